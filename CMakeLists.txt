@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(weightscape VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WEIGHTSCAPE_CUDA "Build the CUDA back end where a toolkit is found" ON)
+option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest and Eigen are found" ON)
+option(WEIGHTSCAPE_STATIC "Link programs statically but for glibc, where HDF5's archives are found" ON)
+option(WEIGHTSCAPE_WERROR "Make warnings errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+
+# Results are the same to the bit across tiles and lanes only if every fused multiply-add is written out.
+add_library(weightscape_options INTERFACE)
+target_include_directories(weightscape_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(weightscape_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+target_compile_options(weightscape_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;$<$<BOOL:${WEIGHTSCAPE_WERROR}>:-Werror>>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=true;-Xcompiler=-ffp-contract=off>")
+
+# GCC 12 reports these falsely, within std::variant, std::string and its own intrinsics.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(weightscape_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized;-Wno-restrict;-Wno-psabi>")
+endif()
+
+add_subdirectory(kernels)
+add_subdirectory(host)
+add_subdirectory(tools)
+if(WEIGHTSCAPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

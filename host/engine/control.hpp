@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "host/error.hpp"
+
+namespace weightscape {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// How a running job and its caller talk.
+struct Control {
+  std::atomic<bool> stop{false};  // a signal handler may set it
+  Clock::time_point deadline = Clock::time_point::max();
+  std::atomic<double> operations{0};  // done so far, which shows progress within long tiles
+
+  // Both are called on the thread that started the job.
+  std::function<void(const std::string&)> note = [](const std::string& /*message*/) {};
+  std::function<void(double done, double total, std::string_view unit)> progress = [](double, double,
+                                                                                      std::string_view) {};
+
+  [[nodiscard]] bool stopping() const { return stop || Clock::now() >= deadline; }
+  void check() const {
+    if (stopping()) throw Stopped("stopped early");
+  }
+};
+
+}  // namespace weightscape

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <span>
+
+#include "host/study/study.hpp"
+#include "kernels/device.hpp"
+
+namespace weightscape {
+
+// One row of parameter values for each network, in the order of Family::parameters().
+struct PointSet {
+  std::int64_t count = 0;
+  std::vector<double> values;
+
+  [[nodiscard]] std::size_t width() const { return count == 0 ? 0 : values.size() / count; }
+  [[nodiscard]] std::span<const double> row(std::int64_t index) const {
+    return std::span(values).subspan(index * width(), width());
+  }
+  void add(std::span<const double> point) {
+    values.insert(values.end(), point.begin(), point.end());
+    ++count;
+  }
+};
+
+// A study's networks as the kernels take them, with the drive neurons first. It depends on which numbers are
+// parameters but never on their values, so a cell is computed alike in a map and alone.
+class Family {
+ public:
+  // `varying` names the parameters that points will carry, in order. The others take their fixed values.
+  Family(const Study& study, Names varying);
+  // All the parameters that the network uses.
+  explicit Family(const Study& study) : Family(study, study.used_parameters()) {}
+
+  [[nodiscard]] const Names& parameters() const { return parameters_; }
+  // Its pointers are null: see upload.
+  [[nodiscard]] const Model& shape() const { return shape_; }
+  [[nodiscard]] int size() const { return shape_.size; }
+  // The study's number for the kernels' neuron.
+  [[nodiscard]] int original(int neuron) const { return order_[neuron]; }
+  // Of the Jacobian's block from this neuron on.
+  [[nodiscard]] int rank(int first_neuron) const;
+  // No state after the first is larger. Infinite if the activations do not confine it.
+  [[nodiscard]] double state_bound() const { return state_bound_; }
+  // Rough operations for one step of an orbit.
+  [[nodiscard]] double step_cost() const;
+
+  [[nodiscard]] Model upload(Workspace& workspace) const;
+
+ private:
+  void fill_slots(const Study& study);
+  void classify(const NetworkSpec& network);
+
+  Names parameters_;
+  std::vector<int> order_;
+  Model shape_{};
+  std::vector<Activation> activations_;
+  std::vector<std::uint8_t> bare_;
+  std::vector<double> constant_;
+  std::vector<int> first_term_;
+  std::vector<Term> terms_;
+  std::vector<std::vector<bool>> jacobian_pattern_;
+  double state_bound_ = 0;
+};
+
+// Gives the launch the memory that its points need.
+template <class Launch>
+void reserve_batches(Launch& launch, const Device& device, Workspace& workspace) {
+  const Footprint footprint = device.footprint(launch);
+  const std::int64_t batches = (launch.points.count + footprint.lanes - 1) / footprint.lanes;
+  launch.batch_bytes = footprint.batch_bytes;
+  launch.memory = workspace.reserve<std::byte>(batches * static_cast<std::int64_t>(footprint.batch_bytes));
+}
+
+// How many networks to put in one launch: whole batches, within the device's appetite for memory.
+template <class Launch>
+std::int64_t networks_at_once(const Launch& launch, const Device& device) {
+  const Footprint footprint = device.footprint(launch);
+  return footprint.lanes * std::max<std::int64_t>(
+                               1, device.appetite().bytes / std::max<std::size_t>(64, footprint.batch_bytes));
+}
+
+}  // namespace weightscape

@@ -1,0 +1,53 @@
+#include "host/engine/input_signal.hpp"
+
+#include "kernels/random.hpp"
+
+namespace weightscape {
+
+InputSignal::InputSignal(const Study& study, const Family& family, std::int64_t length)
+    : input_(study.input), seed_(study.run.seed) {
+  for (int i = 0; i < family.size(); ++i) order_.push_back(family.original(i));
+  if (input_ && length <= longest_window()) whole_ = make(0, length);
+}
+
+std::int64_t InputSignal::longest_window() const {
+  constexpr std::int64_t most_values = 1 << 22;
+  return input_ ? most_values / std::ssize(order_) : most_steps;
+}
+
+std::vector<double> InputSignal::make(std::int64_t from, std::int64_t to) const {
+  const InputSpec& input = input_.value();
+  const int channels = input.channels;
+  std::vector<double> result;
+  result.reserve((to - from) * order_.size());
+  std::vector<double> u(channels);
+  for (std::int64_t t = from; t < to; ++t) {
+    const Random random(seed_, Stream::input, t);
+    for (int c = 0; c < channels; ++c) {
+      if (input.signal == InputSpec::Signal::uniform) {
+        u[c] = 2 * random.uniform(c).first - 1;
+      } else if (input.signal == InputSpec::Signal::normal) {
+        u[c] = random.normal(c).first;
+      } else {  // the last iteration looks one step past the run, and uses nothing of it
+        u[c] = t * channels < std::ssize(input.samples) ? input.samples[t * channels + c] : 0;
+      }
+    }
+    for (const int neuron : order_) {
+      double sum = 0;
+      for (int c = 0; c < channels; ++c) sum += input.weights[neuron * channels + c] * u[c];
+      result.push_back(sum);
+    }
+  }
+  return result;
+}
+
+const double* InputSignal::window(std::int64_t from, std::int64_t to, Workspace& workspace,
+                                  std::vector<double>& storage) const {
+  if (!input_) return nullptr;
+  if (!whole_.empty())
+    return workspace.put(whole_.data() + from * std::ssize(order_), (to - from) * std::ssize(order_));
+  storage = make(from, to);
+  return workspace.put(storage);
+}
+
+}  // namespace weightscape

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "host/engine/family.hpp"
+
+namespace weightscape {
+
+// V u(t), for each step and each of the kernels' neurons. It is made a window at a time, so that a long run
+// needs no more memory than a short one.
+class InputSignal {
+ public:
+  // `length` is the iterations that will be asked for.
+  InputSignal(const Study& study, const Family& family, std::int64_t length);
+
+  // The most iterations to ask for at once.
+  [[nodiscard]] std::int64_t longest_window() const;
+  // A device pointer to iterations [from, to), or null without input. `storage` must outlive its use.
+  const double* window(std::int64_t from, std::int64_t to, Workspace& workspace,
+                       std::vector<double>& storage) const;
+
+ private:
+  [[nodiscard]] std::vector<double> make(std::int64_t from, std::int64_t to) const;
+
+  std::optional<InputSpec> input_;
+  std::uint64_t seed_;
+  std::vector<int> order_;
+  std::vector<double> whole_;  // if one window holds it
+};
+
+}  // namespace weightscape

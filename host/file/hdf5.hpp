@@ -1,0 +1,74 @@
+#pragma once
+
+// The little of HDF5 that results need. Faults in a file being read are InputErrors.
+
+#include <filesystem>
+#include <memory>
+
+#include "host/file/layout.hpp"
+
+namespace weightscape {
+
+using Shape = std::vector<std::int64_t>;
+
+struct DatasetInfo {
+  Type type = Type::float64;
+  Shape shape;
+  Names dimensions;  // of its attached scales
+  bool is_scale = false;
+  std::optional<std::int64_t> offset;  // in the file, if its values lie there as they do in memory
+
+  [[nodiscard]] std::int64_t size() const;
+};
+
+enum class Storage : std::uint8_t { contiguous, compressed };
+
+// Copies share one open file.
+class Hdf5File {
+ public:
+  static bool is_hdf5(const std::filesystem::path& path);
+  static Hdf5File open(const std::filesystem::path& path);
+  // `shown` is its name in messages.
+  static Hdf5File create(const std::filesystem::path& path, const std::filesystem::path& shown);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Names datasets() const;
+  [[nodiscard]] bool has(const std::string& dataset) const;
+  [[nodiscard]] DatasetInfo info(const std::string& dataset) const;
+  // Those that are one number or one text. The root is "/".
+  [[nodiscard]] Attributes attributes(const std::string& object) const;
+  // Values in storage order, converted to the type.
+  [[nodiscard]] Column read(const std::string& dataset, Type type, Range range) const;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> read(const std::string& dataset, std::optional<Range> range = {}) const {
+    const auto type = static_cast<Type>(Column(std::vector<T>()).index());
+    return std::get<std::vector<T>>(read(dataset, type, range ? *range : Range{0, info(dataset).size()}));
+  }
+
+  void set_attribute(const std::string& object, const std::string& name, const Attribute& value) const;
+  void set_attribute(const std::string& object, const std::string& name, const Column& values) const;
+  // Contiguous storage is allocated at once, and left unwritten.
+  void add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage) const;
+  void write(const std::string& dataset, std::int64_t first, const Column& values) const;
+  void make_scale(const std::string& dataset) const;
+  void attach_scales(const std::string& dataset, const Names& scales) const;
+  // Closes the file, and reports a failure to write it.
+  void close();
+
+ private:
+  class Handle;
+  Hdf5File(std::string name, bool writing);
+  template <class Result>
+  Result checked(Result result, std::string_view subject) const;
+  [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
+  [[nodiscard]] Handle select(const Handle& dataset, Range range) const;
+  void write_attribute(const std::string& object, const std::string& name, const Column& values,
+                       bool scalar) const;
+
+  std::string name_;
+  bool writing_;
+  std::shared_ptr<Handle> file_;
+};
+
+}  // namespace weightscape

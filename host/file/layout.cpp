@@ -1,0 +1,120 @@
+#include "host/file/layout.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+namespace weightscape {
+
+Column make_column(Type type, std::size_t count) {
+  switch (type) {
+    case Type::float64:
+      return std::vector<double>(count);
+    case Type::int64:
+      return std::vector<std::int64_t>(count);
+    case Type::int32:
+      return std::vector<std::int32_t>(count);
+    case Type::int16:
+      return std::vector<std::int16_t>(count);
+    case Type::uint8:
+      return std::vector<std::uint8_t>(count);
+    case Type::text:
+      break;
+  }
+  return Names(count);
+}
+
+Column missing_values(Type type, std::size_t count) {
+  if (type == Type::float64) return std::vector<double>(count, std::numeric_limits<double>::quiet_NaN());
+  Column column = make_column(type, count);
+  std::ranges::fill(bytes_of(column), std::byte{0xFF});
+  return column;
+}
+
+std::size_t size_of(Type type) {
+  return std::visit([](const auto& values) { return sizeof values[0]; }, make_column(type, 0));
+}
+
+std::span<std::byte> bytes_of(Column& column) {
+  return std::visit([](auto& values) { return std::as_writable_bytes(std::span(values)); }, column);
+}
+
+std::span<const std::byte> bytes_of(const Column& column) {
+  return std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, column);
+}
+
+Dimension counting_dimension(std::string name, std::int64_t size) {
+  return {std::move(name), size, Type::int64, [](std::int64_t first, std::int64_t count) {
+            std::vector<std::int64_t> values(count);
+            std::iota(values.begin(), values.end(), first);
+            return Column(std::move(values));
+          }};
+}
+
+Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value) {
+  return {std::move(name), size, Type::float64,
+          [value = std::move(value)](std::int64_t first, std::int64_t count) {
+            std::vector<double> values(count);
+            for (std::int64_t i = 0; i < count; ++i) values[i] = value(first + i);
+            return Column(std::move(values));
+          }};
+}
+
+Dimension dimension_of(std::string name, std::vector<double> values) {
+  const std::int64_t size = std::ssize(values);
+  return dimension_of(std::move(name), size,
+                      [values = std::move(values)](std::int64_t i) { return values[i]; });
+}
+
+// Stored shards depend on this formula. The turn is the golden ratio's sequence, which has no period.
+std::int64_t Shard::item(std::int64_t position) const {
+  if (count == 1) return position;
+  const std::uint64_t fraction = (static_cast<std::uint64_t>(position) * 0x9E3779B97F4A7C15U) >> 32U;
+  const auto turn = static_cast<std::int64_t>((fraction * static_cast<std::uint64_t>(count)) >> 32U);
+  return position * count + (index + turn) % count;
+}
+
+std::int64_t Shard::size(std::int64_t items) const {
+  return items / count + (item(items / count) < items ? 1 : 0);
+}
+
+std::string Layout::text_attribute(const std::string& name) const {
+  const auto found = attributes.find(name);
+  const std::string* value = found == attributes.end() ? nullptr : std::get_if<std::string>(&found->second);
+  return value == nullptr ? "" : *value;
+}
+
+const Dimension& Layout::dimension(std::string_view name) const {
+  const auto found = std::ranges::find(dimensions, name, &Dimension::name);
+  if (found == dimensions.end()) throw std::runtime_error(text("the result has no dimension '{}'", name));
+  return *found;
+}
+
+const Field* Layout::field(std::string_view name) const {
+  const auto found = std::ranges::find(fields, name, &Field::name);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+std::int64_t Layout::extent(const Names& names) const {
+  std::int64_t product = 1;
+  for (const std::string& name : names) product *= dimension(name).size;
+  return product;
+}
+
+double Layout::item_bytes() const {
+  double bytes = 0;
+  for (const Field& field : fields) bytes += static_cast<double>(item_bytes(field));
+  return bytes;
+}
+
+double Layout::file_bytes() const {
+  constexpr double metadata = 32768;
+  double bytes = metadata + static_cast<double>(text_attribute("study").size());
+  bytes += (item_bytes() + (shard.count > 1 ? 8 : 0)) * static_cast<double>(items());
+  for (const Dimension& dimension : dimensions) bytes += 8.0 * static_cast<double>(dimension.size);
+  for (const Constant& constant : constants) bytes += static_cast<double>(bytes_of(constant.values).size());
+  return bytes;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,101 @@
+#pragma once
+
+// What a result holds, apart from where it is kept.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <variant>
+
+#include "host/text.hpp"
+
+namespace weightscape {
+
+inline constexpr std::int64_t format_version = 1;
+
+// In the order of Column's alternatives.
+enum class Type : std::uint8_t { float64, int64, int32, int16, uint8, text };
+using Column = std::variant<std::vector<double>, std::vector<std::int64_t>, std::vector<std::int32_t>,
+                            std::vector<std::int16_t>, std::vector<std::uint8_t>, Names>;
+
+Column make_column(Type type, std::size_t count);
+// What stands for a value that is not there yet: NaN, -1 or 255.
+Column missing_values(Type type, std::size_t count);
+std::size_t size_of(Type type);
+std::span<std::byte> bytes_of(Column& column);
+std::span<const std::byte> bytes_of(const Column& column);
+
+using Attribute = std::variant<std::string, std::int64_t, double>;
+using Attributes = std::map<std::string, Attribute>;
+
+// A named dimension with its coordinates, which are made on demand since there may be very many.
+struct Dimension {
+  std::string name;
+  std::int64_t size = 0;
+  Type type = Type::int64;
+  std::function<Column(std::int64_t first, std::int64_t count)> coordinates;
+};
+
+Dimension counting_dimension(std::string name, std::int64_t size);
+Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value);
+Dimension dimension_of(std::string name, std::vector<double> values);
+
+// A dataset that a job computes item by item. Its dimensions are the items' and then its own.
+struct Field {
+  std::string name;
+  Type type = Type::float64;
+  Names inner;
+  std::string description;
+};
+
+// A dataset that is known from the start.
+struct Constant {
+  std::string name;
+  Names dimensions;
+  std::string description;
+  Column values;
+};
+
+// Part `index` of `count` takes one item from each run of `count`, at a place that varies from run to run. So
+// it is an even sample whatever the shape of the grid.
+struct Shard {
+  std::int64_t index = 0, count = 1;
+
+  [[nodiscard]] std::int64_t item(std::int64_t position) const;
+  [[nodiscard]] std::int64_t size(std::int64_t items) const;
+  bool operator==(const Shard&) const = default;
+};
+
+struct Layout {
+  Attributes attributes;  // `kind` and `study` among them
+  std::vector<Dimension> dimensions;
+  Names outer;  // the dimensions that the items fill, the last one fastest
+  std::vector<Field> fields;
+  std::vector<Constant> constants;
+  Shard shard;
+
+  [[nodiscard]] std::string text_attribute(const std::string& name) const;  // empty if absent
+  [[nodiscard]] const Dimension& dimension(std::string_view name) const;
+  [[nodiscard]] const Field* field(std::string_view name) const;
+  [[nodiscard]] std::int64_t extent(const Names& names) const;
+  [[nodiscard]] std::int64_t items() const { return shard.size(extent(outer)); }
+  [[nodiscard]] std::size_t item_bytes(const Field& field) const {
+    return size_of(field.type) * extent(field.inner);
+  }
+  [[nodiscard]] double item_bytes() const;
+  [[nodiscard]] double file_bytes() const;
+};
+
+// The values of some consecutive items, by field.
+using Tile = std::map<std::string, Column, std::less<>>;
+
+struct Range {
+  std::int64_t first = 0, count = 0;
+};
+
+// Every job has this field. It is written last, so an item counts as done only once its values are safe.
+inline const std::string status_field = "status";
+inline constexpr std::uint8_t pending_status = 255;
+
+}  // namespace weightscape

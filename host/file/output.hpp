@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "host/file/posix_file.hpp"
+
+namespace weightscape {
+
+// The claim on a path that a command will write. It keeps other jobs out with a lock beside the file, which
+// readers never meet. The file appears whole or not at all.
+class Output {
+ public:
+  // Refuses a path that cannot be written, or that another job holds.
+  explicit Output(const std::filesystem::path& path);
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool exists() const;
+  // Refuses if a file is there, unless it may be replaced.
+  void require_vacant(bool replace);
+  void require_space(double bytes) const;
+
+  // Calls write with another name, and then moves that file into place.
+  void publish(const std::function<void(const std::filesystem::path&)>& write) const;
+  void publish_text(const std::string& contents) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path beside(const std::string& role) const;
+
+  std::filesystem::path path_, target_;  // as given, and with links followed
+  std::unique_ptr<PosixFile> lock_;
+  bool locked_ = false;
+  bool may_replace_ = false;
+};
+
+}  // namespace weightscape

@@ -1,0 +1,201 @@
+#include "host/file/result.hpp"
+
+#include <algorithm>
+
+#include "host/error.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr std::int64_t values_at_once = 1 << 20;
+// The one dimension of a shard's items. Its coordinates are their places in the whole.
+const std::string packed_dimension = "item";
+
+void write_dimension(const Hdf5File& file, const Dimension& dimension, Storage storage) {
+  file.add_dataset(dimension.name, dimension.type, {dimension.size}, storage);
+  for_each_range(dimension.size, values_at_once, [&](Range range) {
+    file.write(dimension.name, range.first, dimension.coordinates(range.first, range.count));
+  });
+  file.make_scale(dimension.name);
+}
+
+Dimension shard_dimension(const Layout& layout) {
+  return {packed_dimension, layout.items(), Type::int64,
+          [shard = layout.shard](std::int64_t first, std::int64_t count) {
+            std::vector<std::int64_t> items(count);
+            for (std::int64_t i = 0; i < count; ++i) items[i] = shard.item(first + i);
+            return Column(std::move(items));
+          }};
+}
+
+std::int64_t take_integer(Attributes& attributes, const std::string& name, std::int64_t otherwise) {
+  const auto node = attributes.extract(name);
+  return node && std::holds_alternative<std::int64_t>(node.mapped()) ? std::get<std::int64_t>(node.mapped())
+                                                                     : otherwise;
+}
+
+std::string take_text(Attributes& attributes, const std::string& name) {
+  const auto node = attributes.extract(name);
+  return node && std::holds_alternative<std::string>(node.mapped()) ? std::get<std::string>(node.mapped())
+                                                                    : "";
+}
+
+Names take_list(Attributes& attributes, const std::string& name) {
+  const std::string list = take_text(attributes, name);
+  return list.empty() ? Names{} : split(list, ' ');
+}
+
+}  // namespace
+
+Attributes result_attributes(const std::string& kind, const Study& study) {
+  return {{"kind", kind}, {"study", to_toml(study)}, {"program_version", WEIGHTSCAPE_VERSION}};
+}
+
+void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
+  Attributes attributes = layout.attributes;
+  attributes["format_version"] = format_version;
+  Names field_names;
+  for (const Field& field : layout.fields) field_names.push_back(field.name);
+  if (!field_names.empty()) attributes["item_datasets"] = joined(field_names, " ");
+  if (!layout.outer.empty()) attributes["item_dimensions"] = joined(layout.outer, " ");
+  const bool packed = layout.shard.count > 1;
+  if (packed) {
+    attributes["shard_index"] = layout.shard.index;
+    attributes["shard_count"] = layout.shard.count;
+    write_dimension(file, shard_dimension(layout), storage);
+  }
+  for (const auto& [name, value] : attributes) file.set_attribute("/", name, value);
+  for (const Dimension& dimension : layout.dimensions) write_dimension(file, dimension, storage);
+
+  const auto add = [&](const std::string& name, Type type, const Names& dimensions,
+                       const std::string& description) {
+    Shape shape;
+    for (const std::string& dimension : dimensions) {
+      shape.push_back(packed && dimension == packed_dimension ? layout.items()
+                                                              : layout.dimension(dimension).size);
+    }
+    file.add_dataset(name, type, shape, storage);
+    file.attach_scales(name, dimensions);
+    file.set_attribute(name, "long_name", Attribute(description));
+    // Counts, which the user can then average without tripping over the marker.
+    if (type == Type::int16) file.set_attribute(name, "_FillValue", missing_values(type, 1));
+  };
+  for (const Field& field : layout.fields) {
+    Names dimensions = packed ? Names{packed_dimension} : layout.outer;
+    dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
+    add(field.name, field.type, dimensions, field.description);
+  }
+  for (const Constant& constant : layout.constants) {
+    add(constant.name, static_cast<Type>(constant.values.index()), constant.dimensions, constant.description);
+    file.write(constant.name, 0, constant.values);
+  }
+}
+
+Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) {
+  Attributes& attributes = layout_.attributes = file_.attributes("/");
+  const std::int64_t version = take_integer(attributes, "format_version", 0);
+  if (version < 1 || kind().empty() || !attributes.contains("study"))
+    refuse("{}: this HDF5 file is not a weightscape result.", name());
+  if (version > format_version) {
+    refuse("{}: it has format version {}, and this program reads up to {}. Upgrade weightscape.", name(),
+           version, format_version);
+  }
+  layout_.shard = {take_integer(attributes, "shard_index", 0), take_integer(attributes, "shard_count", 1)};
+  layout_.outer = take_list(attributes, "item_dimensions");
+  if (layout_.shard.index < 0 || layout_.shard.index >= layout_.shard.count)
+    refuse("{}: the file is damaged: its shard is out of range.", name());
+  read_datasets();
+}
+
+void Result::read_datasets() {
+  const Names field_names = take_list(layout_.attributes, "item_datasets");
+  const bool packed = layout_.shard.count > 1;
+  const auto require = [&](bool sound, const std::string& dataset) {
+    if (!sound)
+      refuse("{}: the file is damaged: dataset '{}' is missing or has the wrong shape.", name(), dataset);
+  };
+  std::map<std::string, Shape> shapes;
+  for (const std::string& dataset : file_.datasets()) {
+    const DatasetInfo info = file_.info(dataset);
+    shapes[dataset] = info.shape;
+    Attributes attributes = file_.attributes(dataset);
+    if (info.is_scale) {
+      if (packed && dataset == packed_dimension) continue;
+      layout_.dimensions.push_back(
+          {dataset, info.size(), info.type,
+           [file = file_, dataset, type = info.type](std::int64_t first, std::int64_t count) {
+             return file.read(dataset, type, {first, count});
+           }});
+    } else if (std::ranges::count(field_names, dataset) > 0) {
+      const auto outer = static_cast<std::ptrdiff_t>(packed ? 1 : layout_.outer.size());
+      require(info.dimensions.size() == info.shape.size() && std::ssize(info.shape) >= outer, dataset);
+      layout_.fields.push_back({dataset, info.type,
+                                Names(info.dimensions.begin() + outer, info.dimensions.end()),
+                                take_text(attributes, "long_name")});
+    } else if (info.dimensions.size() == info.shape.size()) {  // anything else is a user's addition
+      layout_.constants.push_back(
+          {dataset, info.dimensions, take_text(attributes, "long_name"), make_column(info.type, 0)});
+    }
+  }
+  for (const std::string& dimension : layout_.outer)
+    require(std::ranges::count(layout_.dimensions, dimension, &Dimension::name) > 0, dimension);
+  for (const std::string& dataset : field_names) {
+    const Field* field = layout_.field(dataset);
+    require(field != nullptr && DatasetInfo{{}, shapes[dataset], {}, false, {}}.size() ==
+                                    layout_.items() * layout_.extent(field->inner),
+            dataset);
+  }
+}
+
+Layout Result::with_constants() const {
+  Layout layout = layout_;
+  for (Constant& constant : layout.constants) {
+    constant.values = file_.read(constant.name, static_cast<Type>(constant.values.index()),
+                                 {0, layout.extent(constant.dimensions)});
+  }
+  return layout;
+}
+
+Study Result::study(const Names& settings) const {
+  return parse_study(layout_.text_attribute("study"), name() + " (its study)", settings);
+}
+
+Column Result::read(const Field& field, Range items) const {
+  const std::int64_t width = layout_.extent(field.inner);
+  return file_.read(field.name, field.type, {items.first * width, items.count * width});
+}
+
+std::map<int, std::int64_t> Result::count_statuses() const {
+  std::array<std::int64_t, 256> counts{};
+  if (layout_.field(status_field) != nullptr) {
+    for_each_range(layout_.items(), values_at_once, [&](Range range) {
+      for (const std::uint8_t status : file_.read<std::uint8_t>(status_field, range)) ++counts.at(status);
+    });
+  }
+  std::map<int, std::int64_t> found;
+  for (int status = 0; status < std::ssize(counts); ++status) {
+    if (counts.at(status) > 0) found[status] = counts.at(status);
+  }
+  return found;
+}
+
+void Result::require_kind(std::string_view wanted, std::string_view remedy) const {
+  if (kind() != wanted)
+    refuse("{}: it holds a {}, and a {} is needed here. {}", name(), kind(), wanted, remedy);
+}
+
+void Result::require_whole_and_finished() const {
+  if (layout_.shard.count > 1)
+    refuse("{}: it is one shard of {}. Join them with `weightscape merge` first.", name(),
+           layout_.shard.count);
+  if (const std::int64_t left = pending(); left > 0) {
+    refuse("{}: it is unfinished, with {} of {} still pending. Run its command again to finish it.", name(),
+           left, layout_.items());
+  }
+}
+
+Study load_study(const std::filesystem::path& path, const Names& settings) {
+  return Hdf5File::is_hdf5(path) ? Result(path).study(settings) : read_study_file(path, settings);
+}
+
+}  // namespace weightscape

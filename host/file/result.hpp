@@ -1,0 +1,55 @@
+#pragma once
+
+// A Layout in HDF5. docs/results.md describes the format.
+
+#include "host/file/hdf5.hpp"
+#include "host/study/study.hpp"
+
+namespace weightscape {
+
+// The root attributes that every result has.
+Attributes result_attributes(const std::string& kind, const Study& study);
+
+// Writes everything but the fields' values.
+void write_layout(const Hdf5File& file, const Layout& layout, Storage storage);
+
+// A result opened for reading. A job may be writing it: read an item's status before its values.
+class Result {
+ public:
+  // Refuses a file that is damaged, foreign, or from a later format.
+  explicit Result(const std::filesystem::path& path);
+
+  [[nodiscard]] const Hdf5File& file() const { return file_; }
+  [[nodiscard]] const std::string& name() const { return file_.name(); }
+  // Without its constants' values: see with_constants.
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Layout with_constants() const;
+  [[nodiscard]] std::string kind() const { return layout_.text_attribute("kind"); }
+  [[nodiscard]] Study study(const Names& settings = {}) const;
+
+  [[nodiscard]] Column read(const Field& field, Range items) const;
+  // How many items have each status.
+  [[nodiscard]] std::map<int, std::int64_t> count_statuses() const;
+  [[nodiscard]] std::int64_t pending() const { return count_statuses()[pending_status]; }
+
+  void require_kind(std::string_view kind, std::string_view remedy) const;
+  void require_whole_and_finished() const;
+
+ private:
+  void read_datasets();
+
+  Hdf5File file_;
+  Layout layout_;
+};
+
+// From a study file, or from a result, which holds its study.
+Study load_study(const std::filesystem::path& path, const Names& settings = {});
+
+// Calls visit with consecutive ranges that cover [0, count), each of at most `size`.
+template <class Visit>
+void for_each_range(std::int64_t count, std::int64_t size, const Visit& visit) {
+  for (std::int64_t first = 0; first < count; first += size)
+    visit(Range{first, std::min(size, count - first)});
+}
+
+}  // namespace weightscape

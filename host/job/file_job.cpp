@@ -1,0 +1,95 @@
+#include "host/job/file_job.hpp"
+
+#include <algorithm>
+
+#include "host/file/result.hpp"
+#include "host/job/file_ledger.hpp"
+#include "host/job/runner.hpp"
+
+namespace weightscape {
+namespace {
+
+Names field_names(const Layout& layout) {
+  Names names;
+  for (const Field& field : layout.fields) names.push_back(field.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+// How many items the file there lacks, or nothing if it must be created. Refuses to lose another job's file.
+std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, const Destination& destination) {
+  if (!output.exists()) return std::nullopt;
+  const std::string name = output.path().string();
+  try {
+    const Result existing(output.path());
+    Names differences = job_differences(existing.layout(), layout);
+    if (const Shard& shard = existing.layout().shard; shard != layout.shard) {
+      differences.push_back(text("the shard ({}/{} there, {}/{} here)", shard.index, shard.count,
+                                 layout.shard.index, layout.shard.count));
+    }
+    if (!differences.empty())
+      refuse("{}: it holds another job, which differs in: {}.", name, joined(differences, "; "));
+    if (!destination.restart) return existing.pending();
+  } catch (const InputError& foreign) {
+    if (!destination.force)
+      refuse("{} The file exists: choose another output, or add --force to replace it.", foreign.what());
+  }
+  output.require_vacant(true);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Names job_differences(const Layout& there, const Layout& here) {
+  if (there.text_attribute("kind") != here.text_attribute("kind")) {
+    return {text("its kind ({} there, {} here)", there.text_attribute("kind"), here.text_attribute("kind"))};
+  }
+  Names differences;
+  if (there.text_attribute("study") != here.text_attribute("study")) {
+    differences = study_differences(there.text_attribute("study"), here.text_attribute("study"));
+  }
+  // A job records each further input, such as its patterns, as an attribute given_NAME.
+  constexpr std::string_view given = "given_";
+  Attributes all = there.attributes;
+  all.insert(here.attributes.begin(), here.attributes.end());
+  for (const auto& [name, value] : all) {
+    if (name.starts_with(given) && there.text_attribute(name) != here.text_attribute(name))
+      differences.push_back("the " + name.substr(given.size()));
+  }
+  if (differences.empty() && field_names(there) != field_names(here)) {
+    differences.push_back(text("the datasets kept ({} there)", joined(field_names(there))));
+  }
+  return differences;
+}
+
+void run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control) {
+  Output output(destination.path);
+  const std::string name = destination.path.string();
+  const std::int64_t items = job.layout.items();
+  const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination);
+  if (pending == 0) {
+    control.note(text("{} is already finished; --restart would compute it again", name));
+    return;
+  }
+  if (!pending) output.require_space(job.layout.file_bytes());
+  const Devices devices =
+      open_devices(request, job.item_cost * static_cast<double>(pending.value_or(items)), control);
+  if (pending) {
+    control.note(text("resuming {}: {} of {} {} are left", name, *pending, items, job.unit));
+  } else {
+    job.layout.attributes["device"] = describe(devices);
+    create_pending_result(output, job.layout, control);
+  }
+  FileLedger ledger(destination.path);
+  try {
+    run_job(job, ledger, devices, control);
+  } catch (const Stopped&) {
+    throw Stopped(text("stopped with {} of {} {} saved in {}. Run the same command again to go on.",
+                       ledger.done(), items, job.unit, name));
+  } catch (const std::exception& failure) {
+    throw std::runtime_error(
+        text("{}. {} keeps what was saved: run the same command again to go on.", failure.what(), name));
+  }
+}
+
+}  // namespace weightscape

@@ -1,0 +1,99 @@
+#include "host/job/file_ledger.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "host/file/result.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr std::int64_t values_at_once = 1 << 16;
+
+}  // namespace
+
+// Writing every value also reserves its space, so that a full disk shows now and not hours into the job.
+void create_pending_result(const Output& output, const Layout& layout, const Control& control) {
+  output.require_space(layout.file_bytes());
+  output.publish([&](const std::filesystem::path& draft) {
+    Hdf5File file = Hdf5File::create(draft, output.path());
+    write_layout(file, layout, Storage::contiguous);
+    std::vector<DatasetInfo> datasets;
+    for (const Field& field : layout.fields) datasets.push_back(file.info(field.name));
+    file.close();
+    const PosixFile raw(draft, O_WRONLY, output.path());
+    for (const DatasetInfo& dataset : datasets) {
+      const Column missing = missing_values(dataset.type, std::min(values_at_once, dataset.size()));
+      const auto size = static_cast<std::int64_t>(size_of(dataset.type));
+      for_each_range(dataset.size(), values_at_once, [&](Range range) {
+        control.check();
+        raw.write(bytes_of(missing).first(range.count * size), dataset.offset.value() + range.first * size);
+      });
+    }
+  });
+}
+
+FileLedger::FileLedger(const std::filesystem::path& path) : file_(path, O_RDWR, path) {
+  const Result result(path);
+  if (!file_.is_at(path))
+    throw std::runtime_error(text("{}: another job replaced it meanwhile.", path.string()));
+  items_ = result.layout().items();
+  untaken_ = result.pending();
+  done_ = items_ - untaken_;
+  if (untaken_ == 0) return;
+  for (const Field& field : result.layout().fields) {
+    const std::optional<std::int64_t> offset = result.file().info(field.name).offset;
+    if (!offset)
+      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", path.string());
+    places_[field.name] = {*offset, static_cast<std::int64_t>(result.layout().item_bytes(field))};
+  }
+  status_offset_ = places_.extract(status_field).mapped().offset;
+}
+
+std::optional<Range> FileLedger::take(const Demand& demand) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::uint8_t> statuses;
+  while (untaken_ > 0 && cursor_ < items_) {
+    const std::int64_t wanted = demand.size(untaken_);
+    statuses.resize(std::min(wanted + 4096, items_ - cursor_));
+    file_.read(std::as_writable_bytes(std::span(statuses)), status_offset_ + cursor_);
+    const auto first = std::ranges::find(statuses, pending_status);
+    const auto last = std::find_if(first, first + std::min(wanted, statuses.end() - first),
+                                   [](std::uint8_t status) { return status != pending_status; });
+    const Range range{cursor_ + (first - statuses.begin()), last - first};
+    cursor_ = range.first + range.count;
+    untaken_ -= range.count;
+    if (range.count > 0) return range;
+  }
+  // Without locks, a second job may have done some.
+  done_ += std::exchange(untaken_, 0);
+  return std::nullopt;
+}
+
+void FileLedger::give(Range range, Tile tile) {
+  for (const auto& [name, place] : places_) {
+    const std::span<const std::byte> bytes = bytes_of(tile.at(name));
+    if (std::ssize(bytes) != range.count * place.item_bytes)
+      throw std::logic_error("a tile does not fit dataset " + name);
+    file_.write(bytes, place.offset + range.first * place.item_bytes);
+  }
+  const std::scoped_lock lock(mutex_);
+  unsaved_statuses_.emplace_back(range.first, std::move(tile.at(status_field)));
+  done_ += range.count;
+}
+
+void FileLedger::checkpoint() {
+  std::vector<std::pair<std::int64_t, Column>> statuses;
+  {
+    const std::scoped_lock lock(mutex_);
+    statuses.swap(unsaved_statuses_);
+  }
+  if (statuses.empty()) return;
+  file_.sync();
+  for (const auto& [first, values] : statuses) file_.write(bytes_of(values), status_offset_ + first);
+  file_.sync();
+}
+
+}  // namespace weightscape

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "host/engine/control.hpp"
+#include "host/file/layout.hpp"
+#include "kernels/device.hpp"
+
+namespace weightscape {
+
+// The numbers, in the whole job, of the items of a tile.
+struct Items {
+  Range range;
+  Shard shard;
+
+  [[nodiscard]] std::size_t size() const { return range.count; }
+  std::int64_t operator[](std::int64_t i) const { return shard.item(range.first + i); }
+};
+
+// Work that falls into independent items: a map's cells, a recall's patterns, a sweep's conditions. An item's
+// values must not depend on the tile that it is in. Threads, resuming, shards and MPI rest on that alone.
+struct Job {
+  Layout layout;
+  std::string unit;      // what the items are called
+  double item_cost = 1;  // rough operations
+  // Tiles should hold a multiple of this many items.
+  std::function<std::int64_t(const Device&)> granule = [](const Device& /*device*/) { return 1; };
+  // How many networks an item keeps busy.
+  std::int64_t networks_per_item = 1;
+  // Called from many threads, each with its own device.
+  std::function<Tile(Device&, const Items&, Control&)> compute;
+
+  [[nodiscard]] double cost() const { return item_cost * static_cast<double>(layout.items()); }
+};
+
+}  // namespace weightscape

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/engine/devices.hpp"
+#include "host/job/job.hpp"
+#include "host/job/ledger.hpp"
+
+namespace weightscape {
+
+// The tile that suits one of `workers` workers on this device.
+Demand demand_of(const Job& job, const Device& device, std::int64_t workers);
+
+// Runs a worker on each device until the ledger has nothing left, with a checkpoint about once a second.
+// Whatever ends it, finished tiles are saved first. It throws Stopped if the control asked it to stop.
+void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control);
+
+// All items' values.
+Tile run_in_memory(const Job& job, const Devices& devices, Control& control);
+
+}  // namespace weightscape

@@ -1,0 +1,376 @@
+// From TOML to a checked Study.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <utility>
+
+#include "host/error.hpp"
+#include "host/study/arrays.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr std::int64_t most_units = (std::int64_t{1} << 31) - 1;
+constexpr int longest_presentation = 1 << 20;
+
+bool contains(const Names& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void check_parameter_name(const Entry& entry, const std::string& name) {
+  if (!is_identifier(name)) {
+    entry.fail(text("'{}' cannot name a parameter: use letters, digits and _, and do not start with a digit.",
+                    name));
+  }
+}
+
+// Each memory key that an axis may sweep, with the check that its values get.
+void check_memory_axis(const Entry& entry, const Axis& axis) {
+  const Names keys{"memory.snr_db",   "memory.noise_std", "memory.presentation", "memory.tolerance",
+                   "memory.mismatch", "memory.bits",      "memory.units"};
+  if (!contains(keys, axis.name))
+    entry.fail(text("'{}' cannot be swept. {}", axis.name, suggestion(axis.name, keys)));
+  if (axis.count > 100000) entry.fail("an axis over a memory key has at most 100000 values.");
+  const std::map<std::string, std::pair<double, double>> whole{
+      {"memory.presentation", {2, longest_presentation}},
+      {"memory.bits", {0, 52}},
+      {"memory.units", {1, most_units}}};
+  for (std::int64_t i = 0; i < axis.count; ++i) {
+    const double value = axis.value(i);
+    if (const auto range = whole.find(axis.name); range != whole.end()) {
+      if (value != std::floor(value) || value < range->second.first || value > range->second.second) {
+        entry.fail(text("{} takes whole numbers from {} to {}, not {}.", axis.name, range->second.first,
+                        range->second.second, value));
+      }
+    } else if (value < 0 && axis.name != "memory.snr_db") {
+      entry.fail(text("{} cannot be negative, as {} is.", axis.name, value));
+    }
+  }
+}
+
+double read_snr(const Entry& entry) {
+  const bool none =
+      entry.node().value_or(0.0) == HUGE_VAL || lower_case(entry.node().value_or(std::string())) == "inf";
+  return none ? HUGE_VAL : entry.number();
+}
+
+Axis read_axis(const Entry& entry) {
+  entry.allow_only({"name", "from", "to", "count", "values"});
+  const Entry name = entry.require("name", "It is the parameter that the axis sweeps.");
+  Axis axis;
+  axis.name = name.word();
+  if (!axis.sweeps_memory()) check_parameter_name(name, axis.name);
+  if (const auto values = entry.find("values")) {
+    if (entry.find("from") || entry.find("to") || entry.find("count"))
+      values->fail("give either values, or from, to and count.");
+    if (axis.name == "memory.snr_db" && values->node().is_array()) {
+      std::ranges::transform(values->items(), std::back_inserter(axis.values), read_snr);
+    } else {
+      axis.values = read_list(*values);
+    }
+    if (axis.values.empty()) values->fail("the list is empty.");
+    axis.count = std::ssize(axis.values);
+  } else {
+    constexpr std::string_view remedy = "An axis needs from, to and count, or else values.";
+    axis.from = entry.require("from", remedy).number();
+    axis.to = entry.require("to", remedy).number();
+    const Entry count = entry.require("count", remedy);
+    axis.count = count.integer(1, most_cells);
+    if (axis.count == 1 && axis.from != axis.to)
+      count.fail("one value cannot include both ends. Raise the count, or give values.");
+    if (!std::isfinite(axis.to - axis.from)) entry.fail("the range is too wide.");
+  }
+  if (axis.sweeps_memory()) check_memory_axis(name, axis);
+  return axis;
+}
+
+void read_axes(const Entry& axes, Study& study) {
+  if (axes.node().is_table()) axes.fail("write [[axis]], with double brackets, above each axis.");
+  double cells = 1;
+  for (const Entry& entry : axes.items()) {
+    Axis axis = read_axis(entry);
+    if (study.axis(axis.name) != nullptr) entry.fail(text("there is already an axis '{}'.", axis.name));
+    if (study.axes.size() == most_axes) entry.fail(text("a study has at most {} axes.", most_axes));
+    cells *= static_cast<double>(axis.count);
+    if (cells > static_cast<double>(most_cells))
+      entry.fail(text("the axes make {:.3g} cells, and the limit is 2^40.", cells));
+    study.places["axis." + axis.name] = entry.place();
+    study.axes.push_back(std::move(axis));
+  }
+}
+
+std::vector<Activation> read_activations(const Entry& entry, std::size_t size) {
+  std::vector<Activation> kinds;
+  for (const Entry& item : entry.items())
+    kinds.push_back(static_cast<Activation>(item.choice(activation_names())));
+  if (kinds.size() == 1) kinds.resize(size, Activation(kinds[0]));
+  if (kinds.size() != size) {
+    entry.fail(text("there are {} names, but the network has {} neurons. Give one name, or one for each.",
+                    kinds.size(), size));
+  }
+  return kinds;
+}
+
+Affines read_linear(const Entry& entry, std::size_t size, AffineReader& reader) {
+  const Matrix<Affine> given = reader.array(entry, size);
+  if (given.rows == size && given.columns == size) return given.values;
+  if (!given.is_line())
+    entry.fail(text("it is {} x {}, but the network has {} neurons.", given.rows, given.columns, size));
+  const Affines diagonal = reader.per_neuron(entry, size);
+  Affines matrix(size * size);
+  for (std::size_t i = 0; i < size; ++i) matrix[i * size + i] = diagonal[i];
+  return matrix;
+}
+
+std::vector<int> read_drive(const Entry& entry, int size) {
+  std::vector<int> drive;
+  for (const double value : read_list(entry)) {
+    if (value != std::floor(value) || value < 0 || value >= size) {
+      entry.fail(text("there is no neuron {}: they count from 0 to {}.", value, size - 1));
+    }
+    if (std::ranges::count(drive, static_cast<int>(value)) > 0)
+      entry.fail(text("neuron {} is listed twice.", value));
+    drive.push_back(static_cast<int>(value));
+  }
+  if (std::ssize(drive) == size)
+    entry.fail("every neuron is in the drive, so there is no response. Leave at least one out.");
+  std::ranges::sort(drive);
+  return drive;
+}
+
+NetworkSpec read_network(const Entry& table, bool has_memory, AffineReader& reader) {
+  table.allow_only({"weights", "weight_scale", "activation", "form", "bias", "linear", "gain", "amplitude",
+                    "start", "drive"});
+  NetworkSpec network;
+  Matrix<Affine> weights =
+      reader.array(table.require("weights", "Give one row for each neuron, or a CSV file."), 0);
+  const std::size_t size = weights.rows;
+  network.size = static_cast<int>(size);
+  network.weights = std::move(weights.values);
+  network.activation =
+      read_activations(table.require("activation", suggestion("", activation_names())), size);
+  if (const auto form = table.find("form")) network.activity = form->choice({"rate", "activity"}) == 1;
+  if (const auto scale = table.find("weight_scale")) network.weight_scale = reader.one(*scale);
+  const auto per_neuron = [&](const std::string& key, Affines otherwise) {
+    const auto entry = table.find(key);
+    return entry ? reader.per_neuron(*entry, size) : std::move(otherwise);
+  };
+  network.bias = per_neuron("bias", Affines(size));
+  network.gain = per_neuron("gain", Affines(size, {1, {}}));
+  network.amplitude = per_neuron("amplitude", Affines(size, {1, {}}));
+  network.start = per_neuron("start", {});
+  const auto linear = table.find("linear");
+  network.linear = linear ? read_linear(*linear, size, reader) : Affines(size * size);
+  if (const auto drive = table.find("drive")) {
+    network.drive = read_drive(*drive, network.size);
+  } else if (has_memory) {
+    if (size == 1) table.fail("a memory needs at least two neurons: one to transmit, and a response.");
+    network.drive = {0};
+  }
+  return network;
+}
+
+RunSpec read_run(const Entry& table, const NetworkSpec& network) {
+  table.allow_only({"transient", "steps", "precision", "seed", "exponents", "frozen_drive", "escape"});
+  RunSpec run;
+  run.exponents = network.size;
+  if (const auto entry = table.find("transient")) run.transient = entry->integer(0, most_steps);
+  if (const auto entry = table.find("steps")) run.steps = entry->integer(1, most_steps);
+  if (const auto entry = table.find("precision")) run.single = entry->choice({"double", "single"}) == 1;
+  if (const auto entry = table.find("seed")) run.seed = entry->integer(0, INT64_MAX);
+  if (const auto entry = table.find("exponents"); entry && entry->node().value_or(std::string()) != "all") {
+    run.exponents = static_cast<int>(entry->integer(1, network.size));
+  }
+  if (const auto entry = table.find("frozen_drive")) {
+    run.frozen_drive = read_list(*entry);
+    if (!run.frozen_drive.empty() && network.drive.empty())
+      entry->fail("there is no drive to hold. Set network.drive.");
+  }
+  if (const auto entry = table.find("escape")) {
+    run.escape = entry->number();
+    const double most = run.single ? 1e30 : 1e300;
+    if (run.escape <= 0 || run.escape > most)
+      entry->fail(text("it must be above 0 and at most {} in this precision.", most));
+  }
+  return run;
+}
+
+InputSpec read_input(const Entry& table, const Study& study, AffineReader& reader) {
+  table.allow_only({"weights", "signal", "scale"});
+  InputSpec input;
+  const auto size = static_cast<std::size_t>(study.network.size);
+  const Entry weights =
+      table.require("weights", "Give one row for each neuron, with a column for each input channel.");
+  Matrix<double> matrix = read_numbers(weights, size);
+  if (matrix.values.size() == 1) matrix = {size, 1, std::vector<double>(size, matrix.values[0])};
+  if (matrix.rows == 1 && matrix.columns == size) std::swap(matrix.rows, matrix.columns);
+  if (matrix.rows != size)
+    weights.fail(text("there are {} rows, but the network has {} neurons.", matrix.rows, size));
+  input.channels = static_cast<int>(matrix.columns);
+  input.weights = std::move(matrix.values);
+  if (const auto scale = table.find("scale")) input.scale = reader.one(*scale);
+
+  const auto signal = table.find("signal");
+  if (!signal) return input;
+  if (signal->node().is_string() && is_identifier(signal->word())) {
+    input.signal = static_cast<InputSpec::Signal>(signal->choice({"uniform", "normal"}));
+    return input;
+  }
+  Matrix<double> samples = read_numbers(*signal);
+  if (samples.rows == 1 && input.channels == 1) std::swap(samples.rows, samples.columns);
+  if (samples.columns != matrix.columns) {
+    signal->fail(text("it has {} columns, but input.weights has {}.", samples.columns, matrix.columns));
+  }
+  if (const std::int64_t needed = study.run.transient + study.run.steps;
+      std::cmp_less(samples.rows, needed)) {
+    signal->fail(text("it has {} steps, but run.transient and run.steps need {}. Shorten the run.",
+                      samples.rows, needed));
+  }
+  input.signal = InputSpec::Signal::samples;
+  input.samples = std::move(samples.values);
+  return input;
+}
+
+std::vector<double> read_per_input(const Entry& entry, std::size_t inputs) {
+  std::vector<double> values = read_list(entry);
+  if (!entry.node().is_array() && values.size() == 1) values.resize(inputs, double{values[0]});
+  if (values.size() != inputs)
+    entry.fail(text("there are {} values, but memory.inputs has {}.", values.size(), inputs));
+  return values;
+}
+
+void read_box(const Entry& table, MemorySpec& memory) {
+  if (table.find("low") || table.find("high")) {
+    constexpr std::string_view remedy = "The storage box needs both low and high.";
+    const Entry high = table.require("high", remedy);
+    memory.low = read_per_input(table.require("low", remedy), memory.inputs.size());
+    memory.high = read_per_input(high, memory.inputs.size());
+    for (std::size_t i = 0; i < memory.inputs.size(); ++i) {
+      if (memory.low[i] >= memory.high[i])
+        high.fail(text("for '{}' it is not above memory.low.", memory.inputs[i]));
+    }
+  }
+  if (const auto entry = table.find("lattice")) {
+    double units = 1;
+    for (const double count : read_per_input(*entry, memory.inputs.size())) {
+      units *= count;
+      if (count < 1 || count != std::floor(count))
+        entry->fail(text("{} is not a whole number from 1 on.", count));
+      if (units > most_units) entry->fail(text("a bank has at most {} units.", most_units));
+      memory.lattice.push_back(static_cast<std::int64_t>(count));
+    }
+  }
+}
+
+MemorySpec read_memory(const Entry& table) {
+  table.allow_only({"inputs", "low", "high", "presentation", "tolerance", "snr_db", "noise_std", "lattice",
+                    "mismatch", "bits", "trials", "max_units"});
+  MemorySpec memory;
+  const Entry inputs = table.require("inputs", "List the parameters that carry a pattern.");
+  for (const Entry& item : inputs.items()) {
+    if (contains(memory.inputs, item.word())) item.fail(text("'{}' is listed twice.", item.word()));
+    check_parameter_name(item, item.word());
+    memory.inputs.push_back(item.word());
+  }
+  if (memory.inputs.empty()) inputs.fail("the list is empty.");
+  read_box(table, memory);
+  if (const auto entry = table.find("presentation"))
+    memory.presentation = static_cast<int>(entry->integer(2, longest_presentation));
+  if (const auto entry = table.find("tolerance")) {
+    memory.tolerance = entry->node().is_string() && entry->choice({"auto"}) == 0
+                           ? std::nullopt
+                           : std::optional(entry->number_from(0));
+  }
+  if (const auto entry = table.find("snr_db")) memory.snr_db = read_snr(*entry);
+  if (const auto entry = table.find("noise_std")) {
+    if (std::isfinite(memory.snr_db))
+      entry->fail("the noise is given twice. Remove this or memory.snr_db, or set that to inf.");
+    memory.noise_std = entry->number_from(0);
+  }
+  if (const auto entry = table.find("mismatch")) memory.mismatch = entry->number_from(0);
+  if (const auto entry = table.find("bits")) memory.bits = static_cast<int>(entry->integer(0, 52));
+  if (const auto entry = table.find("trials")) memory.trials = entry->integer(100, 100000000);
+  if (const auto entry = table.find("max_units")) memory.max_units = entry->integer(1, most_units);
+  return memory;
+}
+
+// A name that nothing uses is a slip, and would give a map that is flat along it.
+void check_all_used(const Study& study, const Entry& root) {
+  const Names used = study.used_parameters();
+  const auto check = [&](const std::string& name, const std::string& place) {
+    if (contains(used, name)) return;
+    refuse("{}: nothing in the network depends on '{}'. Put \"{}\" where it belongs, or remove it.{}", place,
+           name, name, used.empty() ? "" : " " + suggestion(name, used));
+  };
+  for (const Axis& axis : study.axes) {
+    if (!axis.sweeps_memory()) check(axis.name, study.place("axis." + axis.name));
+    if (axis.sweeps_memory() && !study.memory)
+      refuse("{}: axis '{}' needs a [memory] table.", study.place("axis." + axis.name), axis.name);
+  }
+  if (study.memory) {
+    for (const std::string& name : study.memory->inputs)
+      check(name, root.require("memory", "").require("inputs", "").place());
+  }
+  // A spare value in the file does no harm, but one set on the command line was meant to have an effect.
+  for (const auto& [name, value] : study.parameters) {
+    const std::string place = root.require("parameters", "").require(name, "").place();
+    if (place.starts_with("--set ")) check(name, place);
+  }
+}
+
+}  // namespace
+
+Study parse_study(std::string_view toml, const std::string& origin, const Names& settings) {
+  const toml::table document = parse_document(toml, origin, settings);
+  const Entry root(document, "", origin);
+  root.allow_only({"network", "input", "parameters", "axis", "run", "memory"});
+  Study study;
+  study.origin = origin;
+  for (const std::string& key : root.keys()) study.places[key] = root.require(key, "").place();
+
+  Names declared;
+  const auto declare = [&](const std::string& name) {
+    if (is_identifier(name) && !contains(declared, name)) declared.push_back(name);
+  };
+  if (const auto table = root.find("parameters")) {
+    for (const std::string& name : table->keys()) {
+      const Entry entry = table->require(name, "");
+      check_parameter_name(entry, name);
+      study.parameters[name] = entry.number();
+      declared.push_back(name);
+    }
+  }
+  if (const auto axes = root.find("axis")) read_axes(*axes, study);
+  for (const Axis& axis : study.axes) declare(axis.name);
+  if (const auto table = root.find("memory")) {
+    study.memory = read_memory(*table);
+    std::ranges::for_each(study.memory->inputs, declare);
+  }
+
+  AffineReader reader(declared, study.places);
+  study.network = read_network(root.require("network", "A study needs a [network] table."),
+                               study.memory.has_value(), reader);
+  const toml::table defaults;
+  study.run = read_run(root.find("run").value_or(Entry(defaults, "run", origin)), study.network);
+  if (const auto table = root.find("input")) study.input = read_input(*table, study, reader);
+  check_all_used(study, root);
+  return study;
+}
+
+Study read_study_file(const std::filesystem::path& path, const Names& settings) {
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) refuse("{}: cannot be read: {}.", path.string(), std::strerror(errno));
+  if (std::filesystem::is_directory(path)) refuse("{}: is a folder, not a study.", path.string());
+  std::string toml;
+  for (std::array<char, 65536> chunk{}; stream.read(chunk.data(), chunk.size()).gcount() > 0;) {
+    toml.append(chunk.data(), stream.gcount());
+    if (toml.size() > most_study_bytes)
+      refuse("{}: a study file may be at most 16 MiB. Move its large arrays to CSV files.", path.string());
+  }
+  return parse_study(toml, path.string(), settings);
+}
+
+}  // namespace weightscape

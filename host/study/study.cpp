@@ -1,0 +1,59 @@
+#include "host/study/study.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "host/error.hpp"
+
+namespace weightscape {
+
+const Names& activation_names() {
+  static const Names names{"tent", "tanh", "logistic", "clip", "identity", "square",
+                           "cube", "abs",  "relu",     "sin",  "gauss"};
+  return names;
+}
+
+// The same numbers as numpy.linspace.
+double Axis::value(std::int64_t index) const {
+  if (!values.empty()) return values[index];
+  if (index > 0 && index == count - 1) return to;
+  return index == 0 ? from
+                    : static_cast<double>(index) * ((to - from) / static_cast<double>(count - 1)) + from;
+}
+
+const std::string& Study::place(const std::string& key) const {
+  const auto found = places.find(key);
+  return found == places.end() ? origin : found->second;
+}
+
+const Axis* Study::axis(std::string_view name) const {
+  const auto found = std::ranges::find(axes, name, &Axis::name);
+  return found == axes.end() ? nullptr : &*found;
+}
+
+Names Study::used_parameters() const {
+  std::set<std::string> names;
+  const auto collect = [&](const Affine& number) {
+    for (const auto& [name, coefficient] : number.terms) names.insert(name);
+  };
+  for (const Affines* numbers : {&network.weights, &network.linear, &network.bias, &network.gain,
+                                 &network.amplitude, &network.start}) {
+    std::ranges::for_each(*numbers, collect);
+  }
+  collect(network.weight_scale);
+  if (input) collect(input->scale);
+  return {names.begin(), names.end()};
+}
+
+double Study::fixed_value(const std::string& name) const {
+  const auto found = parameters.find(name);
+  if (found == parameters.end()) {
+    refuse(
+        "{0}: parameter '{1}' needs one value here. Give it in [parameters], or with --set "
+        "parameters.{1}=VALUE.",
+        place("parameters." + name), name);
+  }
+  return found->second;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,110 @@
+#pragma once
+
+// A study, checked and with its files read in. docs/study.md describes each key.
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "host/study/affine.hpp"
+#include "host/text.hpp"
+#include "kernels/model/model.hpp"
+
+namespace weightscape {
+
+inline constexpr int most_neurons = 256;
+inline constexpr int most_axes = 8;
+inline constexpr std::int64_t most_cells = std::int64_t{1} << 40;
+inline constexpr std::int64_t most_steps = std::int64_t{1} << 50;
+inline constexpr std::size_t most_study_bytes = std::size_t{16} << 20U;
+
+// In the order of Activation.
+const Names& activation_names();
+
+using Affines = std::vector<Affine>;
+
+struct NetworkSpec {
+  int size = 0;
+  bool activity = false;
+  std::vector<Activation> activation;
+  Affines weights, linear;  // row by row
+  Affine weight_scale{1, {}};
+  Affines bias, gain, amplitude;
+  Affines start;  // empty if drawn
+  std::vector<int> drive;
+};
+
+struct InputSpec {
+  enum class Signal : std::uint8_t { uniform, normal, samples };
+
+  int channels = 0;
+  std::vector<double> weights;  // neuron by channel
+  Signal signal = Signal::uniform;
+  std::vector<double> samples;  // step by channel
+  Affine scale{1, {}};
+};
+
+struct Axis {
+  std::string name;
+  std::int64_t count = 0;
+  double from = 0, to = 0;
+  std::vector<double> values;  // if empty, evenly spaced
+
+  [[nodiscard]] double value(std::int64_t index) const;
+  [[nodiscard]] bool sweeps_memory() const { return name.starts_with("memory."); }
+};
+
+struct RunSpec {
+  std::int64_t transient = 1000;
+  std::int64_t steps = 10000;
+  bool single = false;
+  std::int64_t seed = 0;
+  int exponents = 0;  // at most the number of neurons
+  std::vector<double> frozen_drive;
+  double escape = 1e12;
+};
+
+struct MemorySpec {
+  Names inputs;
+  std::vector<double> low, high;  // empty until a box is known
+  int presentation = 64;
+  std::optional<double> tolerance = 0.025;  // none for "auto"
+  double snr_db = __builtin_huge_val();
+  std::optional<double> noise_std;
+  std::vector<std::int64_t> lattice;
+  double mismatch = 0;
+  int bits = 0;  // 0 for no quantisation
+  std::int64_t trials = 4000;
+  std::int64_t max_units = 100000;
+};
+
+struct Study {
+  std::string origin;                         // its file, for messages
+  std::map<std::string, std::string> places;  // "file:line" of each table, and of each parameter's first use
+  NetworkSpec network;
+  std::optional<InputSpec> input;
+  std::map<std::string, double> parameters;
+  std::vector<Axis> axes;
+  RunSpec run;
+  std::optional<MemorySpec> memory;
+
+  [[nodiscard]] const std::string& place(const std::string& key) const;
+  [[nodiscard]] const Axis* axis(std::string_view name) const;
+  // The names that the network's numbers depend on, sorted.
+  [[nodiscard]] Names used_parameters() const;
+  // A parameter's value in [parameters]. Refuses if there is none.
+  [[nodiscard]] double fixed_value(const std::string& name) const;
+};
+
+// From a TOML file. Each setting is KEY=VALUE, as after --set.
+Study read_study_file(const std::filesystem::path& path, const Names& settings = {});
+// Paths in the text are relative to the folder of origin.
+Study parse_study(std::string_view toml, const std::string& origin = "study", const Names& settings = {});
+
+// TOML that needs no other file, and parses back to the same study.
+std::string to_toml(const Study& study);
+
+// The keys in which two such texts differ, each with both values where they are short.
+Names study_differences(std::string_view first, std::string_view second);
+
+}  // namespace weightscape

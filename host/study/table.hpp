@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+
+#include "host/text.hpp"
+
+namespace weightscape {
+
+// Streams the rows of a UTF-8 table as people, spreadsheets, pandas and NumPy save it. It finds the separator
+// and the header, and passes over titles, comments, empty rows and pandas' index column.
+// Faults are InputErrors that name the file and line.
+class TableReader {
+ public:
+  // is_name tells words that stand for values from those of a header.
+  explicit TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name = {});
+
+  // Empty if there is none.
+  [[nodiscard]] const Names& header() const { return header_; }
+  [[nodiscard]] std::size_t width() const { return width_; }
+
+  // Whether the first row reads 0, 1, 2, ..., as pandas heads unnamed columns, and could also be data.
+  // next() returns it like any other.
+  [[nodiscard]] bool first_row_may_be_header() const { return first_row_may_be_header_; }
+  void require_clear_first_row() const;
+
+  // Moves to the next row, which has width() cells.
+  bool next();
+  [[nodiscard]] const std::string& cell(std::size_t column) const {
+    return row_.cells[column + index_columns_];
+  }
+  [[nodiscard]] std::optional<double> try_number(std::size_t column) const;
+  // A finite one.
+  [[nodiscard]] double number(std::size_t column) const;
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  struct Row {
+    std::int64_t line = 0;
+    std::string raw;
+    Names cells;
+  };
+
+  bool read_line(Row& row);
+  void choose_separator();
+  void find_header();
+  [[nodiscard]] bool holds_value(const Names& cells) const;
+  [[nodiscard]] std::optional<double> to_number(std::string_view cell) const;
+  [[nodiscard]] bool looks_like_pandas_numbers() const;
+
+  std::filesystem::path path_;
+  std::function<bool(std::string_view)> is_name_;
+  std::ifstream stream_;
+  std::int64_t lines_read_ = 0;
+  std::deque<Row> ahead_;
+  Row row_;
+  char separator_ = ' ';
+  bool decimal_comma_ = false;
+  bool first_row_may_be_header_ = false;
+  Names header_;
+  std::size_t width_ = 0;
+  std::size_t index_columns_ = 0;
+};
+
+}  // namespace weightscape

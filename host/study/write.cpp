@@ -1,0 +1,149 @@
+// From a Study back to TOML.
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "host/study/study.hpp"
+
+namespace weightscape {
+namespace {
+
+// Without an exponent, a large number would be read as an integer and overflow.
+std::string literal(double value) {
+  return std::abs(value) < 1e15 ? text("{}", value + 0.0) : text("{:.17g}", value);
+}
+std::string literal(std::integral auto value) { return text("{}", value); }
+std::string literal(const std::string& word) { return text("\"{}\"", word); }
+std::string literal(Activation kind) { return literal(activation_names()[static_cast<std::size_t>(kind)]); }
+std::string literal(const Affine& value) {
+  return value.terms.empty() ? literal(value.constant) : literal(to_text(value));
+}
+
+template <class Range>
+std::string list(const Range& values) {
+  Names items;
+  for (const auto& value : values) items.push_back(literal(value));
+  return "[" + joined(items) + "]";
+}
+
+template <class Value>
+std::string one_or_list(const std::vector<Value>& values) {
+  return std::ranges::count(values, values[0]) == std::ssize(values) ? literal(values[0]) : list(values);
+}
+
+template <class Value>
+std::string rows(const std::vector<Value>& values, int columns) {
+  std::string result = "[\n";
+  for (std::size_t first = 0; first < values.size(); first += columns) {
+    result += "  " + list(std::span(values).subspan(first, columns)) + ",\n";
+  }
+  return result + "]";
+}
+
+std::string linear_part(const NetworkSpec& network) {
+  Affines diagonal;
+  for (std::size_t e = 0; e < network.linear.size(); ++e) {
+    if (e % (network.size + 1) == 0) {
+      diagonal.push_back(network.linear[e]);
+    } else if (!network.linear[e].is(0)) {
+      return rows(network.linear, network.size);
+    }
+  }
+  return one_or_list(diagonal);
+}
+
+class Writer {
+ public:
+  void table(std::string_view heading) { toml_ += text("{}{}\n", toml_.empty() ? "" : "\n", heading); }
+  void key(std::string_view name, const std::string& value) { toml_ += text("{} = {}\n", name, value); }
+  [[nodiscard]] const std::string& toml() const { return toml_; }
+
+ private:
+  std::string toml_;
+};
+
+void write_network(const NetworkSpec& network, Writer& out) {
+  out.table("[network]");
+  out.key("form", network.activity ? "\"activity\"" : "\"rate\"");
+  out.key("activation", one_or_list(network.activation));
+  out.key("weights", rows(network.weights, network.size));
+  out.key("weight_scale", literal(network.weight_scale));
+  out.key("bias", one_or_list(network.bias));
+  out.key("linear", linear_part(network));
+  out.key("gain", one_or_list(network.gain));
+  out.key("amplitude", one_or_list(network.amplitude));
+  if (!network.start.empty()) out.key("start", list(network.start));
+  out.key("drive", list(network.drive));
+}
+
+void write_input(const InputSpec& input, Writer& out) {
+  out.table("[input]");
+  out.key("weights", rows(input.weights, input.channels));
+  if (input.signal == InputSpec::Signal::samples) {
+    out.key("signal", rows(input.samples, input.channels));
+  } else {
+    out.key("signal", input.signal == InputSpec::Signal::uniform ? "\"uniform\"" : "\"normal\"");
+  }
+  out.key("scale", literal(input.scale));
+}
+
+void write_axis(const Axis& axis, Writer& out) {
+  out.table("[[axis]]");
+  out.key("name", literal(axis.name));
+  if (axis.values.empty()) {
+    out.key("from", literal(axis.from));
+    out.key("to", literal(axis.to));
+    out.key("count", literal(axis.count));
+  } else {
+    out.key("values", list(axis.values));
+  }
+}
+
+void write_run(const RunSpec& run, Writer& out) {
+  out.table("[run]");
+  out.key("transient", literal(run.transient));
+  out.key("steps", literal(run.steps));
+  out.key("precision", run.single ? "\"single\"" : "\"double\"");
+  out.key("seed", literal(run.seed));
+  out.key("exponents", literal(run.exponents));
+  if (!run.frozen_drive.empty()) out.key("frozen_drive", list(run.frozen_drive));
+  out.key("escape", literal(run.escape));
+}
+
+void write_memory(const MemorySpec& memory, Writer& out) {
+  out.table("[memory]");
+  out.key("inputs", list(memory.inputs));
+  if (!memory.low.empty()) {
+    out.key("low", list(memory.low));
+    out.key("high", list(memory.high));
+  }
+  if (!memory.lattice.empty()) out.key("lattice", list(memory.lattice));
+  out.key("presentation", literal(memory.presentation));
+  out.key("tolerance", memory.tolerance ? literal(*memory.tolerance) : "\"auto\"");
+  if (memory.noise_std) {
+    out.key("noise_std", literal(*memory.noise_std));
+  } else {
+    out.key("snr_db", literal(memory.snr_db));
+  }
+  out.key("mismatch", literal(memory.mismatch));
+  out.key("bits", literal(memory.bits));
+  out.key("trials", literal(memory.trials));
+  out.key("max_units", literal(memory.max_units));
+}
+
+}  // namespace
+
+std::string to_toml(const Study& study) {
+  Writer out;
+  write_network(study.network, out);
+  if (study.input) write_input(*study.input, out);
+  if (!study.parameters.empty()) out.table("[parameters]");
+  for (const auto& [name, value] : study.parameters) out.key(name, literal(value));
+  for (const Axis& axis : study.axes) write_axis(axis, out);
+  write_run(study.run, out);
+  if (study.memory) write_memory(*study.memory, out);
+  return out.toml();
+}
+
+}  // namespace weightscape

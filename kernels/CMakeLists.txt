@@ -1,0 +1,37 @@
+# Each name has a file in cpu/ and one in cuda/, which instantiate its kernels.
+set(launches spectrum)
+list(TRANSFORM launches REPLACE "(.+)" "cpu/\\1.cpp" OUTPUT_VARIABLE cpu_sources)
+list(TRANSFORM launches REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/cuda/\\1.cu" OUTPUT_VARIABLE cuda_sources)
+list(APPEND cuda_sources ${CMAKE_CURRENT_SOURCE_DIR}/cuda/cuda_device.cu)
+set(WEIGHTSCAPE_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
+add_library(weightscape_kernels STATIC cpu/cpu_device.cpp)
+target_link_libraries(weightscape_kernels PUBLIC weightscape_options)
+
+function(add_instruction_set name)
+  add_library(weightscape_${name} OBJECT ${cpu_sources})
+  target_link_libraries(weightscape_${name} PRIVATE weightscape_options)
+  target_compile_definitions(weightscape_${name} PRIVATE WS_TARGET=${name})
+  target_compile_options(weightscape_${name} PRIVATE ${ARGN})
+  # Interleaves independent chains of operations, which GCC leaves to the processor on x86.
+  target_compile_options(weightscape_${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  target_sources(weightscape_kernels PRIVATE $<TARGET_OBJECTS:weightscape_${name}>)
+endfunction()
+
+add_instruction_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 -mavx2 -mfma)
+  add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512 -Wno-uninitialized)
+endif()
+
+if(WEIGHTSCAPE_HAS_CUDA)
+  add_library(weightscape_cuda OBJECT ${cuda_sources})
+  set_target_properties(weightscape_cuda PROPERTIES CUDA_RUNTIME_LIBRARY None CUDA_ARCHITECTURES OFF)
+  target_link_libraries(weightscape_cuda PRIVATE weightscape_options)
+  target_compile_definitions(weightscape_cuda PRIVATE WS_TARGET=gpu)
+  target_compile_options(weightscape_cuda PRIVATE -std=c++20 -Xfatbin=-compress-all ${WEIGHTSCAPE_GENCODE})
+  target_sources(weightscape_kernels PRIVATE $<TARGET_OBJECTS:weightscape_cuda>)
+  target_link_libraries(weightscape_kernels PRIVATE CUDA::cudart_static)
+else()
+  target_sources(weightscape_kernels PRIVATE cuda/absent.cpp)
+endif()

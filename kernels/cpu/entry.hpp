@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/model/model.hpp"
+
+namespace weightscape {
+
+enum class InstructionSet : std::uint8_t { portable, avx2, avx512 };
+
+// The only symbols by which code built for an instruction set is reached.
+template <InstructionSet Set, class Launch>
+struct CpuEntry {
+  static Footprint footprint(const Launch& launch);
+  static void run(const Launch& launch);
+};
+
+}  // namespace weightscape

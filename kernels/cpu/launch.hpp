@@ -1,0 +1,45 @@
+#pragma once
+
+// Included by one file for each kind of launch, which is compiled once for each instruction set.
+
+#include "kernels/cpu/entry.hpp"
+#include "kernels/cpu/simd.hpp"
+#include "kernels/dispatch.hpp"
+
+namespace weightscape {
+inline namespace WS_TARGET {
+
+struct CpuBackEnd {
+  using Team = Alone;
+  // More than one register of networks, so that their chains of dependent operations overlap.
+  template <class Real, int Registers>
+  using SmallLane =
+      std::conditional_t<Registers == 1 || WS_REGISTER_BYTES == 16, Simd<Real>, Pack<Simd<Real>, Registers>>;
+  template <class Real>
+  using LargeLane = Simd<Real>;
+};
+
+template <class Kernel, class Launch>
+WS_OUTLINE void run_batch(const Launch& launch, std::int64_t batch) {
+  Arena arena(launch.memory + batch * launch.batch_bytes);
+  Kernel(launch, arena, Alone{}).run(batch);
+}
+
+}  // namespace WS_TARGET
+
+template <InstructionSet Set, class Launch>
+Footprint CpuEntry<Set, Launch>::footprint(const Launch& launch) {
+  return measure_footprint<CpuBackEnd>(launch);
+}
+
+template <InstructionSet Set, class Launch>
+void CpuEntry<Set, Launch>::run(const Launch& launch) {
+  visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto lane, auto /*team*/) {
+    constexpr int lanes = lane_count<typename decltype(lane)::Type>;
+    for (std::int64_t batch = 0; batch * lanes < launch.points.count; ++batch) {
+      run_batch<typename decltype(kernel)::Type>(launch, batch);
+    }
+  });
+}
+
+}  // namespace weightscape

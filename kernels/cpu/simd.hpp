@@ -1,0 +1,134 @@
+#pragma once
+
+// One SIMD register as a lane type, on the compiler's vector extensions. See lanes/scalar.hpp for what each
+// primitive means.
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#include <type_traits>
+
+#include "kernels/lanes/scalar.hpp"
+
+#if defined(__AVX512F__)
+#define WS_REGISTER_BYTES 64
+#define WS_X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define WS_REGISTER_BYTES 32
+#define WS_X86(name) _mm256_##name
+#else
+#define WS_REGISTER_BYTES 16
+#endif
+
+namespace weightscape::inline WS_TARGET {
+
+template <class Real>
+struct SimdMask {
+  using Signed = std::make_signed_t<typename Format<Real>::Bits>;
+  using Register __attribute__((vector_size(WS_REGISTER_BYTES))) = Signed;
+  Register all;
+
+  friend WS_INLINE SimdMask operator&(SimdMask a, SimdMask b) { return {a.all & b.all}; }
+  friend WS_INLINE SimdMask operator|(SimdMask a, SimdMask b) { return {a.all | b.all}; }
+  friend WS_INLINE SimdMask operator!(SimdMask a) { return {~a.all}; }
+  friend WS_INLINE bool lane_of(const SimdMask& a, int lane) { return a.all[lane] != 0; }
+  friend WS_INLINE bool any(SimdMask a) {
+#if defined(__AVX512F__)
+    return _mm512_test_epi32_mask(__m512i(a.all), __m512i(a.all)) != 0;
+#elif defined(__AVX2__)
+    return _mm256_movemask_epi8(__m256i(a.all)) != 0;
+#else
+    using Halves __attribute__((vector_size(16))) = std::uint64_t;
+    const auto halves = __builtin_bit_cast(Halves, a.all);
+    return (halves[0] | halves[1]) != 0;
+#endif
+  }
+};
+
+template <class Real>
+struct Simd {
+  using Register __attribute__((vector_size(WS_REGISTER_BYTES))) = Real;
+  using Bits __attribute__((vector_size(WS_REGISTER_BYTES))) = typename Format<Real>::Bits;
+  using Mask = SimdMask<Real>;
+  static constexpr int width = WS_REGISTER_BYTES / sizeof(Real);
+  Register all;
+
+  Simd() = default;
+  WS_INLINE explicit Simd(double value) : all(static_cast<Real>(value) - Register{}) {}
+  WS_INLINE static Simd of(Register values) { return __builtin_bit_cast(Simd, values); }
+  WS_INLINE static Simd of_bits(Bits values) { return of(__builtin_bit_cast(Register, values)); }
+  [[nodiscard]] WS_INLINE Bits bits() const { return __builtin_bit_cast(Bits, all); }
+
+  friend WS_INLINE Simd operator+(Simd a, Simd b) { return of(a.all + b.all); }
+  friend WS_INLINE Simd operator-(Simd a, Simd b) { return of(a.all - b.all); }
+  friend WS_INLINE Simd operator*(Simd a, Simd b) { return of(a.all * b.all); }
+  friend WS_INLINE Simd operator/(Simd a, Simd b) { return of(a.all / b.all); }
+  friend WS_INLINE Simd operator-(Simd a) { return of(-a.all); }
+  friend WS_INLINE Mask operator<(Simd a, Simd b) { return {a.all < b.all}; }
+  friend WS_INLINE Mask operator<=(Simd a, Simd b) { return {a.all <= b.all}; }
+  friend WS_INLINE Mask operator==(Simd a, Simd b) { return {a.all == b.all}; }
+  friend WS_INLINE Simd magnitude(Simd a) { return of_bits(a.bits() & ~Simd(-0.0).bits()); }
+  friend WS_INLINE Simd times_sign(Simd a, Simd b) {
+    return of_bits(a.bits() ^ (b.bits() & Simd(-0.0).bits()));
+  }
+  friend WS_INLINE Simd shift_to_exponent(Simd a) { return of_bits(a.bits() << Format<Real>::mantissa); }
+  friend WS_INLINE Simd shift_from_exponent(Simd a, Simd carrier) {
+    return of_bits((a.bits() >> Format<Real>::mantissa) | carrier.bits());
+  }
+  friend WS_INLINE Real lane_of(const Simd& a, int lane) { return a.all[lane]; }
+  friend WS_INLINE void set_lane(Simd& a, int lane, Real value) { a.all[lane] = value; }
+  friend WS_INLINE Simd square_root(Simd a) {
+    for (int lane = 0; lane < width; ++lane) a.all[lane] = square_root(a.all[lane]);
+    return a;
+  }
+
+#ifdef WS_X86
+#define WS_BY_PRECISION(name, ...)             \
+  if constexpr (is_single<Real>) {             \
+    return of(WS_X86(name##_ps)(__VA_ARGS__)); \
+  } else {                                     \
+    return of(WS_X86(name##_pd)(__VA_ARGS__)); \
+  }
+  friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) { WS_BY_PRECISION(fmadd, a.all, b.all, c.all) }
+  friend WS_INLINE Simd smaller(Simd a, Simd b) { WS_BY_PRECISION(min, a.all, b.all) }
+  friend WS_INLINE Simd larger(Simd a, Simd b) { WS_BY_PRECISION(max, a.all, b.all) }
+#undef WS_BY_PRECISION
+#else
+  friend WS_INLINE Simd smaller(Simd a, Simd b) { return of(a.all < b.all ? a.all : b.all); }
+  friend WS_INLINE Simd larger(Simd a, Simd b) { return of(a.all > b.all ? a.all : b.all); }
+  friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) {
+#ifdef __FP_FAST_FMA
+    for (int lane = 0; lane < width; ++lane) c.all[lane] = mul_add(a.all[lane], b.all[lane], c.all[lane]);
+    return c;
+#else
+    if constexpr (is_single<Real>) {
+      // A rounded product would cancel to an exact zero every million or so steps, which reads as -inf.
+      using Wide __attribute__((vector_size(32))) = double;
+      const Wide sum = __builtin_convertvector(a.all, Wide) * __builtin_convertvector(b.all, Wide) +
+                       __builtin_convertvector(c.all, Wide);
+      return of(__builtin_convertvector(sum, Register));
+    } else {
+      return a * b + c;
+    }
+#endif
+  }
+#endif
+};
+
+template <class Real>
+WS_INLINE Simd<Real> select(SimdMask<Real> condition, Simd<Real> a, Simd<Real> b) {
+  return Simd<Real>::of(condition.all < 0 ? a.all : b.all);
+}
+
+template <class Element>
+struct LaneTraits<Simd<Element>> {
+  using Real = Element;
+  using Mask = SimdMask<Element>;
+  static constexpr int count = Simd<Element>::width;
+};
+
+template <class Element>
+struct LaneTraits<SimdMask<Element>> : LaneTraits<Simd<Element>> {};
+
+}  // namespace weightscape::inline WS_TARGET

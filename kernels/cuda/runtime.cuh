@@ -1,0 +1,99 @@
+#pragma once
+
+// All that only a GPU can run. tests/kernels/emulated_runtime.hpp gives the same names to the host.
+
+#include <cuda_runtime.h>
+#include <thrust/execution_policy.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "kernels/team.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+inline void check(cudaError_t result, const char* action) {
+  if (result != cudaSuccess)
+    throw std::runtime_error(std::string("the GPU failed to ") + action + ": " + cudaGetErrorString(result));
+}
+
+// A power of two of a warp's threads.
+struct GpuTeam {
+  int member = 0;
+  int members = 1;
+  unsigned mask = 0;
+
+  [[nodiscard]] WS_INLINE int rank() const { return member; }
+  [[nodiscard]] WS_INLINE int size() const { return members; }
+  WS_INLINE void sync() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp(mask);
+#endif
+  }
+};
+
+inline constexpr int warp_threads = 32;
+
+template <class Body>
+__global__ void __launch_bounds__(block_threads, 1)
+    run_teams(const __grid_constant__ Body body, std::int64_t teams, int team_shift) {
+  const std::int64_t team = (std::int64_t{blockIdx.x} * block_threads + threadIdx.x) >> team_shift;
+  if (team >= teams) return;
+  const int members = 1 << team_shift;
+  const int member = static_cast<int>(threadIdx.x) & (members - 1);
+  const unsigned mask = (~0U >> (warp_threads - members)) << (threadIdx.x % warp_threads - member);
+  body(team, GpuTeam{member, members, mask});
+}
+
+class Queue {
+ public:
+  explicit Queue(int number) : number_(number) {
+    select();
+    check(cudaGetDeviceProperties(&properties_, number), "describe itself");
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a stream");
+  }
+  // A destructor cannot report, and any failure has been thrown by the wait before it.
+  ~Queue() { static_cast<void>(cudaStreamDestroy(stream_)); }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  [[nodiscard]] std::string name() const {
+    return "cuda:" + std::to_string(number_) + " (" + properties_.name + ")";
+  }
+  [[nodiscard]] int processors() const { return properties_.multiProcessorCount; }
+  [[nodiscard]] std::size_t memory() const { return properties_.totalGlobalMem; }
+
+  // The current device belongs to the calling thread, and queues move between threads.
+  void select() const { check(cudaSetDevice(number_), "start"); }
+  void wait() const { check(cudaStreamSynchronize(stream_), "compute"); }
+
+  [[nodiscard]] auto policy() const {
+    select();
+    return thrust::cuda::par.on(stream_);
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) const {
+    select();
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
+    wait();
+  }
+
+  // Calls body(team number, GpuTeam) in each thread of each team. A team has about `width` threads.
+  template <class Body>
+  void for_each_team(const Body& body, std::int64_t teams, int width) const {
+    int shift = 0;
+    while ((1 << shift) < lesser(width, warp_threads)) ++shift;
+    const auto blocks = static_cast<unsigned>(((teams << shift) + block_threads - 1) / block_threads);
+    select();
+    run_teams<<<blocks, block_threads, 0, stream_>>>(body, teams, shift);
+    check(cudaGetLastError(), "launch a kernel");
+    wait();
+  }
+
+ private:
+  int number_;
+  cudaDeviceProp properties_{};
+  cudaStream_t stream_ = nullptr;
+};
+
+}  // namespace weightscape::inline WS_TARGET

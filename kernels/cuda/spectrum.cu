@@ -1,0 +1,4 @@
+#include "kernels/cuda/launch.cuh"
+#include "kernels/spectrum/cell.hpp"
+
+template struct weightscape::CudaEntry<weightscape::SpectrumLaunch>;

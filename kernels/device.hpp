@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "kernels/spectrum/launch.hpp"
+
+namespace weightscape {
+
+using AnyLaunch = std::variant<SpectrumLaunch>;
+
+// How much a device should be given at a time.
+struct Appetite {
+  double operations;      // for one launch: a few hundredths of a second
+  std::size_t bytes;      // for the batches' memory
+  std::int64_t networks;  // the fewest that keep it busy
+};
+
+// One queue of work: a CPU core, or a stream on a GPU. One thread uses it at a time. Failures throw.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual Appetite appetite() const = 0;
+  [[nodiscard]] virtual Footprint footprint(const AnyLaunch& launch) const = 0;
+  virtual void run(const AnyLaunch& launch) = 0;
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  // Waits for the work before it.
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+
+ private:
+  friend class Workspace;
+  // Numbered buffers that only grow, so that a steady job allocates nothing.
+  virtual void* buffer(std::size_t number, std::size_t bytes) = 0;
+  [[nodiscard]] virtual bool reads_host_memory() const = 0;
+  std::size_t buffers_in_use_ = 0;
+};
+
+// Arrays on a device, valid while it lives. Workspaces nest like scopes: only the newest may add arrays.
+class Workspace {
+ public:
+  explicit Workspace(Device& device) : device_(device), first_buffer_(device.buffers_in_use_) {}
+  ~Workspace() { device_.buffers_in_use_ = first_buffer_; }
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  template <class T>
+  T* reserve(std::int64_t count) {
+    return static_cast<T*>(
+        device_.buffer(device_.buffers_in_use_++, static_cast<std::size_t>(count) * sizeof(T) + 1));
+  }
+
+  // The values must outlive the array, since a CPU reads them where they are.
+  template <class T>
+  const T* put(const T* values, std::int64_t count) {
+    if (device_.reads_host_memory()) return values;
+    T* array = reserve<T>(count);
+    if (count > 0) device_.upload(array, values, static_cast<std::size_t>(count) * sizeof(T));
+    return array;
+  }
+
+  template <class Range>
+  const auto* put(const Range& values) {
+    return put(values.data(), std::ssize(values));
+  }
+
+  template <class T>
+  void get(T* to, const T* array, std::int64_t count) {
+    if (count > 0) device_.download(to, array, static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+ private:
+  Device& device_;
+  std::size_t first_buffer_;
+};
+
+}  // namespace weightscape

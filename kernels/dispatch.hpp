@@ -1,0 +1,75 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/model/small_network.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// Each kind of launch specialises this with two aliases: Small<Network> for networks in registers, and
+// Large<Lane, Team>. Both name a class that is built from (launch, arena, team) and has run(batch).
+template <class Launch>
+struct Kernels;
+
+template <class T>
+struct Tag {
+  using Type = T;
+};
+
+template <class Real, class BackEnd, class Launch, class Visitor>
+void visit_size(const Launch& launch, const Visitor& visitor) {
+  if (!launch.in_registers) {
+    using Lane = typename BackEnd::template LargeLane<Real>;
+    using Team = typename BackEnd::Team;
+    visitor(Tag<typename Kernels<Launch>::template Large<Lane, Team>>{}, Tag<Lane>{}, Tag<Team>{});
+    return;
+  }
+  const auto visit_network = [&](auto network) {
+    using Kernel = typename Kernels<Launch>::template Small<typename decltype(network)::Type>;
+    visitor(Tag<Kernel>{}, Tag<typename decltype(network)::Type::Lane>{}, Tag<Alone>{});
+  };
+  const auto visit_form = [&](auto size) {
+    constexpr int n = decltype(size)::value;
+    using Lane = typename BackEnd::template SmallLane<Real, Kernels<Launch>::registers(n)>;
+    if (launch.model.linear) {
+      visit_network(Tag<SmallNetwork<Lane, n, true>>{});
+    } else {
+      visit_network(Tag<SmallNetwork<Lane, n, false>>{});
+    }
+  };
+  static_assert(small_size == 4);
+  switch (launch.model.size) {
+    case 1:
+      return visit_form(Index<1>{});
+    case 2:
+      return visit_form(Index<2>{});
+    case 3:
+      return visit_form(Index<3>{});
+    default:
+      return visit_form(Index<4>{});
+  }
+}
+
+// Calls visitor(Tag<Kernel>, Tag<Lane>, Tag<Team>) with the kernel that suits the launch.
+template <class BackEnd, class Launch, class Visitor>
+void visit_kernel(const Launch& launch, const Visitor& visitor) {
+  if (launch.model.single) {
+    visit_size<float, BackEnd>(launch, visitor);
+  } else {
+    visit_size<double, BackEnd>(launch, visitor);
+  }
+}
+
+template <class BackEnd, class Launch>
+Footprint measure_footprint(const Launch& launch) {
+  Footprint footprint{};
+  visit_kernel<BackEnd>(launch, [&](auto kernel, auto lane, auto team) {
+    Arena arena(nullptr);
+    [[maybe_unused]] const typename decltype(kernel)::Type unbound(launch, arena,
+                                                                   typename decltype(team)::Type{});
+    footprint = {lane_count<typename decltype(lane)::Type>, arena.used()};
+  });
+  return footprint;
+}
+
+}  // namespace weightscape::inline WS_TARGET

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/lanes/pack.hpp"
+#include "kernels/model/model.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// The networks that share a lane type. Lanes past the last network repeat it.
+template <class Lane>
+class Batch {
+ public:
+  WS_INLINE Batch(const Model& model, const Points& points, std::int64_t index)
+      : model_(model), points_(points), first_(index * lane_count<Lane>) {}
+
+  [[nodiscard]] WS_INLINE const Model& model() const { return model_; }
+  [[nodiscard]] WS_INLINE bool holds(int lane) const { return first_ + lane < points_.count; }
+  [[nodiscard]] WS_INLINE std::int64_t network(int lane) const {
+    return lesser(first_ + lane, points_.count - 1);
+  }
+
+  [[nodiscard]] WS_OUTLINE Lane number(int slot) const {
+    const int begin = model_.first_term[slot];
+    const int end = model_.first_term[slot + 1];
+    if (begin == end) return Lane(model_.constant[slot]);
+    return from_lanes<Lane>([&](int lane) {
+      const double* point = points_.values + network(lane) * model_.parameters;
+      double sum = model_.constant[slot];
+      for (int t = begin; t < end; ++t) sum += model_.terms[t].coefficient * point[model_.terms[t].parameter];
+      return sum;
+    });
+  }
+
+  [[nodiscard]] WS_INLINE Lane weight(int i, int j) const {
+    const Slots slots{model_.size};
+    return number(slots.weight(i, j)) * number(slots.weight_scale());
+  }
+
+ private:
+  const Model& model_;
+  const Points& points_;
+  std::int64_t first_;
+};
+
+}  // namespace weightscape::inline WS_TARGET

@@ -1,0 +1,156 @@
+#pragma once
+
+#include "kernels/model/activation.hpp"
+#include "kernels/model/batch.hpp"
+#include "kernels/team.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+template <class Lane, int N>
+using Square = Pack<Pack<Lane, N>, N>;
+
+// sum + matrix * x, from row First on.
+template <int First = 0, class Lane, int N>
+WS_INLINE Pack<Lane, N> add_product(Pack<Lane, N> sum, const Square<Lane, N>& matrix,
+                                    const Pack<Lane, N>& x) {
+  WS_UNROLL
+  for (int j = 0; j < N; ++j) {
+    WS_UNROLL
+    for (int i = First; i < N; ++i) sum[i] = mul_add(matrix[i][j], x[j], sum[i]);
+  }
+  return sum;
+}
+
+// The entries from First on.
+template <int First, class Lane, int N>
+WS_INLINE Pack<Lane, N - First> tail(const Pack<Lane, N>& all) {
+  Pack<Lane, N - First> result;
+  WS_UNROLL
+  for (int i = First; i < N; ++i) result[i - First] = all[i];
+  return result;
+}
+
+// One copy of this serves all kernels, which keeps the build short.
+template <class Lane>
+WS_OUTLINE Response<Lane> activate_one(Activation kind, Lane u) {
+  return activate<false>(kind, u);
+}
+
+// Networks of N <= small_size neurons, held by value. LargeNetwork has the same interface.
+template <class LaneType, int N, bool Linear>
+struct SmallNetwork {
+  using Lane = LaneType;
+  using Vector = Pack<Lane, N>;
+  static constexpr int neurons = N;
+  static constexpr bool has_linear = Linear;
+  static constexpr bool may_be_plain = !Linear && N > 1;
+  static constexpr bool crowded = N == 4 && !is_single<Lane>;  // too much for a GPU thread's registers
+
+  Square<Lane, N> weights;
+  struct Extras {
+    Square<Lane, Linear ? N : 1> linear;
+    Vector bias, gain, amplitude;
+    Lane input_scale;
+  };
+  Parked<Extras, crowded> extras;
+  bool activity, scaled, mixed;
+  std::uint32_t activations;
+
+  WS_INLINE SmallNetwork(const Model& model, Arena& /*arena*/, Alone /*team*/)
+      : activity(model.activity),
+        scaled(model.scaled),
+        mixed(model.mixed),
+        activations(model.first_activations) {}
+
+  WS_INLINE static constexpr int size() { return N; }
+  template <class Body>
+  WS_INLINE static void each_neuron(const Body& body) {
+    for_each_index<N>([&](auto index) WS_LAMBDA { body(decltype(index)::value); });
+  }
+  WS_INLINE static Vector vector(Arena& /*arena*/) { return Vector(0.0); }
+  WS_INLINE static void assign(Vector& to, const Vector& from) { to = from; }
+  WS_INLINE static void put(Vector& x, int i, const Lane& value) { x[i] = value; }
+  [[nodiscard]] WS_INLINE const Lane& weight(int i, int j) const { return weights[i][j]; }
+  [[nodiscard]] WS_INLINE Lane linear_entry(int i, int j) const {
+    if constexpr (Linear) {
+      return extras->linear[i][j];
+    } else {
+      return Lane(0.0);
+    }
+  }
+
+  // A batch's memory does not keep small networks: each launch builds them again.
+  template <class Source>
+  WS_OUTLINE void load(const Source& batch, bool /*first_launch*/) {
+    constexpr Slots slots{N};
+    WS_UNROLL
+    for (int i = 0; i < N; ++i) {
+      WS_UNROLL
+      for (int j = 0; j < N; ++j) {
+        weights[i][j] = batch.weight(i, j);
+        if constexpr (Linear) extras->linear[i][j] = batch.number(slots.linear(i, j));
+      }
+      extras->bias[i] = batch.number(slots.bias(i));
+      extras->gain[i] = batch.number(slots.gain(i));
+      extras->amplitude[i] = batch.number(slots.amplitude(i));
+    }
+    extras->input_scale = batch.number(slots.input_scale());
+  }
+
+  // One step of x, and the slopes there. input is V u(t), or null. For Plain, see SpectrumLaunch::plain.
+  template <bool Plain = false>
+  WS_INLINE void step(Vector& x, Vector& slope, const double* input) const {
+    Vector offset = extras->bias;
+    if (input != nullptr) {
+      WS_UNROLL
+      for (int i = 0; i < N; ++i) offset[i] = mul_add(extras->input_scale, Lane(input[i]), offset[i]);
+    }
+    const bool rate = Plain || !activity;
+    Vector u = x;
+    if (rate) u = add_product(offset, weights, x);
+    const Response<Vector> f = respond<0, Plain>(u);
+    Vector next = f.value;
+    if (!rate) next = add_product(offset, weights, f.value);
+    if constexpr (Linear) {
+      x = add_product(next, extras->linear, x);
+    } else {
+      x = next;
+    }
+    slope = f.slope;
+  }
+
+  WS_OUTLINE void step(Vector& x, const double* input = nullptr) const {
+    Vector unused;
+    step(x, unused, input);
+  }
+
+ private:
+  [[nodiscard]] WS_INLINE Activation activation(int i) const {
+    return Activation((activations >> (4 * i)) & 15U);
+  }
+
+  // f(u) for the neurons from First on. They go through each activation together, to hide its latency.
+  template <int First, bool Plain>
+  [[nodiscard]] WS_INLINE Response<Pack<Lane, N - First>> respond(const Vector& all) const {
+    using Part = Pack<Lane, N - First>;
+    Part u = tail<First>(all);
+    if (!Plain && scaled) u = u * tail<First>(extras->gain);
+    Response<Part> f = activate<false>(Plain ? Activation::tanh : activation(First), u);
+    if (!Plain && N - First > 1 && mixed) {
+      for_each_index<N - First, 1>([&](auto index) WS_LAMBDA {
+        constexpr int i = decltype(index)::value;
+        if (activation(First + i) == activation(First)) return;
+        const Response<Lane> own = activate_one(activation(First + i), u[i]);
+        f.value[i] = own.value;
+        f.slope[i] = own.slope;
+      });
+    }
+    if (!Plain && scaled) {
+      f.value = f.value * tail<First>(extras->amplitude);
+      f.slope = f.slope * tail<First>(extras->amplitude) * tail<First>(extras->gain);
+    }
+    return f;
+  }
+};
+
+}  // namespace weightscape::inline WS_TARGET

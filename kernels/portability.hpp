@@ -1,0 +1,55 @@
+#pragma once
+
+// Kernel code is compiled once for each instruction set. Each build gets its own inline namespace, or the
+// linker could hand an old node a function that was compiled for a new one.
+#ifndef WS_TARGET
+#define WS_TARGET generic
+#endif
+
+#ifdef __CUDACC__
+#define WS_INLINE __host__ __device__ __forceinline__
+#define WS_OUTLINE __host__ __device__ __forceinline__
+#define WS_LAMBDA
+#else
+#define WS_INLINE inline
+// Cold or long code, which a CPU is better off calling. On a GPU a call would need a stack.
+#define WS_OUTLINE __attribute__((noinline, flatten)) inline
+#define WS_LAMBDA
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define WS_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define WS_UNROLL
+#else
+#define WS_UNROLL _Pragma("GCC unroll 8")
+#endif
+
+namespace weightscape::inline WS_TARGET {
+
+#if defined(__CUDACC__) || defined(WS_EMULATE_CUDA)
+inline constexpr bool on_gpu = true;
+#else
+inline constexpr bool on_gpu = false;
+#endif
+
+template <int Value>
+struct Index {
+  static constexpr int value = Value;
+};
+
+// Calls body(Index<i>) for i in [First, End), for loops whose counter must be a constant expression.
+template <int End, int First = 0, class Body>
+WS_INLINE void for_each_index(const Body& body) {
+  if constexpr (First < End) {
+    body(Index<First>{});
+    for_each_index<End, First + 1>(body);
+  }
+}
+
+template <class T>
+WS_INLINE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+}  // namespace weightscape::inline WS_TARGET

@@ -1,0 +1,57 @@
+#pragma once
+
+// Every random number comes from Philox, keyed by the seed and counted by purpose, item and draw. So none
+// depends on threads, tiles, shards or the back end.
+
+#include <Random123/philox.h>
+
+#include "kernels/lanes/elementary.hpp"
+
+namespace weightscape {
+
+// Stored results depend on these values: add to the list, but never renumber it.
+enum class Stream : std::uint8_t {
+  start = 0,
+  input = 1,
+};
+
+inline namespace WS_TARGET {
+
+struct RandomPair {
+  double first, second;
+};
+
+class Random {
+ public:
+  WS_INLINE Random(std::uint64_t seed, Stream stream, std::uint64_t item)
+      : seed_(seed), item_(item), stream_(stream) {}
+
+  // Uniform on (0, 1).
+  [[nodiscard]] WS_INLINE RandomPair uniform(std::uint32_t draw) const {
+    const philox4x32_ctr_t counter{{low(item_), high(item_), draw, static_cast<std::uint32_t>(stream_)}};
+    const philox4x32_key_t key{{low(seed_), high(seed_)}};
+    const philox4x32_ctr_t bits = philox4x32(counter, key);
+    return {to_unit(bits.v[0], bits.v[1]), to_unit(bits.v[2], bits.v[3])};
+  }
+
+  // Standard normal, by Box and Muller.
+  [[nodiscard]] WS_INLINE RandomPair normal(std::uint32_t draw) const {
+    const RandomPair u = uniform(draw);
+    const double radius = square_root(-2 * logarithm(u.first));
+    const SineCosine<double> direction = sine_cosine(2 * pi * u.second);
+    return {radius * direction.cosine, radius * direction.sine};
+  }
+
+ private:
+  WS_INLINE static std::uint32_t low(std::uint64_t word) { return static_cast<std::uint32_t>(word); }
+  WS_INLINE static std::uint32_t high(std::uint64_t word) { return static_cast<std::uint32_t>(word >> 32U); }
+  WS_INLINE static double to_unit(std::uint32_t a, std::uint32_t b) {
+    return (a * 0x1p20 + (b >> 12U) + 0.5) * 0x1p-52;
+  }
+
+  std::uint64_t seed_, item_;
+  Stream stream_;
+};
+
+}  // namespace WS_TARGET
+}  // namespace weightscape

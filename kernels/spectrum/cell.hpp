@@ -1,0 +1,260 @@
+#pragma once
+
+// One batch of cells: starts, advances and finishes its orbit and both of its spectra.
+
+#include "kernels/dispatch.hpp"
+#include "kernels/spectrum/compound.hpp"
+#include "kernels/spectrum/frame.hpp"
+#include "kernels/spectrum/period.hpp"
+#include "kernels/spectrum/results.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+template <class Network, class Whole, class Conditional, class Team>
+class SpectrumCells {
+  using Lane = typename Network::Lane;
+  using Mask = MaskOf<Lane>;
+  using Vector = typename Network::Vector;
+  static constexpr int lanes = lane_count<Lane>;
+
+ public:
+  using Launch = SpectrumLaunch;
+
+  WS_INLINE SpectrumCells(const Launch& launch, Arena& arena, Team team)
+      : launch_(launch),
+        team_(team),
+        network_(launch.model, arena, team),
+        whole_(launch.model, launch.whole, arena, team),
+        conditional_(launch.model, launch.conditional, arena, team),
+        orbit_{network_.vector(arena), network_.vector(arena), network_.vector(arena), Lane(-1.0),
+               every_lane<Lane>(true), every_lane<Lane>(false)},
+        tallies_(arena.take<Tally<Lane>>(launch.whole.computed + launch.conditional.computed)),
+        cycle_(arena.take<CycleStart<Lane>>(1)),
+        saved_(arena.take<Saved>(1)) {}
+
+  WS_INLINE void run(std::int64_t index) {
+    const Batch<Lane> batch(launch_.model, launch_.points, index);
+    const Schedule& schedule = launch_.schedule;
+    const bool first_launch = launch_.from == 0;
+    if (!first_launch) {
+      orbit_ = saved_->orbit;
+      whole_.saved = saved_->whole;
+      conditional_.saved = saved_->conditional;
+    }
+    network_.load(batch, first_launch);
+    whole_.load(network_, first_launch);
+    conditional_.load(network_, first_launch);
+    if (first_launch) start(batch);
+    for (std::int64_t t = launch_.from; t < launch_.to && any(orbit_.confined);) {
+      const std::int64_t end = segment_end(schedule, t);
+      if (Network::may_be_plain && launch_.plain) {
+        iterate<Network::may_be_plain>(t, static_cast<int>(end - t));
+      } else {
+        iterate<false>(t, static_cast<int>(end - t));
+      }
+      end_segment(t, end);
+      t = end;
+    }
+    team_.sync();
+    if (launch_.to == run_end(schedule)) {
+      finish(batch);
+    } else if (team_.rank() == 0) {
+      *saved_ = {orbit_, whole_.saved, conditional_.saved};
+    }
+  }
+
+ private:
+  struct Orbit {
+    Vector x, slope;
+    Vector anchor;  // an earlier state, to which an exact cycle returns
+    Lane zeros;     // which entries of the Jacobian were 0 at the last step of the transient
+    Mask confined, cycling;
+  };
+
+  struct Saved {
+    Orbit orbit;
+    typename Whole::Saved whole;
+    typename Conditional::Saved conditional;
+  };
+
+  [[nodiscard]] WS_INLINE int tally_count() const {
+    return launch_.whole.computed + launch_.conditional.computed;
+  }
+
+  WS_OUTLINE void start(const Batch<Lane>& batch) {
+    network_.each_neuron([&](int i) WS_LAMBDA {
+      network_.put(orbit_.x, i, batch.number(Slots{network_.size()}.start(i)));
+      network_.put(orbit_.slope, i, Lane(1.0));
+    });
+    if (launch_.frozen) freeze_drive();
+    for (int k = team_.rank(); k < tally_count(); k += team_.size()) tallies_[k].clear();
+  }
+
+  WS_INLINE void freeze_drive() {
+    network_.each_neuron([&](int i) WS_LAMBDA {
+      if (i < launch_.model.drive) network_.put(orbit_.x, i, Lane(launch_.frozen_level));
+    });
+  }
+
+  WS_INLINE void check_escape() {
+    const Lane escape(launch_.escape);
+    network_.each_neuron(
+        [&](int i) WS_LAMBDA { orbit_.confined = orbit_.confined & (magnitude(orbit_.x[i]) <= escape); });
+  }
+
+  // A zero in the Jacobian can kill a tangent vector, or one of its components, for good. So in the transient
+  // the frame starts afresh whenever the zeros move. While they stay put, it is left to converge.
+  WS_INLINE void restart_if_zeros_moved() {
+    Lane zeros(0.0);
+    network_.each_neuron([&](int i) WS_LAMBDA {
+      zeros = select(orbit_.slope[i] == Lane(0.0), zeros + Lane(2 + general_position(i, 0)), zeros);
+      if (launch_.model.linear) {
+        const Lane diagonal = mul_add(orbit_.slope[i], network_.weight(i, i), network_.linear_entry(i, i));
+        zeros = select(diagonal == Lane(0.0), zeros + Lane(2 + general_position(i, 1)), zeros);
+      }
+    });
+    const Mask moved = !(zeros == orbit_.zeros);
+    orbit_.zeros = zeros;
+    if (any(moved)) {
+      whole_.restart(moved);
+      conditional_.restart(moved);
+    }
+  }
+
+  template <bool Plain>
+  WS_INLINE void push(const Vector& slope) {
+    whole_.template push<Plain>(network_, slope);
+    conditional_.template push<false>(network_, slope);
+  }
+
+  template <bool Plain>
+  WS_OUTLINE void iterate(std::int64_t first, int count) {
+    const bool measuring = first >= launch_.schedule.warm_up;
+    const bool frozen = !Plain && launch_.frozen;
+    const bool may_escape = !Plain && launch_.may_escape;
+    const double* input = Plain || launch_.input == nullptr
+                              ? nullptr
+                              : launch_.input + (first - launch_.from) * network_.size();
+    for (int t = 1; t <= count; ++t) {
+      // The orbit's step is one long chain. The tangents' work comes after it, to fill its gaps, unless the
+      // step would overwrite the slopes that it needs.
+      const Vector slope = orbit_.slope;
+      if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope);
+      network_.template step<Plain>(orbit_.x, orbit_.slope, input);
+      if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope);
+      if (input != nullptr) input += network_.size();
+      if (frozen) freeze_drive();
+      if (may_escape) check_escape();
+      if (measuring) {
+        Mask returned = every_lane<Lane>(true);
+        network_.each_neuron([&](int i)
+                                 WS_LAMBDA { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
+        orbit_.cycling = orbit_.cycling | returned;
+      } else {
+        restart_if_zeros_moved();
+      }
+      if (t % Whole::interval == 0 || t == count) {
+        whole_.template rescale<Plain>();
+        conditional_.template rescale<false>();
+      }
+    }
+    check_escape();
+  }
+
+  WS_OUTLINE void end_segment(std::int64_t begin, std::int64_t end) {
+    const Schedule& schedule = launch_.schedule;
+    const std::int64_t block = block_at(schedule, begin);
+    if (block >= 0) {
+      const auto steps = static_cast<int>(end - begin);
+      whole_.report(tallies_, steps, end == run_end(schedule));
+      conditional_.report(tallies_ + launch_.whole.computed, steps, end == run_end(schedule));
+    }
+    if (end != block_start(schedule, block + 1)) return;
+    if (block < 0) {
+      whole_.begin_measuring();
+      conditional_.begin_measuring();
+    } else {
+      const std::int64_t start = block_start(schedule, block);
+      for (int k = team_.rank(); k < tally_count(); k += team_.size()) {
+        tallies_[k].close_block(static_cast<double>(start - schedule.warm_up),
+                                static_cast<double>(end - start));
+      }
+    }
+    // The anchor moves on as the blocks left halve: long cycles show in the first half, late ones at the end.
+    const std::int64_t left = schedule.blocks - block - 1;
+    if (block < 0 || (left > 0 && (left & (left - 1)) == 0))
+      move_anchor(static_cast<double>(end - schedule.warm_up));
+  }
+
+  WS_INLINE void move_anchor(double step) {
+    network_.assign(orbit_.anchor, orbit_.x);
+    if (team_.rank() != 0 || launch_.whole.computed == 0) return;
+    const Lane cycling = select(orbit_.cycling, Lane(1.0), Lane(0.0));
+    for (int l = 0; l < lanes; ++l) {
+      if (lane_of(cycling, l) != 0) continue;
+      cycle_->step[l] = step;
+      cycle_->growth[l] = tallies_[0].total[l];
+    }
+  }
+
+  WS_OUTLINE void finish(const Batch<Lane>& batch) {
+    const auto steps = static_cast<double>(launch_.schedule.steps);
+    const bool autonomous = launch_.input == nullptr && !launch_.frozen;
+    const Lane largest = from_lanes<Lane>([&](int l) {
+      double growth = -infinity;
+      for (int k = 0; k < launch_.whole.computed; ++k) growth = larger(growth, tallies_[k].total[l]);
+      return growth / steps;
+    });
+    const Mask cycling = orbit_.cycling & every_lane<Lane>(autonomous);
+    const Mask regular = orbit_.confined & every_lane<Lane>(autonomous) & (cycling | (largest < Lane(0.0)));
+    const Lane period = find_period(network_, orbit_.x, orbit_.anchor, largest, regular);
+    if (team_.rank() != 0) return;
+    const Outcome<Lane> outcome{orbit_.confined, cycling, Mask(whole_.doubtful() | conditional_.doubtful()),
+                                period};
+    write_results(launch_, batch, tallies_, *cycle_, outcome, Whole::when_doubtful);
+  }
+
+  const Launch& launch_;
+  Team team_;
+  Network network_;
+  Whole whole_;
+  Conditional conditional_;
+  Orbit orbit_;
+  Tally<Lane>* tallies_;
+  CycleStart<Lane>* cycle_;
+  Saved* saved_;
+};
+
+// The conditional spectrum of a single neuron, which has no response.
+template <class Lane>
+struct NoSpectrum {
+  struct Saved {
+  } saved;
+
+  WS_INLINE NoSpectrum(const Model& /*model*/, const SpectrumRequest& /*request*/, Arena& /*arena*/,
+                       Alone /*team*/) {}
+  WS_INLINE void load(const auto& /*network*/, bool /*first_launch*/) {}
+  WS_INLINE void restart(const MaskOf<Lane>& /*lanes*/) {}
+  template <bool Plain>
+  WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/) {}
+  template <bool Plain>
+  WS_INLINE void rescale() {}
+  WS_INLINE void begin_measuring() {}
+  WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*last*/) {}
+  [[nodiscard]] WS_INLINE MaskOf<Lane> doubtful() const { return every_lane<Lane>(false); }
+};
+
+template <>
+struct Kernels<SpectrumLaunch> {
+  static constexpr int registers(int neurons) { return neurons <= 2 ? 2 : 1; }
+  template <class Network>
+  using Small = SpectrumCells<
+      Network, Compounds<Network, 0>,
+      std::conditional_t<Network::neurons == 1, NoSpectrum<typename Network::Lane>, Compounds<Network, 1>>,
+      Alone>;
+  template <class Lane, class Team>
+  using Large =
+      SpectrumCells<LargeNetwork<Lane, Team>, Frame<Lane, Team, false>, Frame<Lane, Team, true>, Team>;
+};
+
+}  // namespace weightscape::inline WS_TARGET

@@ -1,0 +1,225 @@
+#!/usr/bin/env python3
+"""Times weightscape on the CPU beside its rivals, on one seeded random workload, in one run.
+
+    race.py spectrum --size 3 --precision double [--seed 7] [--jax]
+    race.py bank --precision single
+
+The product is timed as a whole process, files included; a rival's loop is timed alone. Each
+figure is the best of three. The last line is the product's speed over the fastest rival's.
+Needs g++, numpy and h5py, and jax for --jax.
+"""
+
+import argparse
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+TRANSIENT, STEPS, SPAN = 200, 2000, 0.3
+FLAGS = "-O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp -std=c++20"
+Run = Callable[[], tuple[float, float]]  # seconds, and a figure on which all must agree
+
+
+def braces(values: np.ndarray) -> str:
+    return str(values.tolist()).translate(str.maketrans("[]", "{}"))
+
+
+def baseline(source: str, folder: Path, precision: str, constants: str, stdin: str = "") -> dict[str, Run]:
+    runs: dict[str, Run] = {}
+    real = "double" if precision == "double" else "float"
+    for lanes in (16, 64):
+        program = folder / f"baseline{lanes}"
+        (folder / "case.h").write_text(f"using Real = {real};\nconstexpr int LANES = {lanes};\n{constants}")
+        subprocess.run(
+            ["g++", *FLAGS.split(), "-I", folder, HERE / source, "-o", program, "-lmvec"], check=True
+        )
+
+        def run(program: Path = program) -> tuple[float, float]:
+            done = subprocess.run([program], input=stdin, capture_output=True, text=True, check=True)
+            seconds, figure = map(float, done.stdout.split())
+            return seconds, figure
+
+        runs[f"vectorised C++, {lanes} lanes"] = run
+    return runs
+
+
+def product(command: list, output: Path, figure: Callable[[h5py.File], float]) -> Run:
+    def run() -> tuple[float, float]:
+        output.unlink(missing_ok=True)
+        begin = time.perf_counter()
+        subprocess.run(
+            [*command, "-o", output, "--device", "cpu", "--quiet"], check=True, stdout=subprocess.DEVNULL
+        )
+        seconds = time.perf_counter() - begin
+        with h5py.File(output) as result:
+            return seconds, float(figure(result))
+
+    return run
+
+
+def chaotic_network(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Weights, biases and a start, drawn again until the network is chaotic."""
+    while True:
+        weights = rng.normal(0, 3 / math.sqrt(size), (size, size)).round(3)
+        bias, start = rng.normal(0, 0.5, size).round(3), rng.uniform(-0.5, 0.5, size).round(3)
+        x, v, growth = start, rng.normal(size=size), 0.0
+        for t in range(800):
+            x = np.tanh(weights @ x + bias)
+            v = (1 - x * x) * (weights @ v)
+            growth += math.log(np.linalg.norm(v)) * (t >= 300)
+            v /= np.linalg.norm(v)
+            if growth < -10:
+                break
+        if growth / 500 > 0.1:
+            return weights, bias, start
+
+
+def jax_rival(grid: np.ndarray, bias: np.ndarray, start: np.ndarray) -> Run:
+    """Unrolled Gram-Schmidt up to 4 neurons, where it is far ahead of the library's QR."""
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_enable_x64", True)
+    size = len(bias)
+
+    def dot(a, b):
+        return sum(p * q for p, q in zip(a, b))
+
+    def unrolled(w):
+        def step(t, carry):
+            x, frame, total = carry
+            x, new, logs = [jnp.tanh(dot(w[i], x) + bias[i]) for i in range(size)], [], []
+            for column, before in zip(frame, total):
+                v = [(1 - x[i] * x[i]) * dot(w[i], column) for i in range(size)]
+                for q in new:
+                    overlap = dot(q, v)
+                    v = [a - overlap * b for a, b in zip(v, q)]
+                norm = jnp.sqrt(dot(v, v) + 1e-36)
+                new.append([a / norm for a in v])
+                logs.append(before + jnp.where(t >= TRANSIENT, jnp.log(norm), 0))
+            return x, new, logs
+
+        one = jnp.ones_like(w[0][0])
+        first = (
+            [one * s for s in start],
+            [[one * (i == k) for i in range(size)] for k in range(size)],
+            [one * 0] * size,
+        )
+        return jnp.stack(jax.lax.fori_loop(0, TRANSIENT + STEPS, step, first)[2], 1)
+
+    def library(w):
+        def step(t, carry):
+            x, q, total = carry
+            x = jnp.tanh(w @ x + bias)
+            q, r = jnp.linalg.qr((1 - x * x)[:, None] * w @ q)
+            return x, q, total + jnp.where(t >= TRANSIENT, jnp.log(jnp.abs(jnp.diag(r))), 0)
+
+        first = start, jnp.eye(size, dtype=w.dtype), jnp.zeros(size, w.dtype)
+        return jax.lax.fori_loop(0, TRANSIENT + STEPS, step, first)[2]
+
+    small = size <= 4
+    data = (
+        [[jnp.asarray(grid[:, i, j]) for j in range(size)] for i in range(size)]
+        if small
+        else jnp.asarray(grid)
+    )
+    compiled = jax.jit(unrolled if small else jax.vmap(library)).lower(data).compile()
+
+    def run() -> tuple[float, float]:
+        begin = time.perf_counter()
+        sums = np.asarray(compiled(data))
+        return time.perf_counter() - begin, float(sums[:, 0].mean() / STEPS)
+
+    return run
+
+
+def spectrum_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
+    size = options.size
+    side = 8 * max(2, round(150 / size**1.25))  # a second or two for the C++ rival
+    weights, bias, start = chaotic_network(size, np.random.default_rng(options.seed))
+    entries, axes = weights.tolist(), ""
+    grid = np.tile(weights, (side, side, 1, 1))
+    for name, (i, j), shape in (("p", (0, size - 1), (side, 1)), ("q", (size - 1, 0), (1, side))):
+        entries[i][j] = name
+        axes += f"[[axis]]\nname = '{name}'\nfrom = {weights[i, j] - SPAN}\nto = {weights[i, j] + SPAN}\ncount = {side}\n"
+        grid[:, :, i, j] += np.linspace(-SPAN, SPAN, side).reshape(shape)
+    study = folder / "study.toml"
+    study.write_text(
+        f"[network]\nactivation = 'tanh'\nweights = {entries}\nbias = {bias.tolist()}\nstart = {start.tolist()}\n"
+        f"drive = []\n[run]\ntransient = {TRANSIENT}\nsteps = {STEPS}\nprecision = '{options.precision}'\n{axes}"
+    )
+    constants = (
+        f"constexpr int N = {size}, SIDE = {side}, TRANSIENT = {TRANSIENT}, STEPS = {STEPS};\n"
+        f"constexpr Real SPAN = {SPAN};\n"
+        f"Real WEIGHTS[N][N] = {braces(weights)}, BIAS[N] = {braces(bias)}, START[N] = {braces(start)};\n"
+    )
+    runs = baseline("spectrum_baseline.cpp", folder, options.precision, constants)
+    if options.jax:
+        real = np.float64 if options.precision == "double" else np.float32
+        runs["JAX"] = jax_rival(
+            grid.reshape(-1, size, size).astype(real), bias.astype(real), start.astype(real)
+        )
+    command = [options.program, "map", study]
+    runs["weightscape"] = product(command, folder / "map.h5", lambda f: f["lyapunov"][..., 0].mean())
+    return side * side * (TRANSIENT + STEPS), runs, 0.01
+
+
+def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
+    units, patterns = 65536, 2048
+    rng = np.random.default_rng(options.seed)
+    prototypes = (rng.random((units, 2)) - [1, 0]).round(6)
+    presented = prototypes[rng.integers(units, size=patterns)]
+    for name, rows in (("prototypes", prototypes), ("patterns", presented)):
+        np.savetxt(folder / f"{name}.csv", rows, "%.6f", ",", header="p0,p1", comments="")
+    stdin = "\n".join(f"{a} {b}" for a, b in np.vstack([prototypes, presented]))
+    constants = f"constexpr int UNITS = {units}, PATTERNS = {patterns};\n"
+    runs = baseline("bank_baseline.cpp", folder, options.precision, constants, stdin)
+    if options.program.exists():
+        settings = ["--set", "memory.snr_db=inf", "--set", f"run.precision={options.precision}"]
+        settings += ["--set", "network.start=[0.1, 0.2, 0.3]"]
+        study = HERE.parents[1] / "examples" / "paper.toml"
+        subprocess.run(
+            [options.program, "store", study, folder / "prototypes.csv", "-o", folder / "bank.h5", *settings],
+            check=True,
+        )
+    command = [options.program, "recall", folder / "bank.h5", folder / "patterns.csv"]
+    runs["weightscape"] = product(command, folder / "recall.h5", lambda f: f["best_unit"][:].mean())
+    return units * patterns * 64, runs, 1.0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("job", choices=["spectrum", "bank"])
+    parser.add_argument("--size", type=int, default=3, help="neurons, 2 or more")
+    parser.add_argument("--precision", choices=["double", "single"], default="double")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jax", action="store_true")
+    parser.add_argument("--program", type=Path, default=Path("build/bin/weightscape"))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        steps, runs, tolerance = (spectrum_race if options.job == "spectrum" else bank_race)(
+            options, Path(folder)
+        )
+        if not options.program.exists():
+            del runs["weightscape"]
+        rounds = [{name: run() for name, run in runs.items()} for _ in range(3)]
+    best = {name: min(one[name] for one in rounds) for name in runs}
+    for name, (seconds, figure) in best.items():
+        print(f"{name:28}{steps / seconds / 1e6:12.2f} M steps/s   check {figure:.4f}")
+    if "weightscape" not in best:
+        sys.exit(f"{options.program} is not built")
+    ours, rival = best.pop("weightscape"), min(best.values())
+    if not abs(ours[1] - rival[1]) <= tolerance:
+        sys.exit("the results disagree")
+    print(f"ratio {rival[0] / ours[0]:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import EXAMPLES, PAPER, contents, refusal, run, settings, sides, summary
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
+
+from weightscape.plot.datasets import Request, dataset_sheet
+from weightscape.plot.maps import map_sheet
+from weightscape.plot.panels import MARKS
+from weightscape.plot.result import Result
+
+
+def request(path, **slices):
+    return Request([Result(Path(path), None)], slices)
+
+
+def table(path):
+    with open(path, newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_the_papers_panels_have_both_minima_at_the_upper_left():
+    run("map", PAPER, "-o", "m.h5", *sides(12, 9))
+    sheet = map_sheet(request("m.h5"))
+    assert len(sheet.axes) == 4
+    assert sheet.axes[0].yaxis_inverted()
+    assert (sheet.axes[0].get_xlabel(), sheet.axes[0].get_ylabel()) == ("p0", "p1")
+    np.testing.assert_array_equal(
+        sheet.axes[3].images[0].get_array().T, contents("m.h5")["frozen_positive_count"][..., 2]
+    )
+    for name, magic in [("f.png", b"\x89PNG"), ("f.pdf", b"%PDF"), ("f.svg", b"<?xml")]:
+        run("plot", "m.h5", "-o", name, "--title", r"cost in $\notmath$")
+        assert Path(name).read_bytes().startswith(magic)
+
+
+def test_a_heat_map_is_centred_on_zero_and_marks_diverged_cells():
+    diverged = summary("map", EXAMPLES / "henon.toml", "-o", "m.h5", *sides(20, 20))["diverged"]
+    assert dataset_sheet(request("m.h5"), "lyapunov").axes[0].images[0].norm(0) == 0.5
+    run("plot", "m.h5", "--dataset", "lyapunov", "-o", "f.png")
+    marked = np.isclose(imread("f.png")[..., :3], to_rgb(MARKS["diverged"]), atol=0.01).all(axis=-1).mean()
+    assert 0.4 * diverged / 400 < marked < diverged / 400
+
+
+def test_slices_and_overlaid_curves_give_the_files_numbers():
+    third = settings("network.gain='g'", "parameters.g=1") + [
+        "--set",
+        (
+            "axis=[{name='p0', values=[0, -1, 1]}, {name='p1', from=0, to=1, count=5}, {name='g', values=[0.5, 1]}]"
+        ),
+    ]
+    run("map", PAPER, "-o", "=a.h5", *third)
+    run("map", PAPER, "-o", "b.h5", *third, *settings("run.steps=100"))
+    assert summary("plot", "b.h5", "-o", "f.png")["slice"] == "g = 1"
+    run(
+        "plot",
+        "=a.h5",
+        "b.h5",
+        "--dataset",
+        "kaplan_yorke",
+        "--slice",
+        "p1=0.49",
+        "--slice",
+        "g=1",
+        "-o",
+        "f.csv",
+    )
+    rows = table("f.csv")
+    assert [row["file"] for row in rows] == ["'=a.h5"] * 3 + ["b.h5"] * 3
+    assert [float(row["p0"]) for row in rows[:3]] == [-1, 0, 1]
+    drawn = [float(row["kaplan_yorke (p1 = 0.5, g = 1)"]) for row in rows[3:]]
+    assert drawn == contents("b.h5")["kaplan_yorke"][[1, 0, 2], 2, 1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["m.h5", "-o", "f.jpeg"], "must end in"),
+        (["m.h5", "-o", "kept.png"], "--force"),
+        (["kept.png", "-o", "f.png"], "not an HDF5 file"),
+        (["m.h5", "-o", "f.png", "--dataset", "lyap"], "It has: lyapunov"),
+        (["m.h5", "-o", "f.png", "--slice", "p2=1"], "no dimension 'p2'"),
+        (["m.h5", "-o", "f.png", "--slice", "p0=7"], "runs from -1 to 2"),
+        (["m.h5", "m.h5", "-o", "f.png"], "only curves"),
+    ],
+)
+def test_a_bad_request_is_refused(arguments, cause):
+    run("map", PAPER, "-o", "m.h5", *sides(2, 2))
+    Path("kept.png").write_text("precious")
+    assert cause in refusal("plot", *arguments)
+    assert sorted(path.name for path in Path().iterdir()) == ["kept.png", "m.h5"]

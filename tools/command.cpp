@@ -1,0 +1,55 @@
+#include "tools/command.hpp"
+
+#include "host/file/result.hpp"
+#include "tools/describe.hpp"
+
+namespace weightscape {
+
+void Session::protect(const Names& inputs) const {
+  for (const std::string& input : inputs) {
+    if (std::error_code error; std::filesystem::equivalent(input, output, error)) {
+      refuse("{}: this is an input of the command, so it cannot be its output. Choose another name.", output);
+    }
+  }
+}
+
+Command& Command::with(const std::vector<Argument>& more) {
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return *this;
+}
+
+Argument study_argument(std::string& path) {
+  return {"STUDY", "", "A study file, or a result, which holds its study", &path, true};
+}
+
+Argument set_option(Session& session) {
+  return {"--set", "KEY=VALUE",
+          "Override a study key: run.steps=2000, axis.p0.count=64. parameters.p0=0.3 also pins that axis",
+          &session.settings};
+}
+
+std::vector<Argument> device_options(Session& session) {
+  return {{"--device", "DEVICE", "auto (default), cpu, cpu:avx2 or the like, cuda (all GPUs), or cuda:0,2",
+           &session.devices.device},
+          {"--threads", "N", "CPU threads (default: the cores that the job was given)",
+           &session.devices.threads}};
+}
+
+std::vector<Argument> output_options(Session& session, const std::string& value_name, bool required) {
+  return {{"-o,--output", value_name, "The file to write", &session.output, required},
+          {"--force", "", "Replace a file that is in the way", &session.force}};
+}
+
+std::vector<Argument> job_options(Session& session) {
+  return {{"--restart", "", "Discard this job's earlier work instead of resuming it", &session.restart}};
+}
+
+Report run_job_command(Job job, Session& session) {
+  const Clock::time_point start = Clock::now();
+  run_to_file(std::move(job), session.destination(), session.devices, session.control);
+  Report report = summarise(Result(session.output));
+  report.add("seconds", seconds_since(start));
+  return report;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,26 @@
+#include "host/spectrum/map.hpp"
+
+#include "host/file/result.hpp"
+#include "tools/command.hpp"
+
+namespace weightscape {
+
+Command map_command(Session& session) {
+  const auto path = std::make_shared<std::string>();
+  const auto run = [&session, path] {
+    // A map may be resumed from the study that it holds.
+    if (!Hdf5File::is_hdf5(*path) || session.force) session.protect({*path});
+    return run_job_command(map_job(load_study(*path, session.settings), session.control), session);
+  };
+  return Command{"map",
+                 "The spectra of every cell of the study's axes",
+                 "The output is its own checkpoint: the same command resumes it.\n\n"
+                 "Example: weightscape map examples/paper.toml -o paper.h5",
+                 {study_argument(*path), set_option(session)},
+                 run}
+      .with(output_options(session, "MAP.h5", true))
+      .with(device_options(session))
+      .with(job_options(session));
+}
+
+}  // namespace weightscape

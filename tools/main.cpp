@@ -1,0 +1,97 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "tools/command.hpp"
+#include "tools/terminal.hpp"
+
+namespace weightscape {
+namespace {
+
+enum ExitStatus : std::uint8_t { failure = 1, bad_input = 2, resumable = 75 };
+
+void declare(CLI::App& parser, const Argument& argument) {
+  std::visit(
+      [&]<class T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          parser.add_flag(argument.names, *target, argument.help);
+        } else {
+          CLI::Option* option = parser.add_option(argument.names, *target, argument.help);
+          option->type_name(argument.value_name)->required(argument.required);
+          if constexpr (std::is_same_v<T, int>) option->check(CLI::Range(1, 1 << 30).description(""));
+          // Or --set would swallow the study's name after it.
+          if (std::is_same_v<T, Names> && argument.names.starts_with('-')) option->allow_extra_args(false);
+        }
+      },
+      argument.target);
+}
+
+int run(int argc, char** argv, Terminal& terminal) {
+  static Session session;  // a signal may come at any time, even after the command
+  std::vector<Command> commands;
+  for (const auto make : {spectrum_command, map_command, plot_command, info_command, devices_command}) {
+    commands.push_back(
+        make(session).with({{"--json", "", "Print the summary as one JSON object", &session.json},
+                            {"--quiet", "", "No progress and no messages but errors", &session.quiet}}));
+  }
+  CLI::App parser("Explores the weight space of small recurrent networks.", "weightscape");
+  parser.set_version_flag("--version", "weightscape " WEIGHTSCAPE_VERSION);
+  parser.footer(
+      "Exit status: 0 done, 2 bad input, 75 stopped early and resumable, 1 any other failure.\n"
+      "`weightscape COMMAND --help` describes a command.");
+  parser.require_subcommand(0, 1);
+  Names names;
+  for (const Command& command : commands) {
+    CLI::App* sub = parser.add_subcommand(command.name, command.summary)->footer(command.details);
+    for (const Argument& argument : command.arguments) declare(*sub, argument);
+    names.push_back(command.name);
+  }
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0)
+    refuse("there is no command '{}'. {}", argv[1], suggestion(argv[1], names));
+  try {
+    parser.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return parser.exit(error) == 0 ? 0 : bad_input;
+  }
+  const auto chosen = std::ranges::find_if(
+      commands, [&](const Command& command) { return parser.got_subcommand(command.name); });
+  if (chosen == commands.end()) {
+    std::fputs(parser.help().c_str(), stderr);
+    return bad_input;
+  }
+
+  if (!session.quiet) {
+    session.control.note = [&](const std::string& message) { terminal.note(message); };
+    session.control.progress = [&](double done, double total, std::string_view unit) {
+      terminal.progress(done, total, unit);
+    };
+  }
+  stop_on_signals(session.control);
+  const Report report = chosen->run();
+  terminal.clear();
+  const std::string summary = session.json ? report.as_json() : report.as_text();
+  if (std::fputs(summary.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw std::runtime_error("cannot write the summary to standard output");
+  return report.exit_status;
+}
+
+}  // namespace
+}  // namespace weightscape
+
+int main(int argc, char** argv) {
+  using namespace weightscape;
+  Terminal terminal;
+  try {
+    return run(argc, argv, terminal);
+  } catch (const Stopped& stop) {
+    terminal.note(stop.what());
+    return resumable;
+  } catch (const InputError& error) {
+    terminal.note(std::string("error: ") + error.what());
+    return bad_input;
+  } catch (const std::bad_alloc&) {
+    terminal.note("error: there is not enough memory for this job");
+  } catch (const std::exception& error) {
+    terminal.note(std::string("error: ") + error.what());
+  }
+  return failure;
+}

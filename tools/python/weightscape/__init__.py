@@ -1,0 +1,1 @@
+"""Figures and other Python tools for weightscape's results."""

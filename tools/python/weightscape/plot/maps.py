@@ -1,0 +1,54 @@
+"""The figure of a sensitivity map."""
+
+import math
+
+from weightscape.plot.datasets import Request, add_curves, dataset_sheet
+from weightscape.plot.panels import colour_bar, heat_map, scale_for
+from weightscape.plot.result import Result, Slab
+from weightscape.plot.sheet import Sheet, describe
+
+
+def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]]:
+    """The transmitter's count, and the response's at each frozen level or else along the transmitter's orbit."""
+    driven = "conditional_exponent" in result
+    panels = [("transmitter" if driven else "network", result.slab("positive_count", fixed))]
+    if "frozen_positive_count" in result:
+        frozen = result.slab("frozen_positive_count", fixed)
+        for slab in frozen.along("drive_level") if "drive_level" in frozen.dims else [frozen]:
+            level = f"{slab.fixed['drive_level']:g}".replace("-", "\N{MINUS SIGN}")
+            panels.append((f"response, drive held at {level}", slab))
+    elif "conditional_positive_count" in result:
+        panels.append(("response, driven", result.slab("conditional_positive_count", fixed)))
+    return panels
+
+
+def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
+    """As Dogaru and Murgan draw it: black for no positive exponent, and both minima at the upper left."""
+    panels = count_panels(result, fixed)
+    columns = math.ceil(math.sqrt(len(panels)))
+    sheet = Sheet(math.ceil(len(panels) / columns), columns, (3.1, 3.1) if len(panels) > 1 else (4.6, 4.2))
+    sheet.slabs = [slab for _, slab in panels]
+    scale = scale_for(sheet.slabs)
+    for number, (axes, (title, slab)) in enumerate(zip(sheet.axes, panels, strict=False)):
+        heat_map(axes, slab, scale)
+        axes.invert_yaxis()
+        if len(panels) > 1:
+            axes.set_title(f"({chr(ord('a') + number % 26)}) {title}", loc="left")
+    colour_bar(sheet.figure, sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents")
+    sheet.caption = describe(sheet.slabs[0].fixed)
+    return sheet
+
+
+def map_sheet(request: Request) -> Sheet:
+    result = request.results[0]
+    free, fixed = request.view(result, result.axes)
+    spectra = [name for name in ("lyapunov", "conditional") if all(name in each for each in request.results)]
+    if len(free) == 1 and spectra:
+        sheet = Sheet(len(spectra), 1, (5.4, 2.9))
+        for panel, name in enumerate(spectra):
+            add_curves(sheet, panel, request, name)
+        return sheet
+    # With run.exponents = 1 a count is missing wherever it is not 0.
+    if len(free) == 2 and "positive_count" in result and not (spectra and result.size("exponent") == 1):
+        return paper_sheet(request.only, fixed)
+    return dataset_sheet(request, result.datasets()[0])

@@ -1,0 +1,119 @@
+"""Draws one slab on one pair of axes."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import BoundaryNorm, Colormap, ListedColormap, Normalize, TwoSlopeNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from weightscape.plot.result import COLLAPSED, DIVERGED, PENDING, Floats, Slab
+
+SIGNED = {"lyapunov", "conditional", "frozen"}
+MARKS = {
+    "diverged": "#009e73",
+    "collapsed": "#f0e442",
+    "pending": "#d9c8b4",
+    "not settled": "#cc79a7",
+    "\N{MINUS SIGN}\N{INFINITY}": "#1b1035",
+}
+
+
+def marks(slab: Slab) -> dict[str, Floats]:
+    """The cells whose value cannot be shown or trusted, by the names in MARKS."""
+    sound = slab.status == 0
+    kinds = [
+        slab.status == DIVERGED,
+        slab.status == COLLAPSED,
+        slab.status == PENDING,
+        sound & np.isnan(slab.values),
+        sound & np.isneginf(slab.values),
+    ]
+    return {name: cells for name, cells in zip(MARKS, kinds, strict=True) if cells.any()}
+
+
+def edges(centres: Floats) -> Floats:
+    if len(centres) == 1:
+        return np.array([centres[0] - 0.5, centres[0] + 0.5])
+    padded = np.concatenate([[2 * centres[0] - centres[1]], centres, [2 * centres[-1] - centres[-2]]])
+    return np.asarray((padded[1:] + padded[:-1]) / 2)
+
+
+def count_scale(highest: int) -> ScalarMappable:
+    """The paper's: black for none, and brighter for each one more."""
+    colours = colormaps["gray"](np.linspace(0, 0.93, highest + 1))
+    return ScalarMappable(BoundaryNorm(np.arange(highest + 2) - 0.5, highest + 1), ListedColormap(colours))
+
+
+def scale_for(slabs: list[Slab]) -> ScalarMappable:
+    """One colour scale for these slabs of one quantity."""
+    finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
+    finite = finite if finite.size else np.zeros(1)
+    if slabs[0].name.endswith("positive_count"):
+        return count_scale(max(1, int(finite.max())))
+    if slabs[0].name not in SIGNED:
+        return ScalarMappable(Normalize(finite.min(), finite.max()), "viridis")
+    # Superstable curves reach far down, and would wash out the rest.
+    low, high = float(np.percentile(finite, 2)), float(finite.max())
+    reach = max(abs(low), abs(high), 1e-12)
+    norm = TwoSlopeNorm(0, vmin=low if low < 0 else -reach, vmax=high if high > 0 else reach)
+    return ScalarMappable(norm, "RdBu_r")
+
+
+def colour_bar(
+    figure: Figure, axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str
+) -> None:
+    counts = isinstance(scale.norm, BoundaryNorm)
+    clipped = any((np.isfinite(slab.values) & (slab.values < scale.norm.vmin)).any() for slab in slabs)
+    bar = figure.colorbar(
+        scale, ax=axes, label=label, extend="min" if clipped else "neither", aspect=28, shrink=0.8
+    )
+    if counts or slabs[0].name == "period":
+        bar.locator = MaxNLocator(integer=True)
+        bar.minorticks_off()
+    elif isinstance(scale.norm, TwoSlopeNorm):  # each side has its own scale, and needs its own ticks
+        low, high = scale.get_clim()
+        ticks = np.concatenate([MaxNLocator(4).tick_values(*side) for side in ((low, 0), (0, high))])
+        bar.set_ticks([tick for tick in np.unique(ticks.round(15)) if low <= tick <= high])
+
+
+def paint(axes: Axes, slab: Slab, values: Floats, colours: Colormap, norm: Normalize | None) -> None:
+    x, y = (edges(coord) for coord in slab.coords)
+    if all(np.allclose(np.diff(side), side[1] - side[0], atol=0) for side in (x, y)):
+        extent = (x[0], x[-1], y[0], y[-1])
+        axes.imshow(
+            values.T, colours, norm, extent=extent, origin="lower", aspect="auto", interpolation="nearest"
+        )
+    else:
+        axes.pcolormesh(x, y, values.T, cmap=colours, norm=norm, rasterized=True)
+
+
+def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
+    """The first dimension runs across."""
+    paint(axes, slab, np.where(np.isfinite(slab.values), slab.values, np.nan), scale.get_cmap(), scale.norm)
+    for name, cells in marks(slab).items():
+        paint(axes, slab, np.where(cells, 1.0, np.nan), ListedColormap([MARKS[name]]), None)
+    axes.set(xlabel=slab.dims[0], ylabel=slab.dims[1])
+    axes.set_box_aspect(1)
+
+
+def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None, style: str = "-") -> None:
+    """Marked cells leave a gap, with a stripe of their colour beneath it."""
+    x = slab.coords[0]
+    y = np.where(np.isfinite(slab.values) & (slab.status == 0), slab.values, np.nan)
+    (line,) = axes.plot(
+        x, y, style, label=label, linewidth=1.1, marker="o" if len(x) <= 40 else "", markersize=3
+    )
+    if band is not None:
+        axes.fill_between(
+            x, *band, where=list(np.isfinite(y)), color=line.get_color(), alpha=0.25, linewidth=0
+        )
+    for name, cells in marks(slab).items():
+        sides = np.repeat(edges(x), 2)[1:-1]
+        where = list(np.repeat(cells, 2))
+        axes.fill_between(
+            sides, 0, 0.025, where=where, color=MARKS[name], transform=axes.get_xaxis_transform()
+        )
+    axes.set_xlabel(slab.dims[0])
+    axes.margins(x=0 if len(x) > 40 else 0.03)

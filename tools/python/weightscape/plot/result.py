@@ -1,0 +1,132 @@
+"""Reads slices of a result file."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
+
+Floats = NDArray[np.float64]
+
+
+class PlotError(Exception):
+    """The request cannot be drawn. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Slab:
+    """Part of a dataset, with its coordinates rising. Missing values are NaN."""
+
+    source: str
+    name: str
+    label: str
+    dims: tuple[str, ...]
+    coords: tuple[Floats, ...]
+    values: Floats
+    status: NDArray[np.uint8]
+    fixed: dict[str, float]
+
+    def along(self, dim: str) -> list["Slab"]:
+        """One slab for each value of a dimension."""
+        axis = self.dims.index(dim)
+        return [
+            replace(
+                self,
+                dims=self.dims[:axis] + self.dims[axis + 1 :],
+                coords=self.coords[:axis] + self.coords[axis + 1 :],
+                values=self.values.take(index, axis),
+                status=self.status.take(index, axis),
+                fixed={**self.fixed, dim: float(value)},
+            )
+            for index, value in enumerate(self.coords[axis])
+        ]
+
+
+class Result:
+    """A result file, which a job may still be writing."""
+
+    def __init__(self, path: Path, most_points: int | None) -> None:
+        """Slabs are thinned to about most_points along each of two dimensions."""
+        self.path = path
+        self.most_points = most_points
+        try:
+            self.file = h5py.File(path, "r", locking=False)
+        except OSError as error:
+            cause = "it is damaged, or not an HDF5 file" if path.exists() else "there is no such file"
+            raise PlotError(f"{path}: cannot be read: {cause}.") from error
+        self.attrs = self.file.attrs
+        if "format_version" not in self.attrs or "kind" not in self.attrs:
+            raise PlotError(f"{path}: this HDF5 file is not a weightscape result.")
+        if self.attrs["format_version"] > FORMAT_VERSION:
+            raise PlotError(f"{path}: it has a later format. Upgrade weightscape.")
+        if "shard_count" in self.attrs:
+            raise PlotError(f"{path}: it is one shard. Join them with `weightscape merge` first.")
+        self.kind: str = self.attrs["kind"]
+        self.axes: list[str] = self.attrs.get("item_dimensions", "").split()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.file
+
+    def array(self, name: str) -> Floats:
+        return np.asarray(self.file[name][()], dtype=np.float64)
+
+    def datasets(self) -> list[str]:
+        return [name for name, data in self.file.items() if not data.is_scale and data.dtype.kind in "fiu"]
+
+    def dims(self, name: str) -> list[str]:
+        if name not in self.datasets():
+            raise PlotError(f"{self.path} has no dataset '{name}'. It has: {', '.join(self.datasets())}.")
+        return [dim[0].name.lstrip("/") for dim in self.file[name].dims]
+
+    def size(self, dim: str) -> int:
+        return len(self.file[dim])
+
+    def nearest(self, dim: str, value: float) -> int:
+        if dim not in self or not self.file[dim].is_scale:
+            known = ", ".join(name for name, data in self.file.items() if data.is_scale)
+            raise PlotError(f"--slice: {self.path} has no dimension '{dim}'. It has: {known}.")
+        values = self.array(dim)
+        if value in values:
+            return int(np.argmax(values == value))
+        if not values.min() <= value <= values.max():
+            raise PlotError(f"--slice {dim}={value:g}: it runs from {values.min():g} to {values.max():g}.")
+        return int(np.abs(values - value).argmin())
+
+    def slab(self, name: str, fixed: dict[str, int]) -> Slab:
+        """The dataset at these indices. It ignores dimensions that the dataset lacks."""
+        dims = self.dims(name)
+        free = [dim for dim in dims if dim not in fixed]
+        wide = [dim for dim in free if self.size(dim) > 64]
+        most = math.inf if self.most_points is None else self.most_points ** (2 / max(1, len(wide)))
+        index: dict[str, int | slice] = {
+            dim: fixed[dim] if dim in fixed else slice(None, None, max(1, math.ceil(self.size(dim) / most)))
+            for dim in dims
+        }
+        # The status first: a job writes it after the values.
+        status = np.zeros((), np.uint8)
+        if "status" in self and dims[: len(self.axes)] == self.axes:
+            status = np.asarray(self.file["status"][tuple(index[dim] for dim in self.axes)])
+        data = self.file[name]
+        values = np.array(data[tuple(index.values())], dtype=np.float64)
+        status = np.broadcast_to(
+            status.reshape(status.shape + (1,) * (values.ndim - status.ndim)), values.shape
+        )
+        values[(status == PENDING) | (values == data.attrs.get("_FillValue", [np.nan])[0])] = np.nan
+        coords = [np.asarray(self.file[dim][index[dim]], dtype=np.float64) for dim in free]
+        orders = [np.argsort(coord, kind="stable") for coord in coords]
+        rising = np.ix_(*orders)
+        return Slab(
+            source=str(self.path),
+            name=name,
+            label=data.attrs.get("long_name", name),
+            dims=tuple(free),
+            coords=tuple(coord[order] for coord, order in zip(coords, orders, strict=True)),
+            values=values[rising],
+            status=status[rising],
+            fixed={dim: float(self.file[dim][fixed[dim]]) for dim in dims if dim in fixed},
+        )

@@ -1,0 +1,96 @@
+"""A figure together with the numbers that it shows."""
+
+import csv
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from weightscape.plot.panels import MARKS, marks
+from weightscape.plot.result import PlotError, Slab
+
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.linewidth": 0.6,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "text.parse_math": False,  # a user's $ is a dollar
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "weightscape",
+}
+FORMATS = (".png", ".svg", ".pdf", ".csv")
+
+
+def describe(fixed: dict[str, float]) -> str:
+    return ", ".join(f"{dim} = {value:.6g}" for dim, value in fixed.items())
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return "'" + cell if re.match(r"[=+\-@\t\r]", cell) else cell
+
+
+class Sheet:
+    def __init__(self, rows: int, columns: int, panel_size: tuple[float, float]) -> None:
+        self.figure = Figure(
+            figsize=(columns * panel_size[0] + 0.6, rows * panel_size[1] + 0.3), layout="compressed"
+        )
+        self.axes: list[Axes] = list(self.figure.subplots(rows, columns, squeeze=False).flat)
+        self.slabs: list[Slab] = []
+        self.keys: list[Patch] = []
+        self.caption = ""
+
+    def finish(self, title: str) -> None:
+        """Adds the title, and a key to the marks that appear."""
+        for axes in self.axes:
+            axes.set_visible(axes.has_data())
+        if title or self.caption:
+            self.figure.suptitle("\n".join(filter(None, [title, self.caption])), fontsize=10)
+        shown = {name for slab in self.slabs for name in marks(slab)}
+        keys = self.keys + [
+            Patch(color=colour, label=name) for name, colour in MARKS.items() if name in shown
+        ]
+        if keys:
+            self.figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
+
+    def write_csv(self, path: Path) -> None:
+        """A column for each quantity, and a row for each point of each file."""
+        groups: dict[tuple[str, tuple[str, ...]], dict[str, list[float] | list[str]]] = {}
+        for slab in self.slabs:
+            grid = [side.ravel().tolist() for side in np.meshgrid(*slab.coords, indexing="ij")]
+            columns = groups.setdefault((slab.source, slab.dims), dict(zip(slab.dims, grid, strict=True)))
+            columns[f"{slab.name} ({describe(slab.fixed)})" if slab.fixed else slab.name] = (
+                slab.values.ravel().tolist()
+            )
+            if slab.status.any():
+                columns["status"] = slab.status.ravel().tolist()
+        several = len({source for source, _ in groups}) > 1
+        names = ["file"] * several + list(
+            dict.fromkeys(name for columns in groups.values() for name in columns)
+        )
+        with path.open("w", newline="", encoding="utf-8") as stream:
+            writer = csv.writer(stream)
+            writer.writerow(map(as_text, names))
+            for (source, _), columns in groups.items():
+                rows = len(next(iter(columns.values())))
+                columns["file"] = [as_text(source)] * rows
+                writer.writerows(zip(*(columns.get(name, [""] * rows) for name in names), strict=True))
+
+    def save(self, path: Path, dpi: int) -> None:
+        """The file appears whole or not at all."""
+        target = path.resolve()
+        if not os.access(target.parent, os.W_OK):
+            raise PlotError(f"{path}: cannot write in the folder {target.parent}.")
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".weightscape-") as folder:
+            draft = Path(folder) / path.name
+            if path.suffix.lower() == ".csv":
+                self.write_csv(draft)
+            else:
+                self.figure.savefig(draft, dpi=dpi, bbox_inches="tight")
+            draft.replace(target)
