@@ -3,11 +3,12 @@
 #include <string>
 #include <variant>
 
+#include "kernels/memory/launch.hpp"
 #include "kernels/spectrum/launch.hpp"
 
 namespace weightscape {
 
-using AnyLaunch = std::variant<SpectrumLaunch>;
+using AnyLaunch = std::variant<SpectrumLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
 
 // How much a device should be given at a time.
 struct Appetite {
@@ -54,7 +55,12 @@ class Workspace {
   // The values must outlive the array, since a CPU reads them where they are.
   template <class T>
   const T* put(const T* values, std::int64_t count) {
-    if (device_.reads_host_memory()) return values;
+    return device_.reads_host_memory() ? values : put_copy(values, count);
+  }
+
+  // An array that a kernel may change.
+  template <class T>
+  T* put_copy(const T* values, std::int64_t count) {
     T* array = reserve<T>(count);
     if (count > 0) device_.upload(array, values, static_cast<std::size_t>(count) * sizeof(T));
     return array;

@@ -8,6 +8,7 @@ namespace weightscape::inline WS_TARGET {
 
 // Each kind of launch specialises this with two aliases: Small<Network> for networks in registers, and
 // Large<Lane, Team>. Both name a class that is built from (launch, arena, team) and has run(batch).
+// It also gives the least size of its networks, and how many SIMD registers of them to interleave.
 template <class Launch>
 struct Kernels;
 
@@ -40,7 +41,7 @@ void visit_size(const Launch& launch, const Visitor& visitor) {
   static_assert(small_size == 4);
   switch (launch.model.size) {
     case 1:
-      return visit_form(Index<1>{});
+      return visit_form(Index<Kernels<Launch>::least_size>{});
     case 2:
       return visit_form(Index<2>{});
     case 3:

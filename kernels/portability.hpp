@@ -9,12 +9,10 @@
 #ifdef __CUDACC__
 #define WS_INLINE __host__ __device__ __forceinline__
 #define WS_OUTLINE __host__ __device__ __forceinline__
-#define WS_LAMBDA
 #else
 #define WS_INLINE inline
 // Cold or long code, which a CPU is better off calling. On a GPU a call would need a stack.
 #define WS_OUTLINE __attribute__((noinline, flatten)) inline
-#define WS_LAMBDA
 #endif
 
 #if defined(__CUDA_ARCH__)

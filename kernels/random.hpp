@@ -13,6 +13,12 @@ namespace weightscape {
 enum class Stream : std::uint8_t {
   start = 0,
   input = 1,
+  presentation_start = 2,
+  presentation_noise = 3,
+  mismatch = 4,
+  receiver_noise = 5,
+  box_points = 6,
+  presented_unit = 7,
 };
 
 inline namespace WS_TARGET {

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import h5py
@@ -54,3 +55,16 @@ def assert_same_bits(first, second):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def peak_memory(job):
+    """Waits for a job that must succeed. It samples VmHWM, since rusage also counts the parent at the fork."""
+    peak = 0
+    while job.poll() is None:
+        for line in Path(f"/proc/{job.pid}/status").read_text().splitlines():
+            if line.startswith("VmHWM"):
+                peak = 1024 * int(line.split()[1])
+        time.sleep(0.005)
+    assert job.returncode == 0
+    assert peak > 0
+    return peak

@@ -13,6 +13,10 @@ void Session::protect(const Names& inputs) const {
   }
 }
 
+void Session::protect_study(const std::string& path) const {
+  if (force || !Hdf5File::is_hdf5(path)) protect({path});
+}
+
 Command& Command::with(const std::vector<Argument>& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
   return *this;
@@ -40,9 +44,11 @@ std::vector<Argument> output_options(Session& session, const std::string& value_
           {"--force", "", "Replace a file that is in the way", &session.force}};
 }
 
-std::vector<Argument> job_options(Session& session) {
-  return {{"--restart", "", "Discard this job's earlier work instead of resuming it", &session.restart}};
+Argument restart_option(Session& session) {
+  return {"--restart", "", "Discard this job's earlier work instead of resuming it", &session.restart};
 }
+
+std::vector<Argument> job_options(Session& session) { return {restart_option(session)}; }
 
 Report run_job_command(Job job, Session& session) {
   const Clock::time_point start = Clock::now();

@@ -30,6 +30,8 @@ struct Session {
   [[nodiscard]] Destination destination() const { return {output, force, restart}; }
   // Refuses an output that is one of the command's inputs, even with --force.
   void protect(const Names& inputs) const;
+  // The same, but a result may be resumed from the study that it holds.
+  void protect_study(const std::string& path) const;
 };
 
 struct Command {
@@ -46,12 +48,17 @@ std::vector<Argument> device_options(Session& session);
 std::vector<Argument> output_options(Session& session, const std::string& value_name, bool required);
 // For commands whose output is a job's checkpoint.
 std::vector<Argument> job_options(Session& session);
+Argument restart_option(Session& session);
 
 // Runs a job as those options ask, and reports on its result.
 Report run_job_command(Job job, Session& session);
 
 Command spectrum_command(Session& session);
 Command map_command(Session& session);
+Command storage_set_command(Session& session);
+Command store_command(Session& session);
+Command recall_command(Session& session);
+Command capacity_command(Session& session);
 Command plot_command(Session& session);
 Command info_command(Session& session);
 Command devices_command(Session& session);

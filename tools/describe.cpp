@@ -1,11 +1,14 @@
 #include "tools/describe.hpp"
 
+#include <algorithm>
+
 #include "host/spectrum/spectra.hpp"
 
 namespace weightscape {
 namespace {
 
 constexpr std::int64_t items_at_once = 1 << 20;
+constexpr std::int64_t most_items_shown = 64;
 
 void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, Report& report) {
   report.add("cells", result.layout().items());
@@ -23,7 +26,70 @@ void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, R
   report.add("chaotic", chaotic);
 }
 
+void summarise_recall(const Result& result, std::int64_t diverged, Report& report) {
+  const Layout& layout = result.layout();
+  const Hdf5File& file = result.file();
+  const auto units = std::get<std::int64_t>(layout.attributes.at("unit_count"));
+  report.add("patterns", layout.items());
+  report.add("units", units);
+  if (layout.field("winner") == nullptr || layout.field("outside") == nullptr) return;
+  const bool labelled = file.has("label") && file.has("unit_label") && layout.shard.count == 1;
+  const Names unit_labels = labelled ? file.read<std::string>("unit_label") : Names{};
+  std::int64_t recognised = 0;
+  std::int64_t silent = 0;
+  std::int64_t outside = 0;
+  std::int64_t rightly = 0;
+  for_each_range(layout.items(), items_at_once, [&](Range range) {
+    const auto status = file.read<std::uint8_t>(status_field, range);
+    const auto winners = file.read<std::int64_t>("winner", range);
+    const Names labels = labelled ? file.read<std::string>("label", range) : Names{};
+    outside += std::ranges::count(file.read<std::uint8_t>("outside", range), 1);
+    for (std::int64_t i = 0; i < range.count; ++i) {
+      if (status[i] == pending_status) continue;
+      ++(winners[i] >= 0 ? recognised : silent);
+      rightly += labelled && winners[i] >= 0 && unit_labels.at(winners[i]) == labels[i] ? 1 : 0;
+    }
+  });
+  report.add("recognised", recognised);
+  if (labelled) report.add("right_label", rightly);
+  report.add("unrecognised", silent);
+  report.add("outside_box", outside);
+  if (silent == 0) return;
+  std::string why = units == 0 ? "the bank is empty" : "no unit's error was within its tolerance";
+  if (outside > 0) why += text("; {} of the patterns lie outside the storage box", outside);
+  if (diverged > 0) why += text("; the transmitter diverged for {}", diverged);
+  report.add("note", text("winner is -1 for {} of {} patterns: {}", silent, layout.items(), why));
+}
+
+void summarise_bank(const Result& result, Report& report) {
+  report.add("units", result.layout().dimension("unit").size);
+  report.add("inputs", result.file().read<std::string>("input"));
+  if (const auto tolerances = result.file().read<double>("tolerance"); !tolerances.empty()) {
+    const auto [least, most] = std::ranges::minmax(tolerances);
+    report.add("tolerance_range", std::vector{least, most});
+  }
+  report.add("scaled", result.file().has("data_low"));
+}
+
 }  // namespace
+
+void add_storage_set(Report& report, const Layout& set) {
+  report.add("inputs", set.outer);
+  report.add("cells", set.items());
+  for (const Constant& constant : set.constants) {
+    if (constant.dimensions.empty()) report.add(constant.name, constant.values, {});
+    if (constant.dimensions == Names{"input"}) report.add(constant.name, constant.values, {set.extent({"input"})});
+  }
+  report.add("box_search", set.text_attribute("box_search"));
+  const auto value = [&]<class T>(const char* name, T /*type*/) {
+    return std::get<std::vector<T>>(std::ranges::find(set.constants, name, &Constant::name)->values)[0];
+  };
+  if (value("storable_cells", std::int64_t{}) == 0) {
+    report.add("note", "the storage set is empty: no cell is both chaotic and followed by a receiver");
+  } else if (value("volume", 0.0) == 0) {
+    report.add("note", "the storable cells are too scattered to hold a box: try a finer map, or --min-share");
+  }
+}
 
 Report summarise(const Result& result) {
   const Layout& layout = result.layout();
@@ -33,6 +99,16 @@ Report summarise(const Result& result) {
   report.add("kind", result.kind());
   if (layout.shard.count > 1) report.add("shard", text("{}/{}", layout.shard.index, layout.shard.count));
   if (result.kind() == "map") summarise_map(result, statuses, report);
+  if (result.kind() == "recall") summarise_recall(result, statuses[static_cast<int>(Status::diverged)], report);
+  if (result.kind() == "bank") summarise_bank(result, report);
+  if (result.kind() == "storage-set") add_storage_set(report, result.with_constants());
+  if (result.kind() != "map" && layout.shard.count == 1 && layout.items() <= most_items_shown) {
+    Tile values;
+    for (const Field& field : layout.fields) {
+      if (result.kind() == "capacity" || field.inner.empty()) values[field.name] = result.read(field, {0, layout.items()});
+    }
+    add_fields(report, layout, values);
+  }
   if (layout.field(status_field) != nullptr) report.add("pending", statuses[pending_status]);
   report.add("complete", statuses[pending_status] == 0);
   report.add("device", layout.text_attribute("device"));
@@ -40,8 +116,12 @@ Report summarise(const Result& result) {
 }
 
 void add_fields(Report& report, const Layout& layout, const Tile& values) {
+  for (const std::string& name : layout.outer) {
+    const Dimension& axis = layout.dimension(name);
+    if (axis.type == Type::float64) report.add(name, axis.coordinates(0, axis.size), {axis.size});
+  }
   for (const Field& field : layout.fields) {
-    if (field.name == status_field) continue;
+    if (field.name == status_field || !values.contains(field.name)) continue;
     Shape shape;
     for (const Names& dimensions : {layout.outer, field.inner}) {
       for (const std::string& dimension : dimensions) shape.push_back(layout.dimension(dimension).size);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <thread>
 
 #include "host/error.hpp"
 
@@ -26,10 +27,21 @@ struct Control {
   std::function<void(double done, double total, std::string_view unit)> progress = [](double, double,
                                                                                       std::string_view) {};
 
+  // Any thread may call this, however often. It passes on the starting thread's calls, ten a second at most.
+  void report(double done, double total, std::string_view unit) {
+    if (std::this_thread::get_id() != owner_ || seconds_since(reported_) < 0.09) return;
+    reported_ = Clock::now();
+    progress(done, total, unit);
+  }
+
   [[nodiscard]] bool stopping() const { return stop || Clock::now() >= deadline; }
   void check() const {
     if (stopping()) throw Stopped("stopped early");
   }
+
+ private:
+  std::thread::id owner_ = std::this_thread::get_id();
+  Clock::time_point reported_ = Clock::now();
 };
 
 }  // namespace weightscape

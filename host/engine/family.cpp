@@ -110,6 +110,26 @@ int Family::rank(int first_neuron) const {
   return structural_rank(block);
 }
 
+int Family::hint() const {
+  const bool plain = !shape_.activity && !shape_.linear && !shape_.scaled && !shape_.mixed;
+  return plain ? static_cast<int>(activations_[0]) : no_hint;
+}
+
+double Family::largest_weight(const std::vector<double>& low, const std::vector<double>& high) const {
+  const auto largest = [&](int slot) {
+    double centre = constant_[slot];
+    double reach = 0;
+    for (const Term& term : std::span(terms_).subspan(first_term_[slot], first_term_[slot + 1] - first_term_[slot])) {
+      centre += term.coefficient * (low[term.parameter] + high[term.parameter]) / 2;
+      reach += std::abs(term.coefficient) * (high[term.parameter] - low[term.parameter]) / 2;
+    }
+    return std::abs(centre) + reach;
+  };
+  double result = 0;
+  for (int slot = 0; slot < size() * size(); ++slot) result = std::max(result, largest(slot));
+  return result * largest(Slots{size()}.weight_scale());
+}
+
 double Family::step_cost() const {
   const double n = size();
   return n * n * (shape_.linear ? 2 : 1) + n * (shape_.piecewise ? 8 : 30);

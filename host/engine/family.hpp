@@ -16,6 +16,9 @@ struct PointSet {
   [[nodiscard]] std::span<const double> row(std::int64_t index) const {
     return std::span(values).subspan(index * width(), width());
   }
+  [[nodiscard]] PointSet part(std::int64_t first, std::int64_t rows) const {
+    return {rows, {row(first).begin(), row(first + rows - 1).end()}};
+  }
   void add(std::span<const double> point) {
     values.insert(values.end(), point.begin(), point.end());
     ++count;
@@ -41,6 +44,10 @@ class Family {
   [[nodiscard]] int rank(int first_neuron) const;
   // No state after the first is larger. Infinite if the activations do not confine it.
   [[nodiscard]] double state_bound() const { return state_bound_; }
+  // The activation, if the networks are plain enough for a kernel to take it as a hint; else no_hint.
+  [[nodiscard]] int hint() const;
+  // The largest size of any weight while the parameters stay between these.
+  [[nodiscard]] double largest_weight(const std::vector<double>& low, const std::vector<double>& high) const;
   // Rough operations for one step of an orbit.
   [[nodiscard]] double step_cost() const;
 
@@ -62,13 +69,13 @@ class Family {
   double state_bound_ = 0;
 };
 
-// Gives the launch the memory that its points need.
+// Gives the launch memory for this many batches, or else for all its points.
 template <class Launch>
-void reserve_batches(Launch& launch, const Device& device, Workspace& workspace) {
+void reserve_batches(Launch& launch, const Device& device, Workspace& workspace, std::int64_t batches = 0) {
   const Footprint footprint = device.footprint(launch);
-  const std::int64_t batches = (launch.points.count + footprint.lanes - 1) / footprint.lanes;
+  launch.batches = batches > 0 ? batches : (launch.points.count + footprint.lanes - 1) / footprint.lanes;
   launch.batch_bytes = footprint.batch_bytes;
-  launch.memory = workspace.reserve<std::byte>(batches * static_cast<std::int64_t>(footprint.batch_bytes));
+  launch.memory = workspace.reserve<std::byte>(launch.batches * static_cast<std::int64_t>(footprint.batch_bytes));
 }
 
 // How many networks to put in one launch: whole batches, within the device's appetite for memory.

@@ -1,6 +1,7 @@
 #include "host/file/layout.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -77,6 +78,36 @@ std::int64_t Shard::item(std::int64_t position) const {
 
 std::int64_t Shard::size(std::int64_t items) const {
   return items / count + (item(items / count) < items ? 1 : 0);
+}
+
+// Stored results depend on this formula: SplitMix64's mixer, over the length and then each word.
+Digest& Digest::add(std::span<const std::byte> bytes) {
+  const auto mix = [&](std::uint64_t word) {
+    state_ = (state_ ^ word) + 0x9E3779B97F4A7C15U;
+    state_ = (state_ ^ (state_ >> 30U)) * 0xBF58476D1CE4E5B9U;
+    state_ = (state_ ^ (state_ >> 27U)) * 0x94D049BB133111EBU;
+    state_ ^= state_ >> 31U;
+  };
+  mix(bytes.size());
+  for (std::size_t at = 0; at < bytes.size(); at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[at], std::min<std::size_t>(8, bytes.size() - at));
+    mix(word);
+  }
+  return *this;
+}
+
+Digest& Digest::add(const Names& words) {
+  for (const std::string& word : words) add(word);
+  return *this;
+}
+
+std::string identity_of(const Layout& layout) {
+  Digest digest;
+  for (const auto& [name, value] : layout.attributes) {
+    if (name == "kind" || name == "study" || name.starts_with(given_prefix)) digest.add(layout.text_attribute(name));
+  }
+  return digest.hex();
 }
 
 std::string Layout::text_attribute(const std::string& name) const {

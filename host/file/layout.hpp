@@ -87,6 +87,25 @@ struct Layout {
   [[nodiscard]] double file_bytes() const;
 };
 
+// A job records each input besides its study, such as its patterns, in a text attribute given_NAME.
+inline constexpr std::string_view given_prefix = "given_";
+
+// A fingerprint of some data, the same on every machine. It guards against slips, not against forgery.
+class Digest {
+ public:
+  Digest& add(std::span<const std::byte> bytes);
+  Digest& add(const std::vector<double>& values) { return add(std::as_bytes(std::span(values))); }
+  Digest& add(const std::string& word) { return add(std::as_bytes(std::span(word))); }
+  Digest& add(const Names& words);
+  [[nodiscard]] std::string hex() const { return text("{:016x}", state_); }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+// Of the kind, the study and all that was given.
+std::string identity_of(const Layout& layout);
+
 // The values of some consecutive items, by field.
 using Tile = std::map<std::string, Column, std::less<>>;
 

@@ -85,7 +85,13 @@ void Output::publish(const std::function<void(const fs::path&)>& write) const {
   }
 }
 
-void Output::publish_text(const std::string& contents) const {
+void Output::publish_text(const std::string& contents, bool replace) {
+  if (exists() && fs::file_size(target_) == contents.size()) {
+    std::string there(contents.size(), ' ');
+    PosixFile(target_, O_RDONLY, path_).read(std::as_writable_bytes(std::span(there)), 0);
+    if (there == contents) return;
+  }
+  require_vacant(replace);
   publish([&](const fs::path& draft) {
     PosixFile(draft, O_WRONLY | O_CREAT | O_TRUNC, path_).write(std::as_bytes(std::span(contents)), 0);
   });

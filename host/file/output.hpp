@@ -25,11 +25,12 @@ class Output {
 
   // Calls write with another name, and then moves that file into place.
   void publish(const std::function<void(const std::filesystem::path&)>& write) const;
-  void publish_text(const std::string& contents) const;
-
- private:
+  // The same for text. A file that already holds it is not in the way.
+  void publish_text(const std::string& contents, bool replace);
+  // A hidden file of ours, in the same folder.
   [[nodiscard]] std::filesystem::path beside(const std::string& role) const;
 
+ private:
   std::filesystem::path path_, target_;  // as given, and with links followed
   std::unique_ptr<PosixFile> lock_;
   bool locked_ = false;

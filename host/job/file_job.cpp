@@ -38,6 +38,10 @@ std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, con
   return std::nullopt;
 }
 
+void note_finished(const Output& output, const Control& control) {
+  control.note(text("{} is already finished; --restart would compute it again", output.path().string()));
+}
+
 }  // namespace
 
 Names job_differences(const Layout& there, const Layout& here) {
@@ -48,18 +52,32 @@ Names job_differences(const Layout& there, const Layout& here) {
   if (there.text_attribute("study") != here.text_attribute("study")) {
     differences = study_differences(there.text_attribute("study"), here.text_attribute("study"));
   }
-  // A job records each further input, such as its patterns, as an attribute given_NAME.
-  constexpr std::string_view given = "given_";
   Attributes all = there.attributes;
   all.insert(here.attributes.begin(), here.attributes.end());
   for (const auto& [name, value] : all) {
-    if (name.starts_with(given) && there.text_attribute(name) != here.text_attribute(name))
-      differences.push_back("the " + name.substr(given.size()));
+    if (name.starts_with(given_prefix) && there.text_attribute(name) != here.text_attribute(name))
+      differences.push_back("the " + name.substr(given_prefix.size()));
   }
   if (differences.empty() && field_names(there) != field_names(here)) {
     differences.push_back(text("the datasets kept ({} there)", joined(field_names(there))));
   }
   return differences;
+}
+
+bool write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout(const Output&)>& make) {
+  Output output(destination.path);
+  if (pending_in(output, identity, destination) == 0) {
+    note_finished(output, control);
+    return false;
+  }
+  const Layout layout = make(output);
+  output.require_space(layout.file_bytes());
+  output.publish([&](const std::filesystem::path& draft) {
+    Hdf5File file = Hdf5File::create(draft, output.path());
+    write_layout(file, layout, Storage::contiguous);
+    file.close();
+  });
+  return true;
 }
 
 void run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control) {
@@ -68,7 +86,7 @@ void run_to_file(Job job, const Destination& destination, const DeviceRequest& r
   const std::int64_t items = job.layout.items();
   const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination);
   if (pending == 0) {
-    control.note(text("{} is already finished; --restart would compute it again", name));
+    note_finished(output, control);
     return;
   }
   if (!pending) output.require_space(job.layout.file_bytes());
@@ -78,9 +96,10 @@ void run_to_file(Job job, const Destination& destination, const DeviceRequest& r
     control.note(text("resuming {}: {} of {} {} are left", name, *pending, items, job.unit));
   } else {
     job.layout.attributes["device"] = describe(devices);
+    SnapshotFile::discard(output);
     create_pending_result(output, job.layout, control);
   }
-  FileLedger ledger(destination.path);
+  FileLedger ledger(output, job.snapshot);
   try {
     run_job(job, ledger, devices, control);
   } catch (const Stopped&) {

@@ -35,7 +35,8 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
   });
 }
 
-FileLedger::FileLedger(const std::filesystem::path& path) : file_(path, O_RDWR, path) {
+FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot) : file_(output.path(), O_RDWR, output.path()) {
+  const std::filesystem::path& path = output.path();
   const Result result(path);
   if (!file_.is_at(path))
     throw std::runtime_error(text("{}: another job replaced it meanwhile.", path.string()));
@@ -44,11 +45,13 @@ FileLedger::FileLedger(const std::filesystem::path& path) : file_(path, O_RDWR, 
   done_ = items_ - untaken_;
   if (untaken_ == 0) return;
   for (const Field& field : result.layout().fields) {
+    if (result.layout().item_bytes(field) == 0) continue;
     const std::optional<std::int64_t> offset = result.file().info(field.name).offset;
     if (!offset)
       refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", path.string());
     places_[field.name] = {*offset, static_cast<std::int64_t>(result.layout().item_bytes(field))};
   }
+  if (snapshot) snapshot_file_.emplace(output, std::move(snapshot), identity_of(result.layout()));
   status_offset_ = places_.extract(status_field).mapped().offset;
 }
 
@@ -84,13 +87,19 @@ void FileLedger::give(Range range, Tile tile) {
   done_ += range.count;
 }
 
+// A snapshot is taken before the statuses and written after them, so it is never ahead of the file.
 void FileLedger::checkpoint() {
+  if (snapshot_file_) snapshot_file_->capture();
   std::vector<std::pair<std::int64_t, Column>> statuses;
   {
     const std::scoped_lock lock(mutex_);
     statuses.swap(unsaved_statuses_);
   }
-  if (statuses.empty()) return;
+  if (!statuses.empty()) save_statuses(statuses);
+  if (snapshot_file_) snapshot_file_->write(done_ == items_);
+}
+
+void FileLedger::save_statuses(const std::vector<std::pair<std::int64_t, Column>>& statuses) const {
   file_.sync();
   for (const auto& [first, values] : statuses) file_.write(bytes_of(values), status_offset_ + first);
   file_.sync();

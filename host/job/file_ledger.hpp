@@ -3,6 +3,7 @@
 #include "host/engine/control.hpp"
 #include "host/file/output.hpp"
 #include "host/job/ledger.hpp"
+#include "host/job/snapshot.hpp"
 
 namespace weightscape {
 
@@ -14,7 +15,8 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
 // follows only once its values are on the disk.
 class FileLedger final : public Ledger {
  public:
-  explicit FileLedger(const std::filesystem::path& path);
+  // It restores the snapshot, if there is one, and keeps it up to date.
+  FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot);
 
   std::optional<Range> take(const Demand& demand) override;
   void give(Range range, Tile tile) override;
@@ -26,7 +28,10 @@ class FileLedger final : public Ledger {
     std::int64_t offset, item_bytes;
   };
 
+  void save_statuses(const std::vector<std::pair<std::int64_t, Column>>& statuses) const;
+
   PosixFile file_;
+  std::optional<SnapshotFile> snapshot_file_;
   std::map<std::string, Place> places_;  // of all fields but the status
   std::int64_t status_offset_ = 0;
   std::int64_t items_ = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "host/engine/control.hpp"
+#include "host/engine/devices.hpp"
 #include "host/file/layout.hpp"
-#include "kernels/device.hpp"
+#include "host/job/snapshot.hpp"
 
 namespace weightscape {
 
@@ -25,8 +25,18 @@ struct Job {
   std::function<std::int64_t(const Device&)> granule = [](const Device& /*device*/) { return 1; };
   // How many networks an item keeps busy.
   std::int64_t networks_per_item = 1;
+  double scratch_bytes = 0;  // what an item needs besides its values
+  // Smaller tiles would repeat too much work.
+  std::int64_t least_items = 1;
   // Called from many threads, each with its own device.
   std::function<Tile(Device&, const Items&, Control&)> compute;
+  // In its place, for items that are each a large task, or that follow from one another: it is called for one
+  // tile at a time, in order, with all the devices.
+  std::function<Tile(const Devices&, const Items&, Control&)> compute_in_turn;
+  bool one_at_a_time = false;  // a tile is one item, and its cost is only a guess
+  bool sequential = false;  // each item needs the one before
+  // What such a job has worked out besides its finished items. It is saved with each checkpoint.
+  std::shared_ptr<Snapshot> snapshot;
 
   [[nodiscard]] double cost() const { return item_cost * static_cast<double>(layout.items()); }
 };

@@ -61,11 +61,11 @@ class Crew {
 }  // namespace
 
 Demand demand_of(const Job& job, const Device& device, std::int64_t workers) {
+  if (job.one_at_a_time) return {};
   const Appetite appetite = device.appetite();
   const double room =
-      std::max(4e6, static_cast<double>(appetite.bytes) / 64) / std::max(1.0, job.layout.item_bytes());
-  const double filling =
-      std::min(room, static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item));
+      std::max(4e6, static_cast<double>(appetite.bytes) / 64) / std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
+  const double filling = std::min(room, std::max(static_cast<double>(job.least_items), static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item)));
   const double items = std::clamp(appetite.operations / job.item_cost, filling, room);
   return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers};
 }
@@ -74,15 +74,17 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
   const auto total = static_cast<double>(job.layout.items());
   const auto done_before = static_cast<double>(ledger.done());
   const double operations_before = control.operations;
+  const std::size_t workers = job.compute ? devices.size() : 1;
   std::atomic<std::size_t> exhausted = 0;
   Crew crew(control);
   crew.attempt([&] {
-    for (const auto& device : devices) {
+    for (const auto& device : std::span(devices).first(workers)) {
       crew.start([&] {
-        const Demand demand = demand_of(job, *device, std::ssize(devices));
+        const Demand demand = demand_of(job, *device, static_cast<std::int64_t>(workers));
         while (const std::optional<Range> range = ledger.take(demand)) {
           control.check();
-          ledger.give(*range, job.compute(*device, {*range, job.layout.shard}, control));
+          const Items items{*range, job.layout.shard};
+          ledger.give(*range, job.compute ? job.compute(*device, items, control) : job.compute_in_turn(devices, items, control));
         }
         ++exhausted;
       });
@@ -90,7 +92,7 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
   });
   for (Clock::time_point saved = Clock::now(); !crew.finished_within(report_interval);) {
     crew.attempt([&] {
-      const double begun = done_before + (control.operations - operations_before) / job.item_cost;
+      const double begun = job.one_at_a_time ? 0 : done_before + (control.operations - operations_before) / job.item_cost;
       control.progress(std::clamp(begun, static_cast<double>(ledger.done()), total), total, job.unit);
       if (Clock::now() - saved < checkpoint_interval) return;
       saved = Clock::now();
@@ -99,7 +101,32 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
   }
   crew.attempt([&] { ledger.checkpoint(); });
   crew.rethrow();
-  if (exhausted < devices.size()) throw Stopped("stopped early");
+  if (exhausted < workers) throw Stopped("stopped early");
+}
+
+void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,
+                const std::function<void(Device&, Range)>& work) {
+  // One piece for each device, or more to even out their ends, but none too small to fill it.
+  const std::int64_t filling = std::max(granule, devices[0]->appetite().networks);
+  const std::int64_t size = (count / (4 * std::ssize(devices)) / filling + 1) * filling;
+  std::atomic<std::int64_t> next = 0;
+  std::atomic<std::int64_t> done = 0;
+  const auto take_turns = [&](Device& device) {
+    for (std::int64_t first = 0; (first = next.fetch_add(size)) < count;) {
+      const Range range{first, std::min(size, count - first)};
+      control.check();
+      work(device, range);
+      done += range.count;
+    }
+  };
+  Crew crew(control);
+  crew.attempt([&] {
+    for (std::int64_t i = 1; i < std::ssize(devices) && i * size < count; ++i) crew.start([&, i] { take_turns(*devices[i]); });
+    take_turns(*devices[0]);
+  });
+  while (!crew.finished_within(report_interval)) continue;
+  crew.rethrow();
+  if (done < count) throw Stopped("stopped early");
 }
 
 Tile run_in_memory(const Job& job, const Devices& devices, Control& control) {

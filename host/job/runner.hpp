@@ -13,6 +13,10 @@ Demand demand_of(const Job& job, const Device& device, std::int64_t workers);
 // Whatever ends it, finished tiles are saved first. It throws Stopped if the control asked it to stop.
 void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control);
 
+// Deals [0, count) out to the devices, in multiples of the granule, and returns when all of it is done.
+void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,
+                const std::function<void(Device&, Range)>& work);
+
 // All items' values.
 Tile run_in_memory(const Job& job, const Devices& devices, Control& control);
 

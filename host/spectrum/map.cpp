@@ -4,7 +4,6 @@
 
 #include "host/engine/grid.hpp"
 #include "host/file/result.hpp"
-#include "host/spectrum/spectra.hpp"
 
 namespace weightscape {
 namespace {
@@ -100,15 +99,18 @@ Job job_over(const Study& study, const std::vector<Axis>& axes, const Control& c
   job.granule = [engine](const Device& device) { return engine->lanes(device); };
   job.networks_per_item = study.network.size <= small_size ? 1 : std::min(study.network.size, 32);
   job.compute = [engine, grid, levels](Device& device, const Items& cells, Control& running) {
-    const PointSet points = grid->points(cells);
-    Tile tile = to_tile(engine->compute(device, points, running));
-    if (!levels.empty()) add_frozen(tile, *engine, levels, device, points, running);
-    return tile;
+    return map_cells(*engine, levels, device, grid->points(cells), running);
   };
   return job;
 }
 
 }  // namespace
+
+Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device, const PointSet& points, Control& control) {
+  Tile tile = to_tile(engine.compute(device, points, control));
+  if (!frozen_levels.empty()) add_frozen(tile, engine, frozen_levels, device, points, control);
+  return tile;
+}
 
 Job map_job(const Study& study, const Control& control) {
   return job_over(study, parameter_axes(study), control);

@@ -54,8 +54,7 @@ SpectrumEngine::SpectrumEngine(const Study& study, Family family)
   if (model.drive > 0)
     plan_.conditional =
         request(std::min(study.run.exponents, model.size - model.drive), family_.rank(model.drive));
-  plan_.plain = !model.activity && !model.linear && !model.scaled && !model.mixed &&
-                study.network.activation[0] == Activation::tanh && !study.input && !plan_.may_escape &&
+  plan_.plain = family_.hint() == static_cast<int>(Activation::tanh) && !study.input && !plan_.may_escape &&
                 plan_.whole.computed == model.size;
   plan_.schedule = {study.run.transient + 1, study.run.steps, std::min(blocks, study.run.steps), 1};
   const double step_cost = cost() / static_cast<double>(run_end(plan_.schedule));
@@ -158,14 +157,8 @@ Spectra SpectrumEngine::run(const SpectrumLaunch& plan, Device& device, const Po
 void SpectrumEngine::advance(SpectrumLaunch launch, Device& device, Control& control,
                              bool is_progress) const {
   const std::int64_t end = run_end(launch.schedule);
-  const Appetite appetite = device.appetite();
   const double step_cost = cost_of(launch) / static_cast<double>(end);
-  // A device that is not filled takes as long as one that is.
-  const std::int64_t slots =
-      std::max(launch.points.count, appetite.networks / (launch.in_registers ? 1 : 32));
-  const double affordable = appetite.operations / (step_cost * static_cast<double>(slots));
-  const auto span =
-      static_cast<std::int64_t>(std::min(affordable, static_cast<double>(input_.longest_window())));
+  const std::int64_t span = input_.steps_per_launch(launch, device, step_cost);
   std::vector<double> input_storage;
   for (launch.from = 0; launch.from < end; launch.from = launch.to) {
     control.check();

@@ -40,6 +40,7 @@ void check_memory_axis(const Entry& entry, const Axis& axis) {
       {"memory.units", {1, most_units}}};
   for (std::int64_t i = 0; i < axis.count; ++i) {
     const double value = axis.value(i);
+    if (axis.name == "memory.bits" && value == 1) entry.fail("a weight needs at least 2 bits. For no quantisation, use 0.");
     if (const auto range = whole.find(axis.name); range != whole.end()) {
       if (value != std::floor(value) || value < range->second.first || value > range->second.second) {
         entry.fail(text("{} takes whole numbers from {} to {}, not {}.", axis.name, range->second.first,
@@ -291,7 +292,10 @@ MemorySpec read_memory(const Entry& table) {
     memory.noise_std = entry->number_from(0);
   }
   if (const auto entry = table.find("mismatch")) memory.mismatch = entry->number_from(0);
-  if (const auto entry = table.find("bits")) memory.bits = static_cast<int>(entry->integer(0, 52));
+  if (const auto entry = table.find("bits")) {
+    memory.bits = static_cast<int>(entry->integer(0, 52));
+    if (memory.bits == 1) entry->fail("a weight needs at least 2 bits. For no quantisation, use 0.");
+  }
   if (const auto entry = table.find("trials")) memory.trials = entry->integer(100, 100000000);
   if (const auto entry = table.find("max_units")) memory.max_units = entry->integer(1, most_units);
   return memory;

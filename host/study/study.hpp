@@ -74,7 +74,7 @@ struct MemorySpec {
   std::vector<std::int64_t> lattice;
   double mismatch = 0;
   int bits = 0;  // 0 for no quantisation
-  std::int64_t trials = 4000;
+  std::int64_t trials = 40000;
   std::int64_t max_units = 100000;
 };
 

@@ -34,6 +34,7 @@ class TableReader {
   [[nodiscard]] std::optional<double> try_number(std::size_t column) const;
   // A finite one.
   [[nodiscard]] double number(std::size_t column) const;
+  [[nodiscard]] std::int64_t line() const { return row_.line; }
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:

@@ -34,9 +34,8 @@ Footprint CpuEntry<Set, Launch>::footprint(const Launch& launch) {
 
 template <InstructionSet Set, class Launch>
 void CpuEntry<Set, Launch>::run(const Launch& launch) {
-  visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto lane, auto /*team*/) {
-    constexpr int lanes = lane_count<typename decltype(lane)::Type>;
-    for (std::int64_t batch = 0; batch * lanes < launch.points.count; ++batch) {
+  visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto /*team*/) {
+ for (std::int64_t batch = 0; batch < launch.batches; ++batch) {
       run_batch<typename decltype(kernel)::Type>(launch, batch);
     }
   });

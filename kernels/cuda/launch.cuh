@@ -39,7 +39,7 @@ template <class Launch>
 void CudaEntry<Launch>::run(const Queue& queue, const Launch& launch) {
   visit_kernel<CudaBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto team) {
     using Body = RunBatch<typename decltype(kernel)::Type, typename decltype(team)::Type, Launch>;
-    queue.for_each_team(Body{launch}, launch.points.count, launch.in_registers ? 1 : launch.model.size);
+    queue.for_each_team(Body{launch}, launch.batches, launch.in_registers ? 1 : launch.model.size);
   });
 }
 

@@ -12,7 +12,7 @@ template <class LaneType, class Team>
 struct LargeNetwork {
   using Lane = LaneType;
   using Vector = Lane*;
-  static constexpr bool may_be_plain = false;
+  static constexpr bool takes_hints = false;
 
   const Model& model;
   Team team;
@@ -79,7 +79,7 @@ struct LargeNetwork {
   }
 
   // One step of x, and the slopes there unless slope is null. input is V u(t), or null.
-  template <bool Plain = false>
+  template <int Hint = no_hint>
   WS_OUTLINE void step(Vector x, Vector slope, const double* input) const {
     team.sync();
     for (int i = team.rank(); i < n; i += team.size()) {

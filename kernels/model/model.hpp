@@ -56,6 +56,7 @@ struct Model {
 struct Points {
   const double* values;
   std::int64_t count;
+  const std::int32_t* order = nullptr;  // the row of each network, if not its own
 };
 
 // How a kernel groups networks into batches, and the memory that each batch needs.
@@ -71,7 +72,12 @@ struct NetworkLaunch {
   bool in_registers;
   std::byte* memory;
   std::size_t batch_bytes;
+  std::int64_t batches;
 };
+
+// A kernel's loop may have a copy for one activation, in which nothing else is optional: the network is in the
+// rate form, and has no linear part, gain or amplitude. It gives the same bits. Its hint is that activation.
+inline constexpr int no_hint = -1;
 
 inline namespace WS_TARGET {
 

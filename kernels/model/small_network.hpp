@@ -43,7 +43,7 @@ struct SmallNetwork {
   using Vector = Pack<Lane, N>;
   static constexpr int neurons = N;
   static constexpr bool has_linear = Linear;
-  static constexpr bool may_be_plain = !Linear && N > 1;
+  static constexpr bool takes_hints = !Linear && N > 1;
   static constexpr bool crowded = N == 4 && !is_single<Lane>;  // too much for a GPU thread's registers
 
   Square<Lane, N> weights;
@@ -65,7 +65,7 @@ struct SmallNetwork {
   WS_INLINE static constexpr int size() { return N; }
   template <class Body>
   WS_INLINE static void each_neuron(const Body& body) {
-    for_each_index<N>([&](auto index) WS_LAMBDA { body(decltype(index)::value); });
+    for_each_index<N>([&](auto index) { body(decltype(index)::value); });
   }
   WS_INLINE static Vector vector(Arena& /*arena*/) { return Vector(0.0); }
   WS_INLINE static void assign(Vector& to, const Vector& from) { to = from; }
@@ -97,26 +97,32 @@ struct SmallNetwork {
     extras->input_scale = batch.number(slots.input_scale());
   }
 
-  // One step of x, and the slopes there. input is V u(t), or null. For Plain, see SpectrumLaunch::plain.
-  template <bool Plain = false>
+  // One step of x, and the slopes there. input is V u(t), or null. With a hint, neurons before First
+  // are left as they are.
+  template <int Hint = no_hint, int First = 0>
   WS_INLINE void step(Vector& x, Vector& slope, const double* input) const {
     Vector offset = extras->bias;
     if (input != nullptr) {
       WS_UNROLL
       for (int i = 0; i < N; ++i) offset[i] = mul_add(extras->input_scale, Lane(input[i]), offset[i]);
     }
-    const bool rate = Plain || !activity;
-    Vector u = x;
-    if (rate) u = add_product(offset, weights, x);
-    const Response<Vector> f = respond<0, Plain>(u);
-    Vector next = f.value;
-    if (!rate) next = add_product(offset, weights, f.value);
-    if constexpr (Linear) {
-      x = add_product(next, extras->linear, x);
+    if constexpr (Hint != no_hint) {
+      const auto f = activate<false>(Activation{Hint}, tail<First>(add_product<First>(offset, weights, x)));
+      WS_UNROLL
+      for (int i = First; i < N; ++i) {
+        x[i] = f.value[i - First];
+        slope[i] = f.slope[i - First];
+      }
     } else {
+      Vector u = x;
+      if (!activity) u = add_product(offset, weights, x);
+      const Response<Vector> f = respond(u);
+      Vector next = f.value;
+      if (activity) next = add_product(offset, weights, f.value);
+      if constexpr (Linear) next = add_product(next, extras->linear, x);
       x = next;
+      slope = f.slope;
     }
-    slope = f.slope;
   }
 
   WS_OUTLINE void step(Vector& x, const double* input = nullptr) const {
@@ -129,25 +135,22 @@ struct SmallNetwork {
     return Activation((activations >> (4 * i)) & 15U);
   }
 
-  // f(u) for the neurons from First on. They go through each activation together, to hide its latency.
-  template <int First, bool Plain>
-  [[nodiscard]] WS_INLINE Response<Pack<Lane, N - First>> respond(const Vector& all) const {
-    using Part = Pack<Lane, N - First>;
-    Part u = tail<First>(all);
-    if (!Plain && scaled) u = u * tail<First>(extras->gain);
-    Response<Part> f = activate<false>(Plain ? Activation::tanh : activation(First), u);
-    if (!Plain && N - First > 1 && mixed) {
-      for_each_index<N - First, 1>([&](auto index) WS_LAMBDA {
+  // The neurons go through the first one's activation together, to hide its latency.
+  [[nodiscard]] WS_INLINE Response<Vector> respond(Vector u) const {
+    if (scaled) u = u * extras->gain;
+    Response<Vector> f = activate<false>(activation(0), u);
+    if (mixed) {
+      for_each_index<N, 1>([&](auto index) {
         constexpr int i = decltype(index)::value;
-        if (activation(First + i) == activation(First)) return;
-        const Response<Lane> own = activate_one(activation(First + i), u[i]);
+        if (activation(i) == activation(0)) return;
+        const Response<Lane> own = activate_one(activation(i), u[i]);
         f.value[i] = own.value;
         f.slope[i] = own.slope;
       });
     }
-    if (!Plain && scaled) {
-      f.value = f.value * tail<First>(extras->amplitude);
-      f.slope = f.slope * tail<First>(extras->amplitude) * tail<First>(extras->gain);
+    if (scaled) {
+      f.value = f.value * extras->amplitude;
+      f.slope = f.slope * extras->amplitude * extras->gain;
     }
     return f;
   }

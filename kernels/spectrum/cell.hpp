@@ -47,8 +47,8 @@ class SpectrumCells {
     if (first_launch) start(batch);
     for (std::int64_t t = launch_.from; t < launch_.to && any(orbit_.confined);) {
       const std::int64_t end = segment_end(schedule, t);
-      if (Network::may_be_plain && launch_.plain) {
-        iterate<Network::may_be_plain>(t, static_cast<int>(end - t));
+      if (Network::takes_hints && launch_.plain) {
+        iterate<Network::takes_hints>(t, static_cast<int>(end - t));
       } else {
         iterate<false>(t, static_cast<int>(end - t));
       }
@@ -82,7 +82,7 @@ class SpectrumCells {
   }
 
   WS_OUTLINE void start(const Batch<Lane>& batch) {
-    network_.each_neuron([&](int i) WS_LAMBDA {
+    network_.each_neuron([&](int i) {
       network_.put(orbit_.x, i, batch.number(Slots{network_.size()}.start(i)));
       network_.put(orbit_.slope, i, Lane(1.0));
     });
@@ -91,7 +91,7 @@ class SpectrumCells {
   }
 
   WS_INLINE void freeze_drive() {
-    network_.each_neuron([&](int i) WS_LAMBDA {
+    network_.each_neuron([&](int i) {
       if (i < launch_.model.drive) network_.put(orbit_.x, i, Lane(launch_.frozen_level));
     });
   }
@@ -99,14 +99,14 @@ class SpectrumCells {
   WS_INLINE void check_escape() {
     const Lane escape(launch_.escape);
     network_.each_neuron(
-        [&](int i) WS_LAMBDA { orbit_.confined = orbit_.confined & (magnitude(orbit_.x[i]) <= escape); });
+        [&](int i) { orbit_.confined = orbit_.confined & (magnitude(orbit_.x[i]) <= escape); });
   }
 
   // A zero in the Jacobian can kill a tangent vector, or one of its components, for good. So in the transient
   // the frame starts afresh whenever the zeros move. While they stay put, it is left to converge.
   WS_INLINE void restart_if_zeros_moved() {
     Lane zeros(0.0);
-    network_.each_neuron([&](int i) WS_LAMBDA {
+    network_.each_neuron([&](int i) {
       zeros = select(orbit_.slope[i] == Lane(0.0), zeros + Lane(2 + general_position(i, 0)), zeros);
       if (launch_.model.linear) {
         const Lane diagonal = mul_add(orbit_.slope[i], network_.weight(i, i), network_.linear_entry(i, i));
@@ -140,7 +140,7 @@ class SpectrumCells {
       // step would overwrite the slopes that it needs.
       const Vector slope = orbit_.slope;
       if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope);
-      network_.template step<Plain>(orbit_.x, orbit_.slope, input);
+      network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope, input);
       if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope);
       if (input != nullptr) input += network_.size();
       if (frozen) freeze_drive();
@@ -148,7 +148,7 @@ class SpectrumCells {
       if (measuring) {
         Mask returned = every_lane<Lane>(true);
         network_.each_neuron([&](int i)
-                                 WS_LAMBDA { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
+ { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
         orbit_.cycling = orbit_.cycling | returned;
       } else {
         restart_if_zeros_moved();
@@ -246,6 +246,7 @@ struct NoSpectrum {
 
 template <>
 struct Kernels<SpectrumLaunch> {
+  static constexpr int least_size = 1;
   static constexpr int registers(int neurons) { return neurons <= 2 ? 2 : 1; }
   template <class Network>
   using Small = SpectrumCells<

@@ -41,7 +41,7 @@ WS_INLINE Lane minor_of(const Square<Lane, N>& matrix) {
   } else {
     constexpr unsigned other_rows = Rows ^ (1U << row);
     Lane sum = matrix[row][first] * minor_of < other_rows, Columns ^ (1U << first) > (matrix);
-    for_each_index<N, first + 1>([&](auto index) WS_LAMBDA {
+    for_each_index<N, first + 1>([&](auto index) {
       constexpr unsigned column = 1U << decltype(index)::value;
       if constexpr ((Columns & column) != 0) {
         const Lane& entry = matrix[row][decltype(index)::value];
@@ -106,7 +106,7 @@ struct Volume {
 
   WS_INLINE static Matrix compound(const Square<Lane, N>& matrix) {
     Matrix result;
-    for_each_index<size * size>([&](auto index) WS_LAMBDA {
+    for_each_index<size * size>([&](auto index) {
       constexpr int i = decltype(index)::value / size;
       constexpr int j = decltype(index)::value % size;
       result[i][j] = minor_of<subset(K, i), subset(K, j)>(matrix);
@@ -115,7 +115,7 @@ struct Volume {
   }
 
   WS_INLINE void scale_by(const Pack<Lane, N>& slope) {
-    for_each_index<size>([&](auto index) WS_LAMBDA {
+    for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
       minors[i] = minors[i] * product_of<subset(K, i)>(slope);
     });
@@ -132,7 +132,7 @@ struct Volume {
   // As an antisymmetric matrix B, a plane maps to M B M^T, which is cheaper than 36 minors.
   WS_INLINE void map_plane_by(const Square<Lane, N>& matrix) {
     Square<Lane, N> half(0.0);
-    for_each_index<size*(N - 1)>([&](auto index) WS_LAMBDA {
+    for_each_index<size*(N - 1)>([&](auto index) {
       constexpr int row = decltype(index)::value / size;
       constexpr int pair = decltype(index)::value % size;
       constexpr int a = first_member(subset(2, pair));
@@ -140,7 +140,7 @@ struct Volume {
       half[row][b] = mul_add(matrix[row][a], minors[pair], half[row][b]);
       half[row][a] = mul_add(-matrix[row][b], minors[pair], half[row][a]);
     });
-    for_each_index<size>([&](auto index) WS_LAMBDA {
+    for_each_index<size>([&](auto index) {
       constexpr int pair = decltype(index)::value;
       constexpr int a = first_member(subset(2, pair));
       constexpr int b = first_member(subset(2, pair) ^ (1U << a));
@@ -158,7 +158,7 @@ struct Volume {
       WS_UNROLL
       for (int j = 0; j < N; ++j) frame[i][j] = general_position(i, j);
     }
-    for_each_index<size>([&](auto index) WS_LAMBDA {
+    for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
       constexpr int first = first_member(subset(K, i));
       const double start =
@@ -191,7 +191,7 @@ struct Volume {
   // Growth in nats since the last report, when the logarithm of the norm was `level`; -inf once dead.
   WS_OUTLINE Lane report(int padding, Lane& level) {
     Lane square(0.0);
-    for_each_index<size>([&](auto index) WS_LAMBDA {
+    for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
       constexpr int first = first_member(subset(K, i));
       const Lane entry = minors[i] * Lane(1 / Range<Lane>::top);
@@ -250,7 +250,7 @@ class Compounds {
         exact_zeros_(model.piecewise && !linear) {}
 
   WS_OUTLINE void load(const Network& network, bool first_launch) {
-    each_volume([&](auto& volume, auto order) WS_LAMBDA {
+    each_volume([&](auto& volume, auto order) {
       constexpr int k = decltype(order)::value;
       if constexpr (kept(k)) compounds_->template at<k>() = volume.compound(block(network.weights));
       if constexpr (!linear && k == n)
@@ -263,7 +263,7 @@ class Compounds {
   }
 
   WS_OUTLINE void restart(MaskOf<Lane> lanes) {
-    each_volume([&](auto& volume, auto /*order*/) WS_LAMBDA { volume.restart(lanes, padding_); });
+    each_volume([&](auto& volume, auto /*order*/) { volume.restart(lanes, padding_); });
     saved.health.faint = saved.health.faint & !lanes;
     saved.health.lost = saved.health.lost & !lanes;
   }
@@ -281,7 +281,7 @@ class Compounds {
       }
       const bool rate = Plain || !network.activity;
       if (!rate) scale_by<Plain>(slope);
-      each_volume<Plain>([&](auto& volume, auto order) WS_LAMBDA {
+      each_volume<Plain>([&](auto& volume, auto order) {
         constexpr int k = decltype(order)::value;
         if constexpr (kept(k)) {
           volume.minors = product(compounds_->template at<k>(), volume.minors);
@@ -296,19 +296,19 @@ class Compounds {
   template <bool Plain>
   WS_INLINE void rescale() {
     each_volume<Plain>([&](auto& volume, auto /*order*/)
-                           WS_LAMBDA { volume.rescale(!Plain && exact_zeros_, saved.health); });
+ { volume.rescale(!Plain && exact_zeros_, saved.health); });
   }
 
   WS_OUTLINE void begin_measuring() {
     // A determinant has no direction to keep, and may have died in the transient.
     if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), padding_);
     each_volume([&](auto& volume, auto order)
-                    WS_LAMBDA { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
+ { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
   }
 
   WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*last*/) {
     Lane before(0.0);
-    each_volume([&](auto& volume, auto order) WS_LAMBDA {
+    each_volume([&](auto& volume, auto order) {
       constexpr int k = decltype(order)::value;
       Lane growth = volume.report(padding_, logs_->norms[k - 1]);
       if constexpr (!linear && k == n) growth = mul_add(logs_->determinant, Lane(steps), growth);
@@ -326,7 +326,7 @@ class Compounds {
  private:
   template <bool All = false, class Body>
   WS_INLINE void each_volume(const Body& body) {
-    for_each_index<n + 1, 1>([&](auto order) WS_LAMBDA {
+    for_each_index<n + 1, 1>([&](auto order) {
       constexpr int k = decltype(order)::value;
       if (All || k <= computed_) body(saved.volumes.template at<k>(), order);
     });
@@ -341,7 +341,7 @@ class Compounds {
 
   template <bool Plain>
   WS_INLINE void scale_by(const Pack<Lane, n>& slope) {
-    each_volume<Plain>([&](auto& volume, auto /*order*/) WS_LAMBDA { volume.scale_by(slope); });
+    each_volume<Plain>([&](auto& volume, auto /*order*/) { volume.scale_by(slope); });
   }
 
   WS_INLINE void push_jacobian(const Network& network, const Pack<Lane, n>& slope) {
@@ -355,7 +355,7 @@ class Compounds {
       }
       if (First > 0 && i + 1 < n && i < padding_) jacobian[i] = Pack<Lane, n>(0.0);
     }
-    each_volume([&](auto& volume, auto /*order*/) WS_LAMBDA { volume.map_by(jacobian); });
+    each_volume([&](auto& volume, auto /*order*/) { volume.map_by(jacobian); });
   }
 
   // Needed only between segments, so they stay out of the registers.

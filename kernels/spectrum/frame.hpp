@@ -212,7 +212,7 @@ class Frame {
       const int i = tile / across * tile_rows;
       const int j = tile % across * tile_columns;
       const int shape = (lesser(tile_rows, n_ - i) - 1) * tile_columns + lesser(tile_columns, k_ - j) - 1;
-      for_each_index<tile_rows * tile_columns>([&](auto index) WS_LAMBDA {
+      for_each_index<tile_rows * tile_columns>([&](auto index) {
         constexpr int s = decltype(index)::value;
         if (shape == s)
           multiply_tile<Scale, s / tile_columns + 1, s % tile_columns + 1>(matrix, stride, i, j);
@@ -258,7 +258,7 @@ class Frame {
     WS_UNROLL
     for (int c = 0; c < Columns; ++c) {
       lead[c] = from_lanes<Lane>([&](int lane)
-                                     WS_LAMBDA { return lane_of(work_[pivot_offsets[lane] + j + c], lane); });
+ { return lane_of(work_[pivot_offsets[lane] + j + c], lane); });
     }
     Lane* row = work_ + j;
     const Lane* multiplier = multiplier_;
@@ -299,7 +299,7 @@ class Frame {
       int j = column + 1 + team_.rank();
       for (; j + columns_together <= k_; j += columns_together * team_.size())
         clear_pivot_row<columns_together>(offsets, j);
-      for_each_index<columns_together, 1>([&](auto rest) WS_LAMBDA {
+      for_each_index<columns_together, 1>([&](auto rest) {
         if (k_ - j == decltype(rest)::value) clear_pivot_row<decltype(rest)::value>(offsets, j);
       });
     }

@@ -16,7 +16,7 @@ WS_OUTLINE Lane find_period(const Network& network, typename Network::Vector& x,
   constexpr double tolerance = is_single<Lane> ? 2e-5 : 1e-8;
   network.assign(origin, x);
   Lane size(1.0);
-  network.each_neuron([&](int i) WS_LAMBDA { size = larger(size, magnitude(x[i])); });
+  network.each_neuron([&](int i) { size = larger(size, magnitude(x[i])); });
   const Lane contraction = exp_of_negative(larger(Lane(0.0), -exponent));
   Lane remaining(1.0);
   Lane period(0.0);
@@ -24,7 +24,7 @@ WS_OUTLINE Lane find_period(const Network& network, typename Network::Vector& x,
   for (int p = 1; p <= longest_period && any(searching); ++p) {
     network.step(x);
     Lane distance(0.0);
-    network.each_neuron([&](int i) WS_LAMBDA { distance = larger(distance, magnitude(x[i] - origin[i])); });
+    network.each_neuron([&](int i) { distance = larger(distance, magnitude(x[i] - origin[i])); });
     remaining = remaining * contraction;
     period = select((period == Lane(0.0)) & (distance <= size * Lane(4 * tolerance)), Lane(p), period);
     const Lane allowed = larger(Lane(4 * Limits<Lane>::epsilon), (Lane(1.0) - remaining) * Lane(tolerance));

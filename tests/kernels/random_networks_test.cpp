@@ -97,7 +97,7 @@ TEST_P(RandomNetworks, LongDrivenRunsEqualQr) {
 TEST_P(RandomNetworks, ChaoticRunsAgreeWithQrWithinTheirErrors) {
   std::mt19937_64 random(5);
   for (const int size : {2, 3, 4, 6, 16}) {
-    Study study = random_study({size, false, size % 2 == 0, {Activation::sin}, 8, {0}}, random);
+    Study study = random_study({size, false, size % 2 == 0, {Activation::sin}, 30, {0}}, random);
     const reference::Exponents expected = reference::spectra(study);
     for (const bool single : {false, true}) {
       study.run.single = single;

@@ -14,7 +14,7 @@ def test_a_map_opens_in_xarray_with_named_axes(engine):
         assert data.lyapunov.dims == ("p0", "p1", "exponent")
         assert data.frozen.dims == ("p0", "p1", "drive_level", "conditional_exponent")
         assert data.p0.values.tolist() == np.linspace(-1, 2, 7).tolist()
-        assert data.sel(p0=-0.5, p1=0.5).positive_count == 1
+        assert data.sel(p0=-0.5, p1=0.5).positive_count == 2
         assert (data.attrs["kind"], data.attrs["format_version"]) == ("map", 1)
 
 

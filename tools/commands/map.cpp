@@ -8,8 +8,7 @@ namespace weightscape {
 Command map_command(Session& session) {
   const auto path = std::make_shared<std::string>();
   const auto run = [&session, path] {
-    // A map may be resumed from the study that it holds.
-    if (!Hdf5File::is_hdf5(*path) || session.force) session.protect({*path});
+    session.protect_study(*path);
     return run_job_command(map_job(load_study(*path, session.settings), session.control), session);
   };
   return Command{"map",

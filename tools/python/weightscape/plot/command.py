@@ -10,11 +10,12 @@ import matplotlib
 
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.maps import map_sheet
+from weightscape.plot.memory import bank_sheet, capacity_sheet, recall_sheet, storage_sheet
 from weightscape.plot.result import PlotError, Result
 from weightscape.plot.sheet import FORMATS, STYLE, Sheet
 
 MOST_PIXELS = 2048
-SHEETS: dict[str, Callable[[Request], Sheet]] = {"map": map_sheet}
+SHEETS: dict[str, Callable[[Request], Sheet]] = {"map": map_sheet, "storage-set": storage_sheet, "bank": bank_sheet, "recall": recall_sheet, "capacity": capacity_sheet,}
 
 
 def parse_slice(text: str) -> tuple[str, float]:

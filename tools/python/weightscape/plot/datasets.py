@@ -31,7 +31,7 @@ class Request:
         for dim in axes:
             if dim in fixed or dim in free:
                 continue
-            values = result.array(dim)
+            values = result.coordinates(dim)
             wanted = (
                 tomllib.loads(result.attrs["study"]).get("parameters", {}).get(dim, values[len(values) // 2])
             )

@@ -100,7 +100,7 @@ def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
 
 def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None, style: str = "-") -> None:
     """Marked cells leave a gap, with a stripe of their colour beneath it."""
-    x = slab.coords[0]
+    x = np.where(np.isfinite(slab.coords[0]), slab.coords[0], np.nan)
     y = np.where(np.isfinite(slab.values) & (slab.status == 0), slab.values, np.nan)
     (line,) = axes.plot(
         x, y, style, label=label, linewidth=1.1, marker="o" if len(x) <= 40 else "", markersize=3

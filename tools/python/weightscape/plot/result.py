@@ -75,6 +75,12 @@ class Result:
     def array(self, name: str) -> Floats:
         return np.asarray(self.file[name][()], dtype=np.float64)
 
+    def coordinates(self, dim: str, part: slice = slice(None)) -> Floats:
+        """Positions stand in for names."""
+        if self.file[dim].dtype.kind == "O":
+            return np.arange(self.size(dim), dtype=np.float64)[part]
+        return np.asarray(self.file[dim][part], dtype=np.float64)
+
     def datasets(self) -> list[str]:
         return [name for name, data in self.file.items() if not data.is_scale and data.dtype.kind in "fiu"]
 
@@ -90,7 +96,7 @@ class Result:
         if dim not in self or not self.file[dim].is_scale:
             known = ", ".join(name for name, data in self.file.items() if data.is_scale)
             raise PlotError(f"--slice: {self.path} has no dimension '{dim}'. It has: {known}.")
-        values = self.array(dim)
+        values = self.coordinates(dim)
         if value in values:
             return int(np.argmax(values == value))
         if not values.min() <= value <= values.max():
@@ -117,7 +123,7 @@ class Result:
             status.reshape(status.shape + (1,) * (values.ndim - status.ndim)), values.shape
         )
         values[(status == PENDING) | (values == data.attrs.get("_FillValue", [np.nan])[0])] = np.nan
-        coords = [np.asarray(self.file[dim][index[dim]], dtype=np.float64) for dim in free]
+        coords = [self.coordinates(dim, part) for dim, part in index.items() if isinstance(part, slice)]
         orders = [np.argsort(coord, kind="stable") for coord in coords]
         rising = np.ix_(*orders)
         return Slab(
@@ -126,7 +132,7 @@ class Result:
             label=data.attrs.get("long_name", name),
             dims=tuple(free),
             coords=tuple(coord[order] for coord, order in zip(coords, orders, strict=True)),
-            values=values[rising],
-            status=status[rising],
-            fixed={dim: float(self.file[dim][fixed[dim]]) for dim in dims if dim in fixed},
+            values=np.asarray(values[rising]),
+            status=np.asarray(status[rising]),
+            fixed={dim: float(self.coordinates(dim, slice(fixed[dim], fixed[dim] + 1))[0]) for dim in dims if dim in fixed},
         )

@@ -1,0 +1,69 @@
+#include "host/job/snapshot.hpp"
+
+#include <fcntl.h>
+
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+#include "host/file/layout.hpp"
+
+namespace weightscape {
+
+std::optional<std::vector<double>> Snapshot::find(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = arrays_.find(name);
+  return found == arrays_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Snapshot::keep(const std::string& name, std::vector<double> values) {
+  const std::scoped_lock lock(mutex_);
+  arrays_[name] = std::move(values);
+  changed_ = true;
+}
+
+// The file is a line with a digest of the identity and the rest; then for each array, a line with its name, a
+// line with its length, and its bytes.
+SnapshotFile::SnapshotFile(const Output& output, std::shared_ptr<Snapshot> snapshot, std::string identity)
+    : output_(output), snapshot_(std::move(snapshot)), identity_(std::move(identity) + WEIGHTSCAPE_VERSION) {
+  std::ifstream file(output.beside("snapshot"), std::ios::binary);
+  std::string digest;
+  std::stringstream rest;
+  if (!std::getline(file, digest) || !(rest << file.rdbuf()) || digest != Digest().add(identity_).add(rest.str()).hex()) return;
+  std::size_t length = 0;
+  for (std::string name; std::getline(rest, name) && rest >> length && rest.ignore();) {
+    std::vector<double>& values = snapshot_->arrays_[name] = std::vector<double>(length);
+    rest.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(length * sizeof(double)));
+  }
+}
+
+void SnapshotFile::discard(const Output& output) {
+  for (const char* role : {"snapshot", "snapshot-draft"}) std::filesystem::remove(output.beside(role));
+}
+
+void SnapshotFile::capture() {
+  const std::scoped_lock lock(snapshot_->mutex_);
+  if (Clock::now() < not_before_ || !std::exchange(snapshot_->changed_, false)) return;
+  captured_.clear();
+  for (const auto& [name, values] : snapshot_->arrays_) {
+    captured_ += text("{}\n{}\n", name, values.size());
+    captured_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+  }
+}
+
+void SnapshotFile::write(bool finished) {
+  if (finished) discard(output_);
+  if (finished || captured_.empty()) return;
+  const Clock::time_point start = Clock::now();
+  const std::string digest = Digest().add(identity_).add(captured_).hex() + "\n";
+  const PosixFile draft(output_.beside("snapshot-draft"), O_WRONLY | O_CREAT | O_TRUNC, output_.path());
+  draft.write(std::as_bytes(std::span(digest)), 0);
+  draft.write(std::as_bytes(std::span(captured_)), std::ssize(digest));
+  draft.sync();
+  std::error_code lost_race;  // to a second job, where there are no locks
+  std::filesystem::rename(output_.beside("snapshot-draft"), output_.beside("snapshot"), lost_race);
+  if (captured_.size() > (1U << 20U)) not_before_ = Clock::now() + 50 * (Clock::now() - start);
+  captured_.clear();
+}
+
+}  // namespace weightscape

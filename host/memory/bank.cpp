@@ -1,0 +1,186 @@
+#include "host/memory/bank.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/job/runner.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr double firing_share = 0.999;
+
+int calibration_trials(const MemorySpec& memory) { return static_cast<int>(std::clamp<std::int64_t>(memory.trials / 10, 2000, 100000)); }
+
+// Decimal text may land a rounding error outside.
+bool is_outside(double value, double low, double high) {
+  const double slack = 1e-12 * std::max(std::abs(low), std::abs(high));
+  return value < low - slack || value > high + slack;
+}
+
+template <class T>
+void append(std::vector<T>& to, std::vector<T> more) {
+  if (to.empty()) {
+    to = std::move(more);
+  } else {
+    to.insert(to.end(), more.begin(), more.end());
+  }
+}
+
+}  // namespace
+
+void Bank::fit_scale(const PointSet& data) {
+  if (!scale.low.empty()) return;
+  if (size() > 0) refuse("--scale: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new bank.");
+  scale = {std::vector(data.width(), HUGE_VAL), std::vector(data.width(), -HUGE_VAL)};
+  for (std::size_t e = 0, width = data.width(); e < data.values.size(); ++e) {
+    scale.low[e % width] = std::min(scale.low[e % width], data.values[e]);
+    scale.high[e % width] = std::max(scale.high[e % width], data.values[e]);
+  }
+}
+
+void Scale::apply(PointSet& data, const MemorySpec& box) const {
+  for (std::size_t e = 0; e < data.values.size() && !low.empty(); ++e) {
+    const std::size_t i = e % low.size();
+    const double offset = data.values[e] - low[i];
+    // A column that never varied sits in the middle, and any other value of it lies outside.
+    const double share = high[i] > low[i] ? offset / (high[i] - low[i]) : 0.5 + (offset == 0 ? 0 : std::copysign(1, offset));
+    data.values[e] = std::lerp(box.low[i], box.high[i], share);
+  }
+}
+
+bool is_outside(std::span<const double> point, const MemorySpec& box) {
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    if (is_outside(point[i], box.low[i], box.high[i])) return true;
+  }
+  return false;
+}
+
+std::string Bank::digest() const {
+  return Digest().add(units.prototypes.values).add(units.tolerances).add(labels).add(scale.low).add(scale.high).hex();
+}
+
+void Bank::add(Patterns prototypes) {
+  const MemorySpec& memory = require_memory(study, true);
+  const std::int64_t count = prototypes.points.count;
+  if (size() + count > INT32_MAX) refuse("{}: a bank has at most {} units.", prototypes.source, INT32_MAX);
+  scale.apply(prototypes.points, memory);
+  for (std::size_t e = 0; e < prototypes.points.values.size(); ++e) {
+    const std::size_t i = e % memory.inputs.size();
+    if (!is_outside(prototypes.points.values[e], memory.low[i], memory.high[i])) continue;
+    const std::string place = prototypes.place(static_cast<std::int64_t>(e / memory.inputs.size()));
+    if (!scale.low.empty()) {
+      refuse("{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together, with --scale.", place, memory.inputs[i], scale.low[i], scale.high[i]);
+    }
+    refuse("{}: {} = {} is outside the storage box, {} to {}. Add --scale to map the data on to the box, or change memory.low and memory.high.",
+           place, memory.inputs[i], prototypes.points.values[e], memory.low[i], memory.high[i]);
+  }
+  if (!labels.empty() || !prototypes.labels.empty()) {
+    labels.resize(size());
+    prototypes.labels.resize(count);
+    append(labels, std::move(prototypes.labels));
+  }
+  prototypes.tolerances.resize(count, memory.tolerance.value_or(NAN));
+  append(units.tolerances, std::move(prototypes.tolerances));
+  append(units.prototypes.values, std::move(prototypes.points.values));
+  units.prototypes.count += count;
+}
+
+Bank open_bank(const std::filesystem::path& path, const Names& settings) {
+  Bank bank{load_study(path, settings), {}, {}, {}};
+  const MemorySpec& memory = require_memory(bank.study, true);
+  if (!Hdf5File::is_hdf5(path) || Result(path).kind() != "bank") return bank;
+  const Result result(path);
+  const Hdf5File& file = result.file();
+  const MemorySpec stored = require_memory(result.study(), true);
+  if (stored.inputs != memory.inputs || stored.low != memory.low || stored.high != memory.high) {
+    refuse("{}: a bank's inputs and box cannot be changed with --set. Store its prototypes again.", result.name());
+  }
+  bank.units.tolerances = file.read<double>("tolerance");
+  bank.units.prototypes = {std::ssize(bank.units.tolerances), file.read<double>("prototypes")};
+  if (file.has("label")) bank.labels = file.read<std::string>("label");
+  if (file.has("data_low")) bank.scale = {file.read<double>("data_low"), file.read<double>("data_high")};
+  const std::size_t inputs = memory.inputs.size();
+  const bool sound = bank.units.prototypes.values.size() == bank.size() * inputs && (bank.labels.empty() || std::ssize(bank.labels) == bank.size()) &&
+                     (bank.scale.low.empty() || (bank.scale.low.size() == inputs && bank.scale.high.size() == inputs));
+  if (!sound) refuse("{}: the file is damaged: its datasets differ in size.", result.name());
+  if (const std::string written = result.layout().text_attribute("digest"); written != bank.digest()) {
+    refuse("{0}: its units are not those that were stored, so it is damaged or was edited. To use them all the same, store {0}:prototypes again.", result.name());
+  }
+  if (std::ranges::any_of(settings, [](const std::string& setting) { return trimmed(split(setting, '=')[0]) == "memory.tolerance"; })) {
+    std::ranges::fill(bank.units.tolerances, memory.tolerance.value_or(NAN));
+  }
+  return bank;
+}
+
+Dimension input_dimension(const Names& inputs) {
+  return {"input", std::ssize(inputs), Type::text, [inputs](std::int64_t first, std::int64_t count) {
+            return Column(Names(inputs.begin() + first, inputs.begin() + first + count));
+          }};
+}
+
+Layout bank_layout(Bank bank) {
+  Layout layout;
+  layout.attributes = result_attributes("bank", bank.study);
+  layout.attributes["digest"] = bank.digest();
+  layout.dimensions = {counting_dimension("unit", bank.size()), input_dimension(bank.study.memory->inputs)};
+  layout.constants.push_back({"prototypes", {"unit", "input"}, "prototype, as the unit's weights hold it", std::move(bank.units.prototypes.values)});
+  layout.constants.push_back({"tolerance", {"unit"}, "tolerance", std::move(bank.units.tolerances)});
+  if (!bank.labels.empty()) layout.constants.push_back({"label", {"unit"}, "label", std::move(bank.labels)});
+  if (!bank.scale.low.empty()) {
+    layout.constants.push_back({"data_low", {"input"}, "the datum that is mapped to memory.low", bank.scale.low});
+    layout.constants.push_back({"data_high", {"input"}, "the datum that is mapped to memory.high", bank.scale.high});
+  }
+  return layout;
+}
+
+PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpec& box) {
+  PointSet points{DatasetInfo{{}, counts, {}, false, {}}.size(), {}};
+  points.values.resize(points.count * counts.size());
+  for (std::int64_t unit = 0; unit < points.count; ++unit) {
+    std::int64_t rest = unit;
+    for (std::size_t i = counts.size(); i-- > 0; rest /= counts[i]) {
+      const double share = (static_cast<double>(rest % counts[i]) + 0.5) / static_cast<double>(counts[i]);
+      points.values[unit * counts.size() + i] = box.low[i] + share * (box.high[i] - box.low[i]);
+    }
+  }
+  return points;
+}
+
+Units units_of(PointSet prototypes, const MemorySpec& memory) {
+  const std::int64_t count = prototypes.count;
+  return {std::move(prototypes), std::vector(count, memory.tolerance.value_or(NAN)), {}};
+}
+
+std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units, Control& control) {
+  const auto wanting = std::ranges::count_if(units.tolerances, [](double tolerance) { return std::isnan(tolerance); });
+  if (wanting == 0) return "none needed";
+  const Devices devices = open_devices(request, 4 * resonator.cost() * calibration_trials(resonator.memory()) * static_cast<double>(wanting), control);
+  calibrate(resonator, units, devices, control);
+  return describe(devices);
+}
+
+void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control) {
+  std::vector<std::int64_t> wanting;
+  for (std::int64_t unit = 0; unit < units.prototypes.count; ++unit) {
+    if (std::isnan(units.tolerances[unit])) wanting.push_back(unit);
+  }
+  if (wanting.empty()) return;
+  const Trials trials = resonator.make_trials(Purpose::calibration, calibration_trials(resonator.memory()));
+  // A fresh error falls below the k-th smallest of n with probability k / (n + 1).
+  const auto rank = static_cast<std::ptrdiff_t>(std::ceil(firing_share * (trials.count + 1))) - 1;
+  std::atomic<std::int64_t> done = 0;
+  share_work(devices, std::ssize(wanting), 64, control, [&](Device& device, Range range) {
+    const auto numbers = std::span(wanting).subspan(range.first, range.count);
+    PointSet prototypes;
+    for (const std::int64_t unit : numbers) prototypes.add(units.prototypes.row(unit));
+    resonator.compare(device, prototypes, numbers, prototypes, trials, control, [&](std::int64_t i, std::span<double> errors) {
+      std::ranges::nth_element(errors, errors.begin() + rank);
+      // A unit that cannot follow its own prototype would otherwise fire for everything.
+      units.tolerances[numbers[i]] = std::isfinite(errors[rank]) ? errors[rank] : 0;
+      control.report(static_cast<double>(++done), static_cast<double>(wanting.size()), "units calibrated");
+    });
+  });
+}
+
+}  // namespace weightscape

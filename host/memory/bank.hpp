@@ -1,0 +1,51 @@
+#pragma once
+
+#include "host/engine/devices.hpp"
+#include "host/file/result.hpp"
+#include "host/memory/patterns.hpp"
+#include "host/memory/resonator.hpp"
+
+namespace weightscape {
+
+// The ranges of real data that are mapped on to the storage box. Empty for none.
+struct Scale {
+  std::vector<double> low, high;
+
+  void apply(PointSet& data, const MemorySpec& box) const;
+};
+
+struct Bank {
+  Study study;
+  Units units;   // a tolerance is NaN until it has been calibrated
+  Names labels;  // empty if no unit has one
+  Scale scale;
+
+  [[nodiscard]] std::int64_t size() const { return units.prototypes.count; }
+  [[nodiscard]] std::string digest() const;
+  // Takes its scale from the data, unless it has one. Refuses if it holds unscaled units.
+  void fit_scale(const PointSet& data);
+  // Scales the prototypes as the bank does, and refuses any outside the box.
+  void add(Patterns prototypes);
+};
+
+// From a bank file, or an empty one from a study. A setting of memory.tolerance replaces the units' own.
+Bank open_bank(const std::filesystem::path& path, const Names& settings);
+Layout bank_layout(Bank bank);
+
+// The dimension `input`, with the inputs' names.
+Dimension input_dimension(const Names& inputs);
+
+bool is_outside(std::span<const double> point, const MemorySpec& box);
+
+// The centres of equal cells of the box, the last input fastest.
+PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpec& box);
+
+// The study's tolerance for each of them, or NaN for "auto".
+Units units_of(PointSet prototypes, const MemorySpec& memory);
+
+// Gives each unit whose tolerance is NaN the least at which its own prototype fires 999 times in 1,000.
+void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control);
+// The same on devices of its own, opened only if there is work. Returns their names.
+std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units, Control& control);
+
+}  // namespace weightscape

@@ -1,0 +1,147 @@
+#include "host/memory/capacity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/engine/grid.hpp"
+#include "host/memory/clusters.hpp"
+#include "host/memory/lattice_search.hpp"
+#include "host/spectrum/map.hpp"
+
+namespace weightscape {
+namespace {
+
+struct Condition {
+  Study study;
+  std::optional<std::int64_t> bank_units;
+  std::string name;  // the values that the best unit depends on
+};
+
+Condition condition_at(const Study& study, const std::vector<Axis>& axes, std::int64_t index) {
+  Condition condition{study, {}, ""};
+  MemorySpec& memory = *condition.study.memory;
+  for (std::size_t a = axes.size(); a-- > 0; index /= axes[a].count) {
+    const std::string& name = axes[a].name;
+    const double value = axes[a].value(index % axes[a].count);
+    if (!axes[a].sweeps_memory()) condition.study.parameters[name] = value;
+    if (name == "memory.snr_db") std::tie(memory.snr_db, memory.noise_std) = std::pair(value, std::nullopt);
+    if (name == "memory.noise_std") std::tie(memory.snr_db, memory.noise_std) = std::pair(HUGE_VAL, value);
+    if (name == "memory.presentation") memory.presentation = static_cast<int>(value);
+    if (name == "memory.tolerance") memory.tolerance = value;
+    if (name == "memory.mismatch") memory.mismatch = value;
+    if (name == "memory.bits") memory.bits = static_cast<int>(value);
+    if (name == "memory.units") condition.bank_units = static_cast<std::int64_t>(value);
+    if (name != "memory.tolerance" && name != "memory.units") condition.name += text("{} ", value);
+  }
+  return condition;
+}
+
+Layout capacity_layout(const Study& study) {
+  Layout layout;
+  layout.attributes = result_attributes("capacity", study);
+  layout.dimensions = {input_dimension(study.memory->inputs)};
+  layout.fields = {
+      {"noise_floor", Type::float64, {}, "mean error of the matching unit"},
+      {"firing_share", Type::float64, {}, "how often the matching unit fires"},
+      {"empty_share", Type::float64, {}, "share of the box without a cluster"},
+      {"geometric_capacity", Type::float64, {}, "geometric estimate (patterns)"},
+      {"measured_capacity", Type::int64, {}, "capacity at 99% (patterns)"},
+      {"capacity_low", Type::int64, {}, "lower 95% bound of the capacity"},
+      {"capacity_high", Type::int64, {}, "upper 95% bound of the capacity"},
+      {"lattice", Type::int64, {"input"}, "prototypes along each input"},
+      {"accuracy", Type::float64, {}, "how often that lattice's best unit is the right one"},
+      {"max_units_reached", Type::uint8, {}, "the capacity may be larger than memory.max_units"},
+      {"firing_capacity", Type::int64, {}, "capacity by the winner (patterns)"},
+      {"weights", Type::int64, {}, "weights in both layers at that capacity"},
+      {"weights_per_pattern", Type::float64, {}, "weights for each pattern stored"},
+      {"bank_units", Type::int64, {}, "units in the bank that was tried"},
+      {"bank_lattice", Type::int64, {"input"}, "that bank's prototypes along each input"},
+      {"bank_accuracy", Type::float64, {}, "how often the best unit is the right one"},
+      {"bank_accuracy_error", Type::float64, {}, "standard error of that accuracy"},
+      {"miss_rate", Type::float64, {}, "how often the right unit is silent"},
+      {"miss_rate_error", Type::float64, {}, "standard error of the miss rate"},
+      {"false_alarm_rate", Type::float64, {}, "how often a wrong unit fires"},
+      {"false_alarm_rate_error", Type::float64, {}, "standard error of the false alarm rate"},
+      {status_field, Type::uint8, {}, "status (0 ok, 255 pending)"},
+  };
+  return layout;
+}
+
+// The bank whose misses and false alarms are reported: of the swept size, or the study's, or the largest found.
+Lattice bank_to_try(const Condition& condition, const Lattice& measured) {
+  const Lattice& given = condition.study.memory->lattice;
+  const Lattice& shape = given.empty() ? measured : given;
+  const std::int64_t units = condition.bank_units.value_or(std::max<std::int64_t>(1, units_in(shape)));
+  const LatticeChain chain = chain_through(shape, units);
+  return chain.at(chain.size() - 1);
+}
+
+Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devices, Control& control) {
+  const Resonator resonator(condition.study);
+  const NetworkSpec& network = condition.study.network;
+  const std::vector<double> clusters = snapshot.remember(text("{}clusters {}", condition.name, resonator.memory().tolerance.value_or(NAN)), [&] {
+    const Clusters found = measure_clusters(resonator, devices, control);
+    return std::vector{found.noise_floor, found.firing_share, found.empty_share, found.geometric_capacity};
+  });
+  LatticeTrials trials(resonator, condition.name, snapshot, devices, control);
+  const MeasuredCapacity measured = measure_capacity(trials);
+  const std::int64_t capacity = units_in(measured.lattice);
+  const Lattice bank = bank_to_try(condition, measured.lattice);
+  const Score score = trials.score(bank, Purpose::bank_check, LatticeTrials::Tolerance::study);
+  const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
+  const std::int64_t weights = (capacity + 1) * (std::ranges::count_if(network.weights, is_wire) + std::ranges::count_if(network.linear, is_wire));
+
+  Tile tile;
+  const auto put = [&](const std::string& name, auto value) { tile[name] = std::vector{value}; };
+  const auto put_rate = [&](const std::string& name, const Rate& rate) {
+    put(name, rate.value());
+    put(name + "_error", (rate.bound(1) - rate.bound(-1)) / 2);
+  };
+  put("noise_floor", clusters[0]);
+  put("firing_share", clusters[1]);
+  put("empty_share", clusters[2]);
+  put("geometric_capacity", clusters[3]);
+  put("measured_capacity", capacity);
+  put("capacity_low", measured.low);
+  put("capacity_high", measured.high);
+  tile["lattice"] = measured.lattice;
+  put("accuracy", 1 - measured.misses.value());
+  put("max_units_reached", static_cast<std::uint8_t>(measured.at_limit));
+  put("firing_capacity", measure_firing_capacity(trials, measured.lattice));
+  put("weights", weights);
+  put("weights_per_pattern", static_cast<double>(weights) / static_cast<double>(capacity));
+  put("bank_units", units_in(bank));
+  tile["bank_lattice"] = bank;
+  put_rate("bank_accuracy", {score.wrong_best.trials - score.wrong_best.count, score.wrong_best.trials});
+  put_rate("miss_rate", score.silent);
+  put_rate("false_alarm_rate", score.false_alarm);
+  put(status_field, std::uint8_t{0});
+  return tile;
+}
+
+}  // namespace
+
+Job capacity_job(const Study& study, const Control& control) {
+  const MemorySpec& memory = require_memory(study, true);
+  std::vector<Axis> axes = study.axes;
+  std::erase_if(axes, [&](const Axis& axis) { return std::ranges::count(memory.inputs, axis.name) > 0; });
+  if (study.axis("memory.snr_db") != nullptr && study.axis("memory.noise_std") != nullptr) {
+    refuse("{}: the noise is swept twice. Keep one of memory.snr_db and memory.noise_std.", study.place("axis.memory.noise_std"));
+  }
+  Job job;
+  job.layout = capacity_layout(study);
+  add_axes(job.layout, study, axes);
+  const Resonator first(condition_at(study, axes, 0).study);  // which checks it, before anything is written
+  note_ignored_axes(study, axes, control);
+  job.unit = "conditions";
+  // The true cost follows the capacity, which is the unknown. This is about that of a few hundred.
+  job.item_cost = first.cost() * static_cast<double>(memory.trials) * 1e4;
+  job.one_at_a_time = true;
+  job.snapshot = std::make_shared<Snapshot>();
+  job.compute_in_turn = [study, axes, snapshot = job.snapshot](const Devices& devices, const Items& items, Control& running) {
+    return measure(condition_at(study, axes, items[0]), *snapshot, devices, running);
+  };
+  return job;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "host/memory/lattice_trials.hpp"
+
+namespace weightscape {
+
+inline constexpr double allowed_misses = 0.01;
+inline constexpr double deviations_for_95 = 1.96;
+
+// The lattices that lead from one unit through a given shape and beyond, one more row at a time, each as near
+// to its proportions as it can be.
+class LatticeChain {
+ public:
+  LatticeChain(const std::vector<double>& shape, std::int64_t most_units);
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(steps_) + 1; }
+  [[nodiscard]] Lattice at(std::int64_t index) const;
+  // The last one with at most this many units.
+  [[nodiscard]] std::int64_t index_for(std::int64_t units) const;
+  // The last one that passes, to within 1% of its units, searching from a guess; -1 if none does.
+  [[nodiscard]] std::int64_t last_passing(std::int64_t guess, const std::function<bool(const Lattice&)>& passes) const;
+
+ private:
+  std::size_t inputs_;
+  std::vector<std::int32_t> steps_;  // the input that gains a row
+};
+
+struct MeasuredCapacity {
+  Lattice lattice;  // zeros if not even one unit is recalled
+  Rate misses;
+  std::int64_t low = 0, high = 0;
+  bool at_limit = false;  // memory.max_units ended the search
+};
+
+// The largest lattice whose prototypes find their own unit best 99 times in 100. One set of trials chooses its
+// proportions, and a fresh one its size, so that the choice does not flatter the result.
+MeasuredCapacity measure_capacity(LatticeTrials& trials);
+
+// The same by the winner, with calibrated tolerances, among lattices of these proportions.
+std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape);
+
+LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units);
+
+}  // namespace weightscape

@@ -1,0 +1,138 @@
+#include "host/memory/recall.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weightscape {
+namespace {
+
+constexpr double most_bytes_a_pattern = 2e9;
+
+Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOptions& options) {
+  const MemorySpec& memory = *bank.study.memory;
+  Layout layout;
+  layout.attributes = result_attributes("recall", bank.study);
+  layout.attributes["given_bank"] = bank.digest();
+  layout.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels).hex();
+  layout.attributes["given_mode"] = options.continuous ? "continuous" : "separate";
+  layout.attributes["unit_count"] = bank.size();
+  layout.outer = {"pattern"};
+  layout.dimensions = {counting_dimension("pattern", patterns.points.count), input_dimension(memory.inputs)};
+  layout.fields = {
+      {"best_unit", Type::int64, {}, "unit with the lowest error"},
+      {"best_error", Type::float64, {}, "lowest error"},
+      {"winner", Type::int64, {}, "best unit among those that fire (-1 for none)"},
+      {"fired", Type::int64, {}, "units that fire"},
+      {"outside", Type::uint8, {}, "the pattern is outside the storage box"},
+  };
+  if (options.errors || options.trace || !bank.labels.empty()) layout.dimensions.push_back(counting_dimension("unit", bank.size()));
+  if (options.errors) layout.fields.push_back({"errors", Type::float64, {"unit"}, "error"});
+  if (options.trace) {
+    layout.dimensions.push_back(dimension_of("step", memory.presentation, [](std::int64_t t) { return static_cast<double>(t + 1); }));
+    layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, "squared error"});
+  }
+  layout.fields.push_back({status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
+  layout.constants.push_back({"patterns", {"pattern", "input"}, "pattern, as the transmitter's weights hold it", patterns.points.values});
+  if (!patterns.labels.empty()) layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels});
+  if (!bank.labels.empty()) layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels});
+  if (options.errors || options.trace) layout.constants.push_back({"tolerance", {"unit"}, "tolerance", bank.units.tolerances});
+  return layout;
+}
+
+class Recall {
+ public:
+  Recall(const Study& study, Units units, PointSet patterns, const RecallOptions& options)
+      : resonator_(study), units_(std::move(units)), patterns_(std::move(patterns)), options_(options) {}
+
+  [[nodiscard]] double cost() const { return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20); }
+
+  // `carried` is empty, or holds the transmitter's state and then the units'.
+  Tile present(Device& device, const Items& items, std::span<double> carried, Control& control) const {
+    const auto count = static_cast<std::int64_t>(items.size());
+    PointSet patterns;
+    std::vector<std::int64_t> numbers;
+    for (std::int64_t i = 0; i < count; ++i) {
+      numbers.push_back(items[i]);
+      patterns.add(patterns_.row(items[i]));
+    }
+    const std::size_t transmitter = carried.empty() ? 0 : resonator_.size();
+    const Signals signals = resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
+    std::vector<double> errors(options_.errors ? count * units_.prototypes.count : 0);
+    std::vector<double> trace(options_.trace ? count * units_.prototypes.count * resonator_.memory().presentation : 0);
+    std::vector<Standing> standings = resonator_.recall(device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
+
+    const auto column = [&](const auto& value) {
+      std::vector<decltype(value(0))> values(count);
+      for (std::int64_t i = 0; i < count; ++i) values[i] = value(i);
+      return Column(std::move(values));
+    };
+    Tile tile;
+    tile["best_unit"] = column([&](std::int64_t i) { return std::int64_t{standings[i].best_unit}; });
+    tile["best_error"] = column([&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : standings[i].best_error; });
+    tile["winner"] = column([&](std::int64_t i) { return std::int64_t{standings[i].winner}; });
+    tile["fired"] = column([&](std::int64_t i) { return std::int64_t{standings[i].fired}; });
+    tile["outside"] = column([&](std::int64_t i) { return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory())); });
+    tile["errors"] = std::move(errors);
+    tile["trace"] = std::move(trace);
+    tile[status_field] = signals.diverged;
+    return tile;
+  }
+
+  // Goes on from the states after the last tile, or replays from the snapshot, or from the very start.
+  Tile present_in_turn(Device& device, const Items& items, Snapshot& snapshot, Control& control) {
+    if (chain_.empty()) chain_ = snapshot.find("chain").value_or(std::vector<double>());
+    if (chain_.empty() || chain_[0] > static_cast<double>(items.range.first)) {
+      chain_.assign(1 + (units_.prototypes.count + 1) * resonator_.size(), 0);
+      std::fill_n(chain_.begin() + 1, resonator_.size(), NAN);
+    }
+    const std::span<double> carried = std::span(chain_).subspan(1);
+    const auto behind = static_cast<std::int64_t>(chain_[0]);
+    for_each_range(items.range.first - behind, items.range.count, [&](Range range) {
+      present(device, {{behind + range.first, range.count}, {}}, carried, control);
+    });
+    chain_[0] = static_cast<double>(items.range.first);
+    snapshot.keep("chain", chain_);
+    chain_[0] += static_cast<double>(items.range.count);
+    return present(device, items, carried, control);
+  }
+
+ private:
+  Resonator resonator_;
+  Units units_;
+  PointSet patterns_;
+  RecallOptions options_;
+  std::vector<double> chain_;  // how many patterns have been presented, and then the states
+};
+
+}  // namespace
+
+Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
+  if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
+  const int period = bank.study.memory->presentation;
+  if (const double bytes = 8.0 * static_cast<double>(bank.size()) * period; options.trace && bytes > most_bytes_a_pattern) {
+    refuse("--trace would take {} for each pattern, and the limit is {}. Trace a smaller bank.", readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
+  }
+  bank.scale.apply(patterns.points, *bank.study.memory);
+  Job job;
+  job.layout = recall_layout(bank, patterns, options);
+  job.unit = "patterns";
+  job.networks_per_item = bank.size() / 256 + 1;
+  job.scratch_bytes = 16.0 * period;
+  if (!options.continuous && !options.errors && !options.trace) arrange(bank.units, patterns.points.count);
+  const auto recall = std::make_shared<Recall>(bank.study, std::move(bank.units), std::move(patterns.points), options);
+  job.item_cost = recall->cost();
+  // Each tile builds every unit's weights again.
+  job.least_items = static_cast<std::int64_t>(std::clamp(3e10 / job.item_cost, 1.0, 128.0));
+  if (options.continuous) {
+    job.sequential = true;
+    job.snapshot = std::make_shared<Snapshot>();
+    job.compute_in_turn = [recall, snapshot = job.snapshot](const Devices& devices, const Items& items, Control& control) {
+      return recall->present_in_turn(*devices[0], items, *snapshot, control);
+    };
+  } else {
+    job.compute = [recall](Device& device, const Items& items, Control& control) { return recall->present(device, items, {}, control); };
+  }
+  return job;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "host/job/job.hpp"
+#include "host/memory/receiver.hpp"
+#include "host/spectrum/spectra.hpp"
+
+namespace weightscape {
+
+struct StorageCriteria {
+  double chaos_margin = 0;  // the largest exponent must be above this, beyond its error
+  double sync_margin = 0;   // the largest conditional one must be below minus this, beyond its error
+  bool frozen = false;      // the paper's test as well: no positive exponent at any frozen drive
+};
+
+// The map's datasets that the criteria need.
+Names datasets_for(const StorageCriteria& criteria);
+
+// Decides whether networks can store a pattern: chaotic, and followed by a receiver.
+class StorageTest {
+ public:
+  StorageTest(const Study& study, const StorageCriteria& criteria);
+
+  [[nodiscard]] double receiver_cost() const { return receiver_.cost(); }
+  // From the map's values for these points.
+  std::vector<std::uint8_t> judge(Device& device, const Tile& spectra, const PointSet& points, Control& control) const;
+
+ private:
+  StorageCriteria criteria_;
+  double bias_;
+  ReceiverTest receiver_;
+};
+
+}  // namespace weightscape

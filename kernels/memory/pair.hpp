@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/memory/unit.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// One transmitter and one unit a lane. They take turns in one network, a few trials at a time.
+template <class Network, class Team>
+class Pairs {
+  using Lane = typename Network::Lane;
+  static constexpr int trials_together = 8;
+
+ public:
+  WS_INLINE Pairs(const PairLaunch& launch, Arena& arena, Team team)
+      : launch_(launch),
+        team_(team),
+        network_(launch.model, arena, team),
+        x_(network_.vector(arena)),
+        samples_(launch.presentation.period + 1),
+        signals_(arena.take<Lane>(static_cast<std::size_t>(trials_together) * samples_)) {}
+
+  WS_OUTLINE void run(std::int64_t index) {
+    const Points patterns{launch_.patterns, launch_.points.count};
+    const FlawedBatch<Lane> transmitters(launch_.model, patterns, index);
+    const FlawedBatch<Lane> units(launch_.model, launch_.points, index, launch_.flaws, launch_.unit_numbers);
+    for (int first = 0; first < launch_.trials; first += trials_together) {
+      const int count = lesser(trials_together, launch_.trials - first);
+      network_.load(transmitters, true);
+      for (int k = 0; k < count; ++k) make_signal(transmitters, first + k, signals_ + k * samples_);
+      network_.load(units, true);
+      for (int k = 0; k < count; ++k) {
+        const Lane* signal = signals_ + k * samples_;
+        const Lane sum = listen(network_, x_, launch_.presentation, [signal](int t) { return signal[t]; }, Lane(infinity));
+        for (int lane = 0; team_.rank() == 0 && lane < lane_count<Lane> && units.holds(lane); ++lane) {
+          launch_.errors[units.network(lane) * launch_.trials + first + k] = error_of(lane_of(sum, lane), launch_.presentation.period);
+        }
+      }
+    }
+  }
+
+ private:
+  WS_INLINE void make_signal(const Batch<Lane>& batch, std::int64_t trial, Lane* signal) {
+    const int n = network_.size();
+    network_.each_neuron([&](int i) {
+      network_.put(x_, i, launch_.presentation.random_start ? Lane(launch_.starts[trial * n + i]) : batch.number(Slots{n}.start(i)));
+    });
+    const Lane size = transmit(network_, x_, launch_.presentation, [&](int t, const Lane& value) {
+      if (team_.rank() == 0) signal[t] = value;
+    });
+    if (team_.rank() != 0) return;
+    for (int t = 0; t < samples_; ++t) signal[t] = mul_add(size, Lane(launch_.noise[trial * samples_ + t]), signal[t]);
+  }
+
+  const PairLaunch& launch_;
+  Team team_;
+  Network network_;
+  typename Network::Vector x_;
+  int samples_;
+  Lane* signals_;
+};
+
+template <>
+struct Kernels<PairLaunch> : MemoryKernels<Pairs> {};
+
+}  // namespace weightscape::inline WS_TARGET

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/memory/unit.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// Layer L1: one presentation a lane.
+template <class Network, class Team>
+class Transmitters {
+  using Lane = typename Network::Lane;
+  using Real = RealOf<Lane>;
+
+ public:
+  WS_INLINE Transmitters(const TransmitLaunch& launch, Arena& arena, Team team)
+      : launch_(launch), team_(team), network_(launch.model, arena, team), x_(network_.vector(arena)) {}
+
+  WS_OUTLINE void run(std::int64_t index) {
+    const FlawedBatch<Lane> batch(launch_.model, launch_.points, index);
+    network_.load(batch, true);
+    network_.each_neuron([&](int i) { network_.put(x_, i, start(batch, i)); });
+    const Lane noise = transmit(network_, x_, launch_.presentation, [&](int t, const Lane& value) {
+      if (team_.rank() != 0) return;
+      for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) sample(batch.network(lane), t) = lane_of(value, lane);
+    });
+    if (team_.rank() != 0) return;
+    for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) add_noise(batch.network(lane), lane_of(noise, lane));
+    if (launch_.carried != nullptr) network_.each_neuron([&](int i) { launch_.carried[i] = lane_of(x_[i], 0); });
+  }
+
+ private:
+  [[nodiscard]] WS_INLINE Real& sample(std::int64_t presentation, int t) const {
+    return static_cast<Real*>(launch_.signals)[signal_index(launch_.first_signal + presentation, launch_.signal_count, t, launch_.presentation.period)];
+  }
+
+  [[nodiscard]] WS_OUTLINE Lane start(const Batch<Lane>& batch, int i) const {
+    // NaN marks a chain of presentations that has not begun.
+    if (launch_.carried != nullptr && launch_.carried[i] == launch_.carried[i]) return Lane(launch_.carried[i]);
+    if (!launch_.presentation.random_start) return batch.number(Slots{network_.size()}.start(i));
+    return from_lanes<Lane>([&](int lane) {
+      return Random(launch_.seed, Stream::presentation_start, launch_.numbers[batch.network(lane)]).uniform(i).first - 0.5;
+    });
+  }
+
+  WS_OUTLINE void add_noise(std::int64_t presentation, Real size) const {
+    const int period = launch_.presentation.period;
+    launch_.diverged[presentation] = size >= 0 ? 0 : 1;
+    if (size == 0) return;
+    const Random random(launch_.seed, Stream::presentation_noise, launch_.numbers[presentation]);
+    for (int t = 0; t <= period; t += 2) {
+      const RandomPair noise = random.normal(t / 2);
+      sample(presentation, t) = mul_add(size, static_cast<Real>(noise.first), sample(presentation, t));
+      if (t < period) sample(presentation, t + 1) = mul_add(size, static_cast<Real>(noise.second), sample(presentation, t + 1));
+    }
+  }
+
+  const TransmitLaunch& launch_;
+  Team team_;
+  Network network_;
+  typename Network::Vector x_;
+};
+
+template <>
+struct Kernels<TransmitLaunch> : MemoryKernels<Transmitters> {};
+
+}  // namespace weightscape::inline WS_TARGET
