@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(weightscape VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEIGHTSCAPE_CUDA "Build the CUDA back end where a toolkit is found" ON)
+option(WEIGHTSCAPE_MPI "Build the MPI plugin where MPI is found" ON)
 option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest and Eigen are found" ON)
 option(WEIGHTSCAPE_STATIC "Link programs statically but for glibc, where HDF5's archives are found" ON)
 option(WEIGHTSCAPE_WERROR "Make warnings errors" OFF)

@@ -27,4 +27,7 @@ if(THRUST_INCLUDE_DIR)
   target_compile_definitions(weightscape-tests PRIVATE WS_HAS_EMULATED_CUDA)
 endif()
 
+add_library(faults MODULE EXCLUDE_FROM_ALL faults.cpp)
+add_dependencies(weightscape-tests faults)
+
 add_test(NAME weightscape-tests COMMAND weightscape-tests)

@@ -1,7 +1,6 @@
 #include "tools/command.hpp"
 
 #include "host/file/result.hpp"
-#include "tools/describe.hpp"
 
 namespace weightscape {
 
@@ -46,16 +45,6 @@ std::vector<Argument> output_options(Session& session, const std::string& value_
 
 Argument restart_option(Session& session) {
   return {"--restart", "", "Discard this job's earlier work instead of resuming it", &session.restart};
-}
-
-std::vector<Argument> job_options(Session& session) { return {restart_option(session)}; }
-
-Report run_job_command(Job job, Session& session) {
-  const Clock::time_point start = Clock::now();
-  run_to_file(std::move(job), session.destination(), session.devices, session.control);
-  Report report = summarise(Result(session.output));
-  report.add("seconds", seconds_since(start));
-  return report;
 }
 
 }  // namespace weightscape

@@ -23,11 +23,15 @@ struct Argument {
 struct Session {
   Names settings;
   DeviceRequest devices;
-  std::string output;
-  bool json = false, quiet = false, force = false, restart = false;
+  std::string output, shard, time_limit;
+  Names datasets;
+  bool json = false, quiet = false, force = false, restart = false, dry_run = false;
   Control control;
 
   [[nodiscard]] Destination destination() const { return {output, force, restart}; }
+  [[nodiscard]] Names kept_datasets() const;
+  // The time limit counts from here.
+  void start_clock();
   // Refuses an output that is one of the command's inputs, even with --force.
   void protect(const Names& inputs) const;
   // The same, but a result may be resumed from the study that it holds.
@@ -49,6 +53,8 @@ std::vector<Argument> output_options(Session& session, const std::string& value_
 // For commands whose output is a job's checkpoint.
 std::vector<Argument> job_options(Session& session);
 Argument restart_option(Session& session);
+Argument time_limit_option(Session& session);
+Argument datasets_option(Session& session);
 
 // Runs a job as those options ask, and reports on its result.
 Report run_job_command(Job job, Session& session);
@@ -59,6 +65,8 @@ Command storage_set_command(Session& session);
 Command store_command(Session& session);
 Command recall_command(Session& session);
 Command capacity_command(Session& session);
+Command merge_command(Session& session);
+Command repack_command(Session& session);
 Command plot_command(Session& session);
 Command info_command(Session& session);
 Command devices_command(Session& session);

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "host/cluster/link.hpp"
 #include "tools/command.hpp"
 #include "tools/terminal.hpp"
 
@@ -28,7 +29,7 @@ void declare(CLI::App& parser, const Argument& argument) {
 int run(int argc, char** argv, Terminal& terminal) {
   static Session session;  // a signal may come at any time, even after the command
   std::vector<Command> commands;
-  for (const auto make : {spectrum_command, map_command, storage_set_command, store_command, recall_command, capacity_command, plot_command, info_command, devices_command}) {
+  for (const auto make : {spectrum_command, map_command, storage_set_command, store_command, recall_command, capacity_command, merge_command, repack_command, plot_command, info_command, devices_command}) {
     commands.push_back(
         make(session).with({{"--json", "", "Print the summary as one JSON object", &session.json},
                             {"--quiet", "", "No progress and no messages but errors", &session.quiet}}));
@@ -59,7 +60,8 @@ int run(int argc, char** argv, Terminal& terminal) {
     return bad_input;
   }
 
-  if (!session.quiet) {
+  session.start_clock();
+  if (!session.quiet && launcher_rank().value_or(0) == 0) {
     session.control.note = [&](const std::string& message) { terminal.note(message); };
     session.control.progress = [&](double done, double total, std::string_view unit) {
       terminal.progress(done, total, unit);

@@ -74,6 +74,7 @@ std::string Report::as_text() const {
 }
 
 std::string Report::as_json() const {
+  if (entries_.empty()) return "";
   Json object = Json::object();
   for (const auto& [key, value] : entries_)
     object[key] = std::visit([](const auto& one) { return to_json(one); }, value);

@@ -11,6 +11,9 @@ class Report {
   using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Names,
                              std::vector<double>, std::vector<std::int64_t>, Rows>;
 
+  // For a process that leaves the summary to another. It prints nothing.
+  static Report none() { return {}; }
+
   void add(std::string key, Value value) { entries_.emplace_back(std::move(key), std::move(value)); }
   // The values of an array of this shape. More than two dimensions are folded into rows.
   void add(std::string key, const Column& values, const std::vector<std::int64_t>& shape);

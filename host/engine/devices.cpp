@@ -20,7 +20,7 @@ constexpr double operations_worth_a_gpu = 1e10;
 // While one stream computes, the others' tiles are prepared, copied and written.
 constexpr int streams_per_gpu = 3;
 
-Devices open_cpu(const std::string& set_name, int threads) {
+Devices open_cpu(const std::string& set_name, const DeviceRequest& request) {
   const std::vector<InstructionSet> sets = usable_instruction_sets();
   const auto set = set_name.empty() ? sets.begin() : std::ranges::find(sets, set_name, name_of);
   if (set == sets.end()) {
@@ -29,7 +29,7 @@ Devices open_cpu(const std::string& set_name, int threads) {
     refuse("--device cpu:{}: this processor has no such instruction set. It has: {}.", set_name,
            joined(names));
   }
-  Devices devices(threads > 0 ? threads : granted_cores());
+  Devices devices(request.threads > 0 ? request.threads : granted_cores(request.sharing_cores));
   std::ranges::generate(devices, [&] { return make_cpu_device(*set); });
   return devices;
 }
@@ -75,7 +75,7 @@ Devices open_automatically(const DeviceRequest& request, double operations, cons
       reason = failure.what();
     }
   }
-  Devices cores = open_cpu("", request.threads);
+  Devices cores = open_cpu("", request);
   control.note(text("using {} on {} thread{}, because {}", describe(cores), cores.size(),
                     cores.size() == 1 ? "" : "s", reason));
   return cores;
@@ -90,7 +90,7 @@ std::vector<int> share_of_gpus(const std::vector<int>& numbers, int local_rank, 
   return share;
 }
 
-int granted_cores() {
+int granted_cores(int sharing) {
   std::array<cpu_set_t, 16> mask{};
   double cores =
       sched_getaffinity(0, sizeof mask, mask.data()) == 0 ? CPU_COUNT_S(sizeof mask, mask.data()) : 1;
@@ -98,6 +98,7 @@ int granted_cores() {
   double period = 0;
   if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
     cores = std::min(cores, std::ceil(quota / period));
+  cores /= sharing;
   if (const char* slurm = std::getenv("SLURM_CPUS_PER_TASK"))
     cores = std::min(cores, parse_number(slurm).value_or(cores));
   return static_cast<int>(std::max(1.0, cores));
@@ -109,7 +110,7 @@ Devices open_devices(const DeviceRequest& request, double operations, const Cont
   const std::string kind = device.substr(0, colon);
   const std::string detail = colon == std::string::npos ? "" : device.substr(colon + 1);
   if (device == "auto") return open_automatically(request, operations, control);
-  if (kind == "cpu") return open_cpu(detail, request.threads);
+  if (kind == "cpu") return open_cpu(detail, request);
   if (kind != "cuda") refuse("--device {}: use auto, cpu, cpu:SET, cuda or cuda:N,N,...", request.device);
   const GpuSurvey survey = survey_gpus();
   if (survey.names.empty())

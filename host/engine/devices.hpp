@@ -17,10 +17,11 @@ struct DeviceRequest {
   // This process's place among those that share the machine's GPUs.
   int local_rank = 0;
   int local_ranks = 1;
+  int sharing_cores = 1;  // how many of them, this one included, may run on its cores
 };
 
 // By the affinity mask, a container's quota and Slurm's allocation.
-int granted_cores();
+int granted_cores(int sharing = 1);
 
 // Processes on one machine split its GPUs, and share them only if there are too few.
 std::vector<int> share_of_gpus(const std::vector<int>& numbers, int local_rank, int local_ranks);

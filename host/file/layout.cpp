@@ -4,7 +4,8 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
-#include <stdexcept>
+
+#include "host/error.hpp"
 
 namespace weightscape {
 
@@ -139,12 +140,30 @@ double Layout::item_bytes() const {
   return bytes;
 }
 
+void Layout::keep_only(const Names& datasets) {
+  if (datasets.empty()) return;
+  Names known;
+  for (const Field& one : fields) known.push_back(one.name);
+  for (const std::string& name : datasets) {
+    if (field(name) == nullptr) refuse("--datasets: '{}' is not one that can be chosen. {}", name, suggestion(name, known));
+  }
+  std::erase_if(fields, [&](const Field& one) { return one.name != status_field && std::ranges::count(datasets, one.name) == 0; });
+  Names used = outer;
+  for (const Field& one : fields) used.insert(used.end(), one.inner.begin(), one.inner.end());
+  for (const Constant& one : constants) used.insert(used.end(), one.dimensions.begin(), one.dimensions.end());
+  std::erase_if(dimensions, [&](const Dimension& one) { return std::ranges::count(used, one.name) == 0; });
+}
+
+bool Layout::is_stored(const Dimension& dimension) const {
+  return shard.count == 1 || std::ranges::count(outer, dimension.name) == 0;
+}
+
 double Layout::file_bytes() const {
-  constexpr double metadata = 32768;
+  constexpr double metadata = 20000;
   double bytes = metadata + static_cast<double>(text_attribute("study").size());
   bytes += (item_bytes() + (shard.count > 1 ? 8 : 0)) * static_cast<double>(items());
-  for (const Dimension& dimension : dimensions) bytes += 8.0 * static_cast<double>(dimension.size);
-  for (const Constant& constant : constants) bytes += static_cast<double>(bytes_of(constant.values).size());
+  for (const Dimension& dimension : dimensions) bytes += is_stored(dimension) ? 8.0 * static_cast<double>(dimension.size) : 0;
+  for (const Constant& constant : constants) bytes += shard.index == 0 ? static_cast<double>(bytes_of(constant.values).size()) : 0;
   return bytes;
 }
 

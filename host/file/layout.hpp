@@ -72,7 +72,7 @@ struct Layout {
   std::vector<Dimension> dimensions;
   Names outer;  // the dimensions that the items fill, the last one fastest
   std::vector<Field> fields;
-  std::vector<Constant> constants;
+  std::vector<Constant> constants;  // of a job's shards, only the first stores them
   Shard shard;
 
   [[nodiscard]] std::string text_attribute(const std::string& name) const;  // empty if absent
@@ -85,6 +85,10 @@ struct Layout {
   }
   [[nodiscard]] double item_bytes() const;
   [[nodiscard]] double file_bytes() const;
+  // A shard leaves out the items' dimensions, whose coordinates follow from the study.
+  [[nodiscard]] bool is_stored(const Dimension& dimension) const;
+  // Drops the other fields but the status, and the dimensions that only they had. No names keep all.
+  void keep_only(const Names& datasets);
 };
 
 // A job records each input besides its study, such as its patterns, in a text attribute given_NAME.

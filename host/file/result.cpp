@@ -62,10 +62,15 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
   if (packed) {
     attributes["shard_index"] = layout.shard.index;
     attributes["shard_count"] = layout.shard.count;
+    Shape whole;
+    for (const std::string& name : layout.outer) whole.push_back(layout.dimension(name).size);
+    attributes["item_shape"] = joined(whole, " ");
     write_dimension(file, shard_dimension(layout), storage);
   }
   for (const auto& [name, value] : attributes) file.set_attribute("/", name, value);
-  for (const Dimension& dimension : layout.dimensions) write_dimension(file, dimension, storage);
+  for (const Dimension& dimension : layout.dimensions) {
+    if (layout.is_stored(dimension)) write_dimension(file, dimension, storage);
+  }
 
   const auto add = [&](const std::string& name, Type type, const Names& dimensions,
                        const std::string& description) {
@@ -75,7 +80,12 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
                                                               : layout.dimension(dimension).size);
     }
     file.add_dataset(name, type, shape, storage);
-    file.attach_scales(name, dimensions);
+    // A shard's constant may lie along a dimension that the shard leaves out.
+    if (std::ranges::all_of(dimensions, [&](const std::string& dimension) { return file.has(dimension); })) {
+      file.attach_scales(name, dimensions);
+    } else {
+      file.set_attribute(name, "whole_dimensions", Attribute(joined(dimensions, " ")));
+    }
     file.set_attribute(name, "long_name", Attribute(description));
     // Counts, which the user can then average without tripping over the marker.
     if (type == Type::int16) file.set_attribute(name, "_FillValue", missing_values(type, 1));
@@ -85,7 +95,7 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
     dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
     add(field.name, field.type, dimensions, field.description);
   }
-  for (const Constant& constant : layout.constants) {
+  for (const Constant& constant : std::span(layout.constants).first(layout.shard.index == 0 ? layout.constants.size() : 0)) {
     add(constant.name, static_cast<Type>(constant.values.index()), constant.dimensions, constant.description);
     file.write(constant.name, 0, constant.values);
   }
@@ -104,7 +114,21 @@ Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) 
   layout_.outer = take_list(attributes, "item_dimensions");
   if (layout_.shard.index < 0 || layout_.shard.index >= layout_.shard.count)
     refuse("{}: the file is damaged: its shard is out of range.", name());
+  if (layout_.shard.count > 1) restore_item_dimensions();
   read_datasets();
+}
+
+void Result::restore_item_dimensions() {
+  const Names sizes = take_list(layout_.attributes, "item_shape");
+  const Study source = study();
+  for (std::size_t d = 0; d < layout_.outer.size() && d < sizes.size(); ++d) {
+    const Axis* axis = kind() == "recall" ? nullptr : source.axis(layout_.outer[d]);
+    layout_.dimensions.push_back(axis == nullptr ? counting_dimension(layout_.outer[d], static_cast<std::int64_t>(parse_number(sizes[d]).value_or(0))) : dimension_of(*axis));
+  }
+}
+
+Dimension dimension_of(const Axis& axis) {
+  return dimension_of(axis.name, axis.count, [axis](std::int64_t i) { return axis.value(i); });
 }
 
 void Result::read_datasets() {
@@ -116,9 +140,10 @@ void Result::read_datasets() {
   };
   std::map<std::string, Shape> shapes;
   for (const std::string& dataset : file_.datasets()) {
-    const DatasetInfo info = file_.info(dataset);
+    DatasetInfo info = file_.info(dataset);
     shapes[dataset] = info.shape;
     Attributes attributes = file_.attributes(dataset);
+    if (attributes.contains("whole_dimensions")) info.dimensions = take_list(attributes, "whole_dimensions");
     if (info.is_scale) {
       if (packed && dataset == packed_dimension) continue;
       layout_.dimensions.push_back(

@@ -10,6 +10,8 @@ namespace weightscape {
 // The root attributes that every result has.
 Attributes result_attributes(const std::string& kind, const Study& study);
 
+Dimension dimension_of(const Axis& axis);
+
 // Writes everything but the fields' values.
 void write_layout(const Hdf5File& file, const Layout& layout, Storage storage);
 
@@ -36,6 +38,7 @@ class Result {
   void require_whole_and_finished() const;
 
  private:
+  void restore_item_dimensions();
   void read_datasets();
 
   Hdf5File file_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/cluster/ranks.hpp"
 #include "host/file/result.hpp"
 #include "host/job/file_ledger.hpp"
 #include "host/job/runner.hpp"
@@ -39,7 +40,39 @@ std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, con
 }
 
 void note_finished(const Output& output, const Control& control) {
-  control.note(text("{} is already finished; --restart would compute it again", output.path().string()));
+  control.note(text("{} is already finished", output.path().string()));
+}
+
+void run_as_writer(Job& job, Leader* leader, const Destination& destination, const DeviceRequest& request, Control& control) {
+  Output output(destination.path);
+  const std::string name = destination.path.string();
+  const std::int64_t items = job.layout.items();
+  const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination);
+  if (pending == 0) {
+    note_finished(output, control);
+    return;
+  }
+  if (!pending) output.require_space(job.layout.file_bytes());
+  const Devices devices =
+      open_devices(request, job.item_cost * static_cast<double>(pending.value_or(items)), control);
+  if (pending) {
+    control.note(text("resuming {}: {} of {} {} are left", name, *pending, items, job.unit));
+  } else {
+    job.layout.attributes["device"] = describe(devices);
+    SnapshotFile::discard(output);
+    create_pending_result(output, job.layout, control);
+  }
+  FileLedger ledger(output, job.snapshot);
+  try {
+    if (leader == nullptr) run_job(job, ledger, devices, control);
+    if (leader != nullptr) leader->run(job, ledger, devices, control);
+  } catch (const Stopped&) {
+    throw Stopped(text("stopped with {} of {} {} saved in {}. Run the same command again to go on.",
+                       ledger.done(), items, job.unit, name));
+  } catch (const std::exception& failure) {
+    throw std::runtime_error(
+        text("{}. {} keeps what was saved: run the same command again to go on.", failure.what(), name));
+  }
 }
 
 }  // namespace
@@ -64,51 +97,38 @@ Names job_differences(const Layout& there, const Layout& here) {
   return differences;
 }
 
-bool write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout(const Output&)>& make) {
+bool is_finished(Output& output, const Layout& layout, const Destination& destination, const Control& control) {
+  const std::optional<std::int64_t> pending = pending_in(output, layout, destination);
+  if (pending == 0) note_finished(output, control);
+  if (pending > 0) output.require_vacant(true);  // the same job, but less of it
+  return pending == 0;
+}
+
+void write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout()>& make) {
   Output output(destination.path);
-  if (pending_in(output, identity, destination) == 0) {
-    note_finished(output, control);
-    return false;
-  }
-  const Layout layout = make(output);
+  if (is_finished(output, identity, destination, control)) return;
+  const Layout layout = make();
   output.require_space(layout.file_bytes());
   output.publish([&](const std::filesystem::path& draft) {
     Hdf5File file = Hdf5File::create(draft, output.path());
     write_layout(file, layout, Storage::contiguous);
     file.close();
   });
-  return true;
 }
 
-void run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control) {
-  Output output(destination.path);
-  const std::string name = destination.path.string();
-  const std::int64_t items = job.layout.items();
-  const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination);
-  if (pending == 0) {
-    note_finished(output, control);
-    return;
+bool run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control) {
+  if (!launcher_rank()) {
+    run_as_writer(job, nullptr, destination, request, control);
+    return true;
   }
-  if (!pending) output.require_space(job.layout.file_bytes());
-  const Devices devices =
-      open_devices(request, job.item_cost * static_cast<double>(pending.value_or(items)), control);
-  if (pending) {
-    control.note(text("resuming {}: {} of {} {} are left", name, *pending, items, job.unit));
-  } else {
-    job.layout.attributes["device"] = describe(devices);
-    SnapshotFile::discard(output);
-    create_pending_result(output, job.layout, control);
+  Link link(destination.path);
+  if (link.rank() > 0) {
+    follow(job, link, link.share_of(request), control);
+    return false;
   }
-  FileLedger ledger(output, job.snapshot);
-  try {
-    run_job(job, ledger, devices, control);
-  } catch (const Stopped&) {
-    throw Stopped(text("stopped with {} of {} {} saved in {}. Run the same command again to go on.",
-                       ledger.done(), items, job.unit, name));
-  } catch (const std::exception& failure) {
-    throw std::runtime_error(
-        text("{}. {} keeps what was saved: run the same command again to go on.", failure.what(), name));
-  }
+  Leader leader(link);
+  run_as_writer(job, &leader, destination, link.share_of(request), control);
+  return true;
 }
 
 }  // namespace weightscape

@@ -17,10 +17,15 @@ struct Destination {
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.
 Names job_differences(const Layout& there, const Layout& here);
 
-// Writes the result that make returns, unless the file already holds one with these attributes. Tells which.
-bool write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout(const Output&)>& make);
+// Whether the output already holds this result, finished, in which case it says so. If not, the output may be
+// written. Refuses to lose another job's file.
+bool is_finished(Output& output, const Layout& layout, const Destination& destination, const Control& control);
+
+// Writes the result that make returns, unless the file already holds one with these attributes.
+void write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout()>& make);
 
 // Creates the result or resumes it, and runs the job to its end. A finished result is left as it is.
-void run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control);
+// Under an MPI launcher all ranks share the job, and it returns false on all but the one that wrote it.
+bool run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control);
 
 }  // namespace weightscape

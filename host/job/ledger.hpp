@@ -14,6 +14,8 @@ struct Demand {
   std::int64_t granule = 1;
   std::int64_t workers = 1;  // who share what is left
 
+  std::int64_t most = 1;  // more would take too much memory
+
   // Tiles shrink towards the end, so that all workers finish together.
   [[nodiscard]] std::int64_t size(std::int64_t left) const;
 };

@@ -67,10 +67,10 @@ Demand demand_of(const Job& job, const Device& device, std::int64_t workers) {
       std::max(4e6, static_cast<double>(appetite.bytes) / 64) / std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
   const double filling = std::min(room, std::max(static_cast<double>(job.least_items), static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item)));
   const double items = std::clamp(appetite.operations / job.item_cost, filling, room);
-  return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers};
+  return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers, static_cast<std::int64_t>(std::max(1.0, room))};
 }
 
-void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control) {
+void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control, const Company& others_finished) {
   const auto total = static_cast<double>(job.layout.items());
   const auto done_before = static_cast<double>(ledger.done());
   const double operations_before = control.operations;
@@ -90,7 +90,8 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
       });
     }
   });
-  for (Clock::time_point saved = Clock::now(); !crew.finished_within(report_interval);) {
+  const auto all_finished = [&] { return crew.finished_within(report_interval) && (!others_finished || others_finished(report_interval)); };
+  for (Clock::time_point saved = Clock::now(); !all_finished();) {
     crew.attempt([&] {
       const double begun = job.one_at_a_time ? 0 : done_before + (control.operations - operations_before) / job.item_cost;
       control.progress(std::clamp(begun, static_cast<double>(ledger.done()), total), total, job.unit);
@@ -101,7 +102,7 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
   }
   crew.attempt([&] { ledger.checkpoint(); });
   crew.rethrow();
-  if (exhausted < workers) throw Stopped("stopped early");
+  if (exhausted < workers && ledger.done() < job.layout.items()) throw Stopped("stopped early");
 }
 
 void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,

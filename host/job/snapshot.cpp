@@ -4,7 +4,6 @@
 
 #include <fstream>
 #include <sstream>
-#include <utility>
 
 #include "host/file/layout.hpp"
 
@@ -22,19 +21,34 @@ void Snapshot::keep(const std::string& name, std::vector<double> values) {
   changed_ = true;
 }
 
-// The file is a line with a digest of the identity and the rest; then for each array, a line with its name, a
-// line with its length, and its bytes.
+// For each array: a line with its name, a line with its length, and its bytes.
+std::string Snapshot::serialise() const {
+  const std::scoped_lock lock(mutex_);
+  std::string bytes;
+  for (const auto& [name, values] : arrays_) {
+    bytes += text("{}\n{}\n", name, values.size());
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+  }
+  return bytes;
+}
+
+void Snapshot::absorb(const std::string& bytes) {
+  std::istringstream stream(bytes);
+  std::size_t length = 0;
+  for (std::string name; std::getline(stream, name) && stream >> length && stream.ignore();) {
+    std::vector<double> values(length);
+    stream.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(length * sizeof(double)));
+    keep(name, std::move(values));
+  }
+}
+
+// The file starts with a line that holds a digest of the identity and the rest.
 SnapshotFile::SnapshotFile(const Output& output, std::shared_ptr<Snapshot> snapshot, std::string identity)
     : output_(output), snapshot_(std::move(snapshot)), identity_(std::move(identity) + WEIGHTSCAPE_VERSION) {
   std::ifstream file(output.beside("snapshot"), std::ios::binary);
   std::string digest;
   std::stringstream rest;
-  if (!std::getline(file, digest) || !(rest << file.rdbuf()) || digest != Digest().add(identity_).add(rest.str()).hex()) return;
-  std::size_t length = 0;
-  for (std::string name; std::getline(rest, name) && rest >> length && rest.ignore();) {
-    std::vector<double>& values = snapshot_->arrays_[name] = std::vector<double>(length);
-    rest.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(length * sizeof(double)));
-  }
+  if (std::getline(file, digest) && rest << file.rdbuf() && digest == Digest().add(identity_).add(rest.str()).hex()) snapshot_->absorb(rest.str());
 }
 
 void SnapshotFile::discard(const Output& output) {
@@ -42,13 +56,7 @@ void SnapshotFile::discard(const Output& output) {
 }
 
 void SnapshotFile::capture() {
-  const std::scoped_lock lock(snapshot_->mutex_);
-  if (Clock::now() < not_before_ || !std::exchange(snapshot_->changed_, false)) return;
-  captured_.clear();
-  for (const auto& [name, values] : snapshot_->arrays_) {
-    captured_ += text("{}\n{}\n", name, values.size());
-    captured_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
-  }
+  if (Clock::now() >= not_before_ && snapshot_->take_change()) captured_ = snapshot_->serialise();
 }
 
 void SnapshotFile::write(bool finished) {

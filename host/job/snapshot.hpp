@@ -25,12 +25,16 @@ class Snapshot {
     return values;
   }
 
- private:
-  friend class SnapshotFile;
+  // Whether anything was kept since this was last asked.
+  bool take_change() { return changed_.exchange(false); }
+  [[nodiscard]] std::string serialise() const;
+  // Keeps all the arrays of a serialised snapshot.
+  void absorb(const std::string& bytes);
 
+ private:
   mutable std::mutex mutex_;
   std::map<std::string, std::vector<double>> arrays_;
-  bool changed_ = false;
+  std::atomic<bool> changed_ = false;
 };
 
 // Keeps a snapshot in a hidden file beside an output, replaced atomically. It only saves time: without it a

@@ -24,6 +24,7 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
       {"winner", Type::int64, {}, "best unit among those that fire (-1 for none)"},
       {"fired", Type::int64, {}, "units that fire"},
       {"outside", Type::uint8, {}, "the pattern is outside the storage box"},
+      {"patterns", Type::float64, {"input"}, "pattern, as the transmitter's weights hold it"},
   };
   if (options.errors || options.trace || !bank.labels.empty()) layout.dimensions.push_back(counting_dimension("unit", bank.size()));
   if (options.errors) layout.fields.push_back({"errors", Type::float64, {"unit"}, "error"});
@@ -32,7 +33,6 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
     layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, "squared error"});
   }
   layout.fields.push_back({status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
-  layout.constants.push_back({"patterns", {"pattern", "input"}, "pattern, as the transmitter's weights hold it", patterns.points.values});
   if (!patterns.labels.empty()) layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels});
   if (!bank.labels.empty()) layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels});
   if (options.errors || options.trace) layout.constants.push_back({"tolerance", {"unit"}, "tolerance", bank.units.tolerances});
@@ -72,6 +72,7 @@ class Recall {
     tile["winner"] = column([&](std::int64_t i) { return std::int64_t{standings[i].winner}; });
     tile["fired"] = column([&](std::int64_t i) { return std::int64_t{standings[i].fired}; });
     tile["outside"] = column([&](std::int64_t i) { return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory())); });
+    tile["patterns"] = patterns.values;
     tile["errors"] = std::move(errors);
     tile["trace"] = std::move(trace);
     tile[status_field] = signals.diverged;

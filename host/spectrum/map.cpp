@@ -127,7 +127,7 @@ void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes)
     if (taken)
       refuse("{}: '{}' names a dataset of the result, so it cannot name an axis. Rename it.",
              study.place("axis." + axis.name), axis.name);
-    outer.push_back(dimension_of(axis.name, axis.count, [axis](std::int64_t i) { return axis.value(i); }));
+    outer.push_back(dimension_of(axis));
     layout.outer.push_back(axis.name);
   }
   layout.dimensions.insert(layout.dimensions.begin(), outer.begin(), outer.end());

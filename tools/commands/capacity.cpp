@@ -11,7 +11,7 @@ Command capacity_command(Session& session) {
   const auto run = [&session, path] {
     session.protect_study(*path);
     Job job = capacity_job(load_study(*path, session.settings), session.control);
-    if (!session.output.empty()) return run_job_command(std::move(job), session);
+    if (!session.output.empty() || session.dry_run || !session.shard.empty()) return run_job_command(std::move(job), session);
     const Devices devices = open_devices(session.devices, job.cost(), session.control);
     Report report;
     add_fields(report, job.layout, run_in_memory(job, devices, session.control));

@@ -17,7 +17,7 @@ Command map_command(Session& session) {
                  "Example: weightscape map examples/paper.toml -o paper.h5",
                  {study_argument(*path), set_option(session)},
                  run}
-      .with(output_options(session, "MAP.h5", true))
+      .with(output_options(session, "MAP.h5", false))
       .with(device_options(session))
       .with(job_options(session));
 }

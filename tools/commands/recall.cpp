@@ -28,7 +28,7 @@ Command recall_command(Session& session) {
                   {"--trace", "", "Keep every unit's squared error at every step", &options->recall.trace},
                   set_option(session)},
                  run}
-      .with(output_options(session, "RECALL.h5", true))
+      .with(output_options(session, "RECALL.h5", false))
       .with(device_options(session))
       .with(job_options(session));
 }

@@ -23,7 +23,7 @@ Command storage_set_command(Session& session) {
       if (session.output.empty() || !std::filesystem::exists(session.output)) study_output->require_vacant(session.force);
     }
     const auto find = [&] { return set.find(open_devices(session.devices, set.cost(), session.control), session.control); };
-    if (!session.output.empty()) write_once(set.identity(), session.destination(), session.control, [&](const Output& /*output*/) { return find(); });
+    if (!session.output.empty()) write_once(set.identity(), session.destination(), session.control, find);
     const Layout found = session.output.empty() ? find() : Result(session.output).with_constants();
     Report report;
     add_storage_set(report, found);

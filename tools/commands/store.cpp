@@ -39,7 +39,7 @@ Command store_command(Session& session) {
     Layout identity;
     identity.attributes = result_attributes("bank", bank.study);
     identity.attributes["given_prototypes"] = bank.digest();
-    write_once(identity, session.destination(), session.control, [&](const Output& /*output*/) {
+    write_once(identity, session.destination(), session.control, [&] {
       const std::string device = calibrate_on(session.devices, resonator, bank.units, session.control);
       Layout layout = bank_layout(std::move(bank));
       layout.attributes.insert(identity.attributes.begin(), identity.attributes.end());
