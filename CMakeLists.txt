@@ -3,7 +3,7 @@ project(weightscape VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEIGHTSCAPE_CUDA "Build the CUDA back end where a toolkit is found" ON)
 option(WEIGHTSCAPE_MPI "Build the MPI plugin where MPI is found" ON)
-option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest and Eigen are found" ON)
+option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest and Random123 are found" ON)
 option(WEIGHTSCAPE_STATIC "Link programs statically but for glibc, where HDF5's archives are found" ON)
 option(WEIGHTSCAPE_WERROR "Make warnings errors" OFF)
 
@@ -23,7 +23,6 @@ include(cmake/dependencies.cmake)
 # Results are the same to the bit across tiles and lanes only if every fused multiply-add is written out.
 add_library(weightscape_options INTERFACE)
 target_include_directories(weightscape_options INTERFACE ${PROJECT_SOURCE_DIR})
-target_include_directories(weightscape_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_compile_options(weightscape_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;$<$<BOOL:${WEIGHTSCAPE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=true;-Xcompiler=-ffp-contract=off>")

@@ -9,10 +9,10 @@ dependencies:
   - ninja
   - hdf5
   - cli11
+  - eigen
   - fmt
   - nlohmann_json
   - tomlplusplus
-  - random123
   - openmpi
   - python>=3.11
   - h5py

@@ -1,11 +1,11 @@
 find_package(Threads REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(Eigen3 REQUIRED NO_MODULE)
 # These are used as headers alone, so that a program needs none of them where it runs.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -33,6 +33,10 @@ if(WEIGHTSCAPE_CUDA AND CUDAToolkit_FOUND)
     file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  # CMake knows these itself only from 3.25.2 on.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(WEIGHTSCAPE_HAS_CUDA ON)
 else()
   message(STATUS "Building without the CUDA back end, which needs the CUDA Toolkit 12 or later")

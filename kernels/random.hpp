@@ -3,8 +3,6 @@
 // Every random number comes from Philox, keyed by the seed and counted by purpose, item and draw. So none
 // depends on threads, tiles, shards or the back end.
 
-#include <Random123/philox.h>
-
 #include "kernels/lanes/elementary.hpp"
 
 namespace weightscape {
@@ -18,10 +16,25 @@ enum class Stream : std::uint8_t {
   mismatch = 4,
   receiver_noise = 5,
   box_points = 6,
-  presented_unit = 7,
+  design = 7,
 };
 
 inline namespace WS_TARGET {
+
+struct FourWords {
+  std::uint32_t a, b, c, d;
+};
+
+// Philox4x32-10 (Salmon et al., SC 2011). The tests hold it to Random123, which conda-forge does not package.
+WS_INLINE FourWords philox(FourWords x, std::uint32_t key_a, std::uint32_t key_b) {
+  for (int round = 0; round < 10; ++round, key_a += 0x9E3779B9U, key_b += 0xBB67AE85U) {
+    const std::uint64_t first = std::uint64_t{0xD2511F53U} * x.a;
+    const std::uint64_t second = std::uint64_t{0xCD9E8D57U} * x.c;
+    x = {static_cast<std::uint32_t>(second >> 32U) ^ x.b ^ key_a, static_cast<std::uint32_t>(second),
+         static_cast<std::uint32_t>(first >> 32U) ^ x.d ^ key_b, static_cast<std::uint32_t>(first)};
+  }
+  return x;
+}
 
 struct RandomPair {
   double first, second;
@@ -34,10 +47,9 @@ class Random {
 
   // Uniform on (0, 1).
   [[nodiscard]] WS_INLINE RandomPair uniform(std::uint32_t draw) const {
-    const philox4x32_ctr_t counter{{low(item_), high(item_), draw, static_cast<std::uint32_t>(stream_)}};
-    const philox4x32_key_t key{{low(seed_), high(seed_)}};
-    const philox4x32_ctr_t bits = philox4x32(counter, key);
-    return {to_unit(bits.v[0], bits.v[1]), to_unit(bits.v[2], bits.v[3])};
+    const FourWords counter{low(item_), high(item_), draw, static_cast<std::uint32_t>(stream_)};
+    const FourWords bits = philox(counter, low(seed_), high(seed_));
+    return {to_unit(bits.a, bits.b), to_unit(bits.c, bits.d)};
   }
 
   // Standard normal, by Box and Muller.

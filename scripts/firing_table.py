@@ -1,4 +1,4 @@
-"""Prints each pattern's chance of firing the first unit, against its tolerance, from a recall with --errors and --trace."""
+"""Prints each pattern's chance of firing the first unit, from a recall with --errors and --trace."""
 
 import sys
 
@@ -16,7 +16,11 @@ def main(path: str) -> None:
     print("| tolerance of unit", own, "|", " | ".join(names), "|")
     print("|---" * (len(names) + 1) + "|")
     for tolerance in TOLERANCES:
-        print(f"| {tolerance} |", " | ".join(f"{(errors[labels == name] <= tolerance).mean():.1%}" for name in names), "|")
+        print(
+            f"| {tolerance} |",
+            " | ".join(f"{(errors[labels == name] <= tolerance).mean():.1%}" for name in names),
+            "|",
+        )
     print("| mean error |", " | ".join(f"{errors[labels == name].mean():.3f}" for name in names), "|")
     level = np.sqrt(trace[labels == own].mean(axis=0))
     settled = 1 + np.argmax(level < 1.1 * level[len(level) // 2 :].mean())

@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-GCC_ONLY = r" (-fschedule-insns|-fsched-pressure|-Wno-maybe-uninitialized|-Wno-restrict|-Winvalid-pch|-include \S+cmake_pch\S+)"
+GCC_ONLY = r" (-fsched\S+|-Wno-maybe-uninitialized|-Wno-restrict|-Winvalid-pch|-include \S+cmake_pch\S+)"
 
 
 def main(build: Path, target: Path) -> None:

@@ -1,13 +1,14 @@
 find_package(GTest QUIET)
-find_package(Eigen3 QUIET NO_MODULE)
-if(NOT GTest_FOUND OR NOT Eigen3_FOUND)
-  message(STATUS "No tests: they need GoogleTest and Eigen")
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT GTest_FOUND OR NOT RANDOM123_INCLUDE_DIR)
+  message(STATUS "No tests: they need GoogleTest and Random123")
   return()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(weightscape-tests EXCLUDE_FROM_ALL support.cpp reference.cpp ${sources})
 target_link_libraries(weightscape-tests PRIVATE weightscape_host weightscape_program GTest::gtest_main Eigen3::Eigen)
+target_include_directories(weightscape-tests SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_compile_options(weightscape-tests PRIVATE -O1)
 target_precompile_headers(weightscape-tests PRIVATE <gtest/gtest.h> <filesystem> <fstream> <random> <fmt/core.h>)
 

@@ -58,7 +58,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def peak_memory(job):
-    """Waits for a job that must succeed. It samples VmHWM, since rusage also counts the parent at the fork."""
+    """Waits for a job that must succeed. It samples VmHWM, since rusage counts the forking parent too."""
     peak = 0
     while job.poll() is None:
         for line in Path(f"/proc/{job.pid}/status").read_text().splitlines():

@@ -30,10 +30,13 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
   return real<decltype(pwrite)>("pwrite")(file, bytes, size, offset);
 }
 
-ssize_t pwrite64(int file, const void* bytes, size_t size, off_t offset) { return pwrite(file, bytes, size, offset); }
+ssize_t pwrite64(int file, const void* bytes, size_t size, off_t offset) {
+  return pwrite(file, bytes, size, offset);
+}
 
 int flock(int file, int operation) {
-  return std::getenv("FAULT_NO_LOCKS") != nullptr ? fail(ENOLCK) : real<decltype(flock)>("flock")(file, operation);
+  return std::getenv("FAULT_NO_LOCKS") != nullptr ? fail(ENOLCK)
+                                                  : real<decltype(flock)>("flock")(file, operation);
 }
 
 int fcntl(int file, int command, void* argument) {

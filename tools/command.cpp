@@ -16,6 +16,10 @@ void Session::protect_study(const std::string& path) const {
   if (force || !Hdf5File::is_hdf5(path)) protect({path});
 }
 
+void Session::protect_bank_sources(const std::string& study_or_bank, const std::string& patterns) const {
+  protect({Hdf5File::is_hdf5(study_or_bank) ? "" : study_or_bank, patterns});
+}
+
 Command& Command::with(const std::vector<Argument>& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
   return *this;

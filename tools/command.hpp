@@ -36,6 +36,8 @@ struct Session {
   void protect(const Names& inputs) const;
   // The same, but a result may be resumed from the study that it holds.
   void protect_study(const std::string& path) const;
+  // The same, but a bank may replace itself, with --force.
+  void protect_bank_sources(const std::string& study_or_bank, const std::string& patterns) const;
 };
 
 struct Command {
@@ -56,6 +58,9 @@ Argument restart_option(Session& session);
 Argument time_limit_option(Session& session);
 Argument datasets_option(Session& session);
 
+// In seconds.
+double parse_duration(std::string_view option, const std::string& limit);
+
 // Runs a job as those options ask, and reports on its result.
 Report run_job_command(Job job, Session& session);
 
@@ -64,6 +69,8 @@ Command map_command(Session& session);
 Command storage_set_command(Session& session);
 Command store_command(Session& session);
 Command recall_command(Session& session);
+Command learn_command(Session& session);
+Command design_command(Session& session);
 Command capacity_command(Session& session);
 Command merge_command(Session& session);
 Command repack_command(Session& session);

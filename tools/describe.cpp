@@ -68,6 +68,11 @@ void summarise_bank(const Result& result, Report& report) {
     const auto [least, most] = std::ranges::minmax(tolerances);
     report.add("tolerance_range", std::vector{least, most});
   }
+  if (result.file().has("assignment")) {
+    const auto assignment = result.file().read<std::int64_t>("assignment");
+    report.add("patterns", std::ssize(assignment));
+    report.add("unassigned", std::ranges::count(assignment, -1));
+  }
   report.add("scaled", result.file().has("data_low"));
 }
 
@@ -78,7 +83,8 @@ void add_storage_set(Report& report, const Layout& set) {
   report.add("cells", set.items());
   for (const Constant& constant : set.constants) {
     if (constant.dimensions.empty()) report.add(constant.name, constant.values, {});
-    if (constant.dimensions == Names{"input"}) report.add(constant.name, constant.values, {set.extent({"input"})});
+    if (constant.dimensions == Names{"input"})
+      report.add(constant.name, constant.values, {set.extent({"input"})});
   }
   report.add("box_search", set.text_attribute("box_search"));
   const auto value = [&]<class T>(const char* name, T /*type*/) {
@@ -99,13 +105,15 @@ Report summarise(const Result& result) {
   report.add("kind", result.kind());
   if (layout.shard.count > 1) report.add("shard", text("{}/{}", layout.shard.index, layout.shard.count));
   if (result.kind() == "map") summarise_map(result, statuses, report);
-  if (result.kind() == "recall") summarise_recall(result, statuses[static_cast<int>(Status::diverged)], report);
+  if (result.kind() == "recall")
+    summarise_recall(result, statuses[static_cast<int>(Status::diverged)], report);
   if (result.kind() == "bank") summarise_bank(result, report);
   if (result.kind() == "storage-set") add_storage_set(report, result.with_constants());
   if (result.kind() != "map" && layout.shard.count == 1 && layout.items() <= most_items_shown) {
     Tile values;
     for (const Field& field : layout.fields) {
-      if (result.kind() == "capacity" || field.inner.empty()) values[field.name] = result.read(field, {0, layout.items()});
+      if (result.kind() == "capacity" || field.inner.empty())
+        values[field.name] = result.read(field, {0, layout.items()});
     }
     add_fields(report, layout, values);
   }

@@ -29,7 +29,9 @@ void declare(CLI::App& parser, const Argument& argument) {
 int run(int argc, char** argv, Terminal& terminal) {
   static Session session;  // a signal may come at any time, even after the command
   std::vector<Command> commands;
-  for (const auto make : {spectrum_command, map_command, storage_set_command, store_command, recall_command, capacity_command, merge_command, repack_command, plot_command, info_command, devices_command}) {
+  for (const auto make : {spectrum_command, map_command, storage_set_command, store_command, recall_command,
+                          learn_command, capacity_command, design_command, merge_command, repack_command,
+                          plot_command, info_command, devices_command}) {
     commands.push_back(
         make(session).with({{"--json", "", "Print the summary as one JSON object", &session.json},
                             {"--quiet", "", "No progress and no messages but errors", &session.quiet}}));

@@ -17,12 +17,16 @@ std::optional<double> variable(std::initializer_list<const char*> names) {
 }
 
 const MpiCalls* load_plugin() {
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../lib/weightscape/libweightscape-mpi.so";
+  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+                                     "../lib/weightscape/libweightscape-mpi.so";
   // Open MPI's own plugins need its symbols to be global.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, "weightscape_mpi_calls");
   if (entry == nullptr) {
-    throw std::runtime_error(text("this job was started as several MPI ranks, but MPI cannot be loaded: {}. Build weightscape where MPI is installed, or use --shard.", dlerror()));
+    throw std::runtime_error(
+        text("this job was started as several MPI ranks, but MPI cannot be loaded: {}. Build weightscape "
+             "where MPI is installed, or use --shard.",
+             dlerror()));
   }
   return reinterpret_cast<decltype(&weightscape_mpi_calls)>(entry)();
 }
@@ -41,7 +45,9 @@ std::optional<int> launcher_rank() {
   return rank && ranks.value_or(2) > 1 ? std::optional(static_cast<int>(*rank)) : std::nullopt;
 }
 
-Link::Link(const std::filesystem::path& output) : calls_(load_plugin()), place_(calls_->start(std::hash<std::string>()(output.string()), allowed_cores())) {}
+Link::Link(const std::filesystem::path& output)
+    : calls_(load_plugin()),
+      place_(calls_->start(std::hash<std::string>()(output.string()), allowed_cores())) {}
 
 DeviceRequest Link::share_of(DeviceRequest request) const {
   request.local_rank = place_.local_rank;

@@ -29,7 +29,8 @@ MpiPlace start(std::uint64_t output, std::uint64_t cores) {
   MpiPlace place{};
   int world_rank = 0;
   const std::vector<std::uint64_t> outputs = gather(output, MPI_COMM_WORLD, world_rank);
-  MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::ranges::find(outputs, output) - outputs.begin()), world_rank, &job);
+  MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::ranges::find(outputs, output) - outputs.begin()),
+                 world_rank, &job);
   MPI_Comm_rank(job, &place.rank);
   MPI_Comm_size(job, &place.ranks);
   MPI_Comm machine = MPI_COMM_NULL;
@@ -50,7 +51,8 @@ bool probe(int* from, int* tag, std::size_t* size) {
   int waiting = 0;
   MPI_Status status;
   // The first call may only let a message arrive.
-  for (int attempt = 0; attempt < 2 && waiting == 0; ++attempt) MPI_Iprobe(MPI_ANY_SOURCE, *tag < 0 ? MPI_ANY_TAG : *tag, job, &waiting, &status);
+  for (int attempt = 0; attempt < 2 && waiting == 0; ++attempt)
+    MPI_Iprobe(MPI_ANY_SOURCE, *tag < 0 ? MPI_ANY_TAG : *tag, job, &waiting, &status);
   if (waiting == 0) return false;
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);
@@ -60,7 +62,9 @@ bool probe(int* from, int* tag, std::size_t* size) {
   return true;
 }
 
-void receive(int from, int tag, void* bytes, std::size_t size) { MPI_Recv(bytes, static_cast<int>(size), MPI_BYTE, from, tag, job, MPI_STATUS_IGNORE); }
+void receive(int from, int tag, void* bytes, std::size_t size) {
+  MPI_Recv(bytes, static_cast<int>(size), MPI_BYTE, from, tag, job, MPI_STATUS_IGNORE);
+}
 
 void finish() { MPI_Finalize(); }
 

@@ -28,7 +28,10 @@ T decode(std::string_view bytes) {
 std::string fingerprint(const Layout& layout) {
   Digest digest;
   for (const Field& field : layout.fields) digest.add(field.name);
-  return digest.add(text("{} {}/{} {}", identity_of(layout), layout.shard.index, layout.shard.count, WEIGHTSCAPE_VERSION)).hex();
+  return digest
+      .add(text("{} {}/{} {}", identity_of(layout), layout.shard.index, layout.shard.count,
+                WEIGHTSCAPE_VERSION))
+      .hex();
 }
 
 class RemoteLedger final : public Ledger {
@@ -55,7 +58,8 @@ class RemoteLedger final : public Ledger {
 
   void checkpoint() override {
     if (link_.poll(Tag::stop)) control_.stop = true;
-    if (job_.snapshot && job_.snapshot->take_change()) link_.send(0, Tag::snapshot, job_.snapshot->serialise());
+    if (job_.snapshot && job_.snapshot->take_change())
+      link_.send(0, Tag::snapshot, job_.snapshot->serialise());
   }
 
   [[nodiscard]] std::int64_t done() const override { return 0; }
@@ -91,7 +95,8 @@ void accept_tile(const Layout& layout, Ledger& ledger, std::string_view bytes) {
   bytes.remove_prefix(sizeof range);
   Tile tile;
   for (const Field& field : layout.fields) {
-    const std::span<std::byte> values = bytes_of(tile[field.name] = make_column(field.type, range.count * layout.extent(field.inner)));
+    const std::span<std::byte> values =
+        bytes_of(tile[field.name] = make_column(field.type, range.count * layout.extent(field.inner)));
     bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(values.data()), values.size()));
   }
   ledger.give(range, std::move(tile));
@@ -104,13 +109,15 @@ void serve(const Job& job, Ledger& ledger, Link& link, Control& control) {
     const Link::Message message = link.wait();
     Range next;
     try {
-      if (message.tag == Tag::take && !control.stopping()) next = ledger.take(decode<Demand>(message.bytes)).value_or(Range{});
+      if (message.tag == Tag::take && !control.stopping())
+        next = ledger.take(decode<Demand>(message.bytes)).value_or(Range{});
       if (message.tag == Tag::give) accept_tile(job.layout, ledger, message.bytes);
       if (message.tag == Tag::snapshot) job.snapshot->absorb(message.bytes);
       if (message.tag == Tag::leave) {
         --present;
         if (!message.bytes.empty()) control.stop = true;
-        if (!message.bytes.empty() && message.bytes != stopped) throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
+        if (!message.bytes.empty() && message.bytes != stopped)
+          throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
       }
     } catch (...) {
       if (!failure) failure = std::current_exception();
@@ -139,7 +146,8 @@ void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control
   std::future<void> server = std::async(std::launch::async, [&] { serve(job, shared, link_, control); });
   bool told_to_stop = false;
   const auto others_finished = [&](Clock::duration patience) {
-    for (int rank = 1; control.stopping() && !told_to_stop && rank < link_.ranks(); ++rank) link_.send(rank, Tag::stop);
+    for (int rank = 1; control.stopping() && !told_to_stop && rank < link_.ranks(); ++rank)
+      link_.send(rank, Tag::stop);
     told_to_stop = control.stopping();
     return server.wait_for(patience) == std::future_status::ready;
   };
@@ -157,7 +165,8 @@ void follow(const Job& job, Link& link, const DeviceRequest& request, Control& c
   std::string farewell;
   try {
     const std::string own = fingerprint(job.layout);
-    if (!start.starts_with(own)) throw std::runtime_error("its study, inputs, options or version differ from rank 0's");
+    if (!start.starts_with(own))
+      throw std::runtime_error("its study, inputs, options or version differ from rank 0's");
     if (job.snapshot) job.snapshot->absorb(start.substr(own.size()));
     RemoteLedger ledger(job, link, control);
     run_job(job, ledger, open_devices(request, job.cost(), control), control);

@@ -119,7 +119,8 @@ double Family::largest_weight(const std::vector<double>& low, const std::vector<
   const auto largest = [&](int slot) {
     double centre = constant_[slot];
     double reach = 0;
-    for (const Term& term : std::span(terms_).subspan(first_term_[slot], first_term_[slot + 1] - first_term_[slot])) {
+    for (const Term& term :
+         std::span(terms_).subspan(first_term_[slot], first_term_[slot + 1] - first_term_[slot])) {
       centre += term.coefficient * (low[term.parameter] + high[term.parameter]) / 2;
       reach += std::abs(term.coefficient) * (high[term.parameter] - low[term.parameter]) / 2;
     }

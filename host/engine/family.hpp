@@ -75,7 +75,8 @@ void reserve_batches(Launch& launch, const Device& device, Workspace& workspace,
   const Footprint footprint = device.footprint(launch);
   launch.batches = batches > 0 ? batches : (launch.points.count + footprint.lanes - 1) / footprint.lanes;
   launch.batch_bytes = footprint.batch_bytes;
-  launch.memory = workspace.reserve<std::byte>(launch.batches * static_cast<std::int64_t>(footprint.batch_bytes));
+  launch.memory =
+      workspace.reserve<std::byte>(launch.batches * static_cast<std::int64_t>(footprint.batch_bytes));
 }
 
 // How many networks to put in one launch: whole batches, within the device's appetite for memory.

@@ -26,7 +26,13 @@ Study ring(int size, bool single) {
   network.bias = Affines(size, {0.1, {}});
   network.gain = network.amplitude = Affines(size, {1, {}});
   network.drive = {0};
-  study.memory = MemorySpec{.inputs = {"g"}, .low = {0}, .high = {2}, .presentation = 8, .snr_db = 30, .noise_std = {}, .lattice = {}};
+  study.memory = MemorySpec{.inputs = {"g"},
+                            .low = {0},
+                            .high = {2},
+                            .presentation = 8,
+                            .snr_db = 30,
+                            .noise_std = {},
+                            .lattice = {}};
   return study;
 }
 
@@ -57,7 +63,9 @@ void self_check(Device& device) {
       const auto best_errors = [&](Device& on) {
         const Units units{points, std::vector(points.count, 0.0), {}};
         std::vector<double> errors;
-        for (const Standing& standing : resonator.recall(on, units, resonator.transmit(on, points, numbers_from(0, points.count)), {}, control)) errors.push_back(standing.best_error);
+        for (const Standing& standing : resonator.recall(
+                 on, units, resonator.transmit(on, points, numbers_from(0, points.count)), {}, control))
+          errors.push_back(standing.best_error);
         return errors;
       };
       compare(device, best_errors(device), best_errors(*reference), tolerance);

@@ -106,7 +106,8 @@ Digest& Digest::add(const Names& words) {
 std::string identity_of(const Layout& layout) {
   Digest digest;
   for (const auto& [name, value] : layout.attributes) {
-    if (name == "kind" || name == "study" || name.starts_with(given_prefix)) digest.add(layout.text_attribute(name));
+    if (name == "kind" || name == "study" || name.starts_with(given_prefix))
+      digest.add(layout.text_attribute(name));
   }
   return digest.hex();
 }
@@ -145,9 +146,12 @@ void Layout::keep_only(const Names& datasets) {
   Names known;
   for (const Field& one : fields) known.push_back(one.name);
   for (const std::string& name : datasets) {
-    if (field(name) == nullptr) refuse("--datasets: '{}' is not one that can be chosen. {}", name, suggestion(name, known));
+    if (field(name) == nullptr)
+      refuse("--datasets: '{}' is not one that can be chosen. {}", name, suggestion(name, known));
   }
-  std::erase_if(fields, [&](const Field& one) { return one.name != status_field && std::ranges::count(datasets, one.name) == 0; });
+  std::erase_if(fields, [&](const Field& one) {
+    return one.name != status_field && std::ranges::count(datasets, one.name) == 0;
+  });
   Names used = outer;
   for (const Field& one : fields) used.insert(used.end(), one.inner.begin(), one.inner.end());
   for (const Constant& one : constants) used.insert(used.end(), one.dimensions.begin(), one.dimensions.end());
@@ -162,8 +166,10 @@ double Layout::file_bytes() const {
   constexpr double metadata = 20000;
   double bytes = metadata + static_cast<double>(text_attribute("study").size());
   bytes += (item_bytes() + (shard.count > 1 ? 8 : 0)) * static_cast<double>(items());
-  for (const Dimension& dimension : dimensions) bytes += is_stored(dimension) ? 8.0 * static_cast<double>(dimension.size) : 0;
-  for (const Constant& constant : constants) bytes += shard.index == 0 ? static_cast<double>(bytes_of(constant.values).size()) : 0;
+  for (const Dimension& dimension : dimensions)
+    bytes += is_stored(dimension) ? 8.0 * static_cast<double>(dimension.size) : 0;
+  for (const Constant& constant : constants)
+    bytes += shard.index == 0 ? static_cast<double>(bytes_of(constant.values).size()) : 0;
   return bytes;
 }
 

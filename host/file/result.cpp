@@ -95,7 +95,8 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
     dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
     add(field.name, field.type, dimensions, field.description);
   }
-  for (const Constant& constant : std::span(layout.constants).first(layout.shard.index == 0 ? layout.constants.size() : 0)) {
+  for (const Constant& constant :
+       std::span(layout.constants).first(layout.shard.index == 0 ? layout.constants.size() : 0)) {
     add(constant.name, static_cast<Type>(constant.values.index()), constant.dimensions, constant.description);
     file.write(constant.name, 0, constant.values);
   }
@@ -123,7 +124,10 @@ void Result::restore_item_dimensions() {
   const Study source = study();
   for (std::size_t d = 0; d < layout_.outer.size() && d < sizes.size(); ++d) {
     const Axis* axis = kind() == "recall" ? nullptr : source.axis(layout_.outer[d]);
-    layout_.dimensions.push_back(axis == nullptr ? counting_dimension(layout_.outer[d], static_cast<std::int64_t>(parse_number(sizes[d]).value_or(0))) : dimension_of(*axis));
+    layout_.dimensions.push_back(
+        axis == nullptr ? counting_dimension(layout_.outer[d],
+                                             static_cast<std::int64_t>(parse_number(sizes[d]).value_or(0)))
+                        : dimension_of(*axis));
   }
 }
 

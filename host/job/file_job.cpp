@@ -43,7 +43,8 @@ void note_finished(const Output& output, const Control& control) {
   control.note(text("{} is already finished", output.path().string()));
 }
 
-void run_as_writer(Job& job, Leader* leader, const Destination& destination, const DeviceRequest& request, Control& control) {
+void run_as_writer(Job& job, Leader* leader, const Destination& destination, const DeviceRequest& request,
+                   Control& control) {
   Output output(destination.path);
   const std::string name = destination.path.string();
   const std::int64_t items = job.layout.items();
@@ -97,17 +98,22 @@ Names job_differences(const Layout& there, const Layout& here) {
   return differences;
 }
 
-bool is_finished(Output& output, const Layout& layout, const Destination& destination, const Control& control) {
+bool is_finished(Output& output, const Layout& layout, const Destination& destination,
+                 const Control& control) {
   const std::optional<std::int64_t> pending = pending_in(output, layout, destination);
   if (pending == 0) note_finished(output, control);
   if (pending > 0) output.require_vacant(true);  // the same job, but less of it
   return pending == 0;
 }
 
-void write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout()>& make) {
+void write_once(const Layout& identity, const Destination& destination, Control& control,
+                const std::function<Layout()>& make) {
   Output output(destination.path);
   if (is_finished(output, identity, destination, control)) return;
-  const Layout layout = make();
+  publish_result(output, make());
+}
+
+void publish_result(const Output& output, const Layout& layout) {
   output.require_space(layout.file_bytes());
   output.publish([&](const std::filesystem::path& draft) {
     Hdf5File file = Hdf5File::create(draft, output.path());

@@ -19,10 +19,15 @@ Names job_differences(const Layout& there, const Layout& here);
 
 // Whether the output already holds this result, finished, in which case it says so. If not, the output may be
 // written. Refuses to lose another job's file.
-bool is_finished(Output& output, const Layout& layout, const Destination& destination, const Control& control);
+bool is_finished(Output& output, const Layout& layout, const Destination& destination,
+                 const Control& control);
 
 // Writes the result that make returns, unless the file already holds one with these attributes.
-void write_once(const Layout& identity, const Destination& destination, Control& control, const std::function<Layout()>& make);
+void write_once(const Layout& identity, const Destination& destination, Control& control,
+                const std::function<Layout()>& make);
+
+// Writes a result that has no fields.
+void publish_result(const Output& output, const Layout& layout);
 
 // Creates the result or resumes it, and runs the job to its end. A finished result is left as it is.
 // Under an MPI launcher all ranks share the job, and it returns false on all but the one that wrote it.

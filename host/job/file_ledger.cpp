@@ -35,7 +35,8 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
   });
 }
 
-FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot) : file_(output.path(), O_RDWR, output.path()) {
+FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
+    : file_(output.path(), O_RDWR, output.path()) {
   const std::filesystem::path& path = output.path();
   const Result result(path);
   if (!file_.is_at(path))

@@ -34,7 +34,7 @@ struct Job {
   // tile at a time, in order, with all the devices.
   std::function<Tile(const Devices&, const Items&, Control&)> compute_in_turn;
   bool one_at_a_time = false;  // a tile is one item, and its cost is only a guess
-  bool sequential = false;  // each item needs the one before
+  bool sequential = false;     // each item needs the one before
   // What such a job has worked out besides its finished items. It is saved with each checkpoint.
   std::shared_ptr<Snapshot> snapshot;
 

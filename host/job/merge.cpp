@@ -21,8 +21,11 @@ void allow_many_open_files() {
 // The job that most parts belong to, so that one stray file is the one that gets named.
 const Result& commonest(const std::vector<Result>& parts) {
   std::map<std::string, std::vector<const Result*>> jobs;
-  for (const Result& part : parts) jobs[text("{} {}", identity_of(part.layout()), part.layout().shard.count)].push_back(&part);
-  return *std::ranges::max_element(jobs, {}, [&](const auto& job) { return std::pair(job.second.size(), parts.data() - job.second[0]); })->second[0];
+  for (const Result& part : parts)
+    jobs[text("{} {}", identity_of(part.layout()), part.layout().shard.count)].push_back(&part);
+  return *std::ranges::max_element(jobs, {}, [&](const auto& job) {
+            return std::pair(job.second.size(), parts.data() - job.second[0]);
+          })->second[0];
 }
 
 std::vector<Result> open_in_order(const Names& paths) {
@@ -43,18 +46,23 @@ std::vector<Result> open_in_order(const Names& paths) {
     for (const Result& part : parts) {
       const Shard shard = part.layout().shard;
       Names differences = job_differences(part.layout(), model.layout());
-      if (shard.count != count) differences.push_back(text("the number of shards ({} there, {} here)", shard.count, count));
+      if (shard.count != count)
+        differences.push_back(text("the number of shards ({} there, {} here)", shard.count, count));
       if (!differences.empty()) {
-        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.name(), model.name(), joined(differences, "; ")));
+        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.name(), model.name(),
+                              joined(differences, "; ")));
       } else if (const auto [first, fresh] = by_index.emplace(shard.index, &part); !fresh) {
-        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.name(), shard.index, count, first->second->name()));
+        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.name(), shard.index,
+                              count, first->second->name()));
       } else if (const std::int64_t pending = part.pending(); pending > 0) {
-        faults.push_back(text("{}: it is unfinished, with {} of {} pending. Run its command again.", part.name(), pending, part.layout().items()));
+        faults.push_back(text("{}: it is unfinished, with {} of {} pending. Run its command again.",
+                              part.name(), pending, part.layout().items()));
       }
     }
     Names missing;
     for (std::int64_t index = 0; index < count && missing.size() <= most_listed; ++index) {
-      if (!by_index.contains(index)) missing.push_back(missing.size() == most_listed ? "and more" : text("{}/{}", index, count));
+      if (!by_index.contains(index))
+        missing.push_back(missing.size() == most_listed ? "and more" : text("{}/{}", index, count));
     }
     if (!missing.empty()) faults.push_back(text("These shards are missing: {}.", joined(missing)));
   }
@@ -64,33 +72,40 @@ std::vector<Result> open_in_order(const Names& paths) {
   return ordered;
 }
 
-// Each run of as many items as there are parts has one item from each, so a range of places in the parts fills
-// a range of the whole.
-void copy_field(const std::vector<Result>& parts, const Layout& whole, const Field& field, const Hdf5File& file, Control& control) {
+// Each run of as many items as there are parts has one item from each, so a range of places in the parts
+// fills a range of the whole.
+void copy_field(const std::vector<Result>& parts, const Layout& whole, const Field& field,
+                const Hdf5File& file, Control& control) {
   const std::int64_t count = std::ssize(parts);
   const std::int64_t width = whole.extent(field.inner);
   const auto size = static_cast<std::int64_t>(whole.item_bytes(field));
   if (size == 0) return;
-  for_each_range((whole.items() + count - 1) / count, std::max<std::int64_t>(1, bytes_at_once / (size * count)), [&](Range places) {
-    control.check();
-    const std::int64_t first = places.first * count;
-    Column joined_values = make_column(field.type, std::min(places.count * count, whole.items() - first) * width);
-    const std::span<std::byte> to = bytes_of(joined_values);
-    for (const Result& part : parts) {
-      const Layout& layout = part.layout();
-      const Range own{places.first, std::min(places.count, layout.items() - places.first)};
-      const Column values = part.read(field, own);
-      const std::span<const std::byte> from = bytes_of(values);
-      for (std::int64_t i = 0; i < own.count; ++i) std::copy_n(&from[i * size], size, &to[(layout.shard.item(own.first + i) - first) * size]);
-    }
-    file.write(field.name, first * width, joined_values);
-    control.report(static_cast<double>(first), static_cast<double>(whole.items()), "items of " + field.name);
-  });
+  for_each_range((whole.items() + count - 1) / count,
+                 std::max<std::int64_t>(1, bytes_at_once / (size * count)), [&](Range places) {
+                   control.check();
+                   const std::int64_t first = places.first * count;
+                   Column joined_values =
+                       make_column(field.type, std::min(places.count * count, whole.items() - first) * width);
+                   const std::span<std::byte> to = bytes_of(joined_values);
+                   for (const Result& part : parts) {
+                     const Layout& layout = part.layout();
+                     const Range own{places.first, std::min(places.count, layout.items() - places.first)};
+                     const Column values = part.read(field, own);
+                     const std::span<const std::byte> from = bytes_of(values);
+                     for (std::int64_t i = 0; i < own.count; ++i)
+                       std::copy_n(&from[i * size], size,
+                                   &to[(layout.shard.item(own.first + i) - first) * size]);
+                   }
+                   file.write(field.name, first * width, joined_values);
+                   control.report(static_cast<double>(first), static_cast<double>(whole.items()),
+                                  "items of " + field.name);
+                 });
 }
 
 }  // namespace
 
-void merge_results(const Names& paths, const Packing& packing, const Destination& destination, Control& control) {
+void merge_results(const Names& paths, const Packing& packing, const Destination& destination,
+                   Control& control) {
   const std::vector<Result> parts = open_in_order(paths);
   Layout whole = parts[0].with_constants();
   whole.shard = {};

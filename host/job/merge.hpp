@@ -10,9 +10,10 @@ struct Packing {
   Names datasets;  // those to keep; empty for all
 };
 
-// Joins all the shards of one job into the file that the whole job would have written. One whole result is its
-// own only part, so this also repacks. Refuses, naming them all, parts that are missing, unfinished, repeated
-// or foreign.
-void merge_results(const Names& parts, const Packing& packing, const Destination& destination, Control& control);
+// Joins all the shards of one job into the file that the whole job would have written. One whole result is
+// its own only part, so this also repacks. Refuses, naming them all, parts that are missing, unfinished,
+// repeated or foreign.
+void merge_results(const Names& parts, const Packing& packing, const Destination& destination,
+                   Control& control);
 
 }  // namespace weightscape

@@ -63,14 +63,18 @@ class Crew {
 Demand demand_of(const Job& job, const Device& device, std::int64_t workers) {
   if (job.one_at_a_time) return {};
   const Appetite appetite = device.appetite();
-  const double room =
-      std::max(4e6, static_cast<double>(appetite.bytes) / 64) / std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
-  const double filling = std::min(room, std::max(static_cast<double>(job.least_items), static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item)));
+  const double room = std::max(4e6, static_cast<double>(appetite.bytes) / 64) /
+                      std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
+  const double filling = std::min(
+      room, std::max(static_cast<double>(job.least_items),
+                     static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item)));
   const double items = std::clamp(appetite.operations / job.item_cost, filling, room);
-  return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers, static_cast<std::int64_t>(std::max(1.0, room))};
+  return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers,
+          static_cast<std::int64_t>(std::max(1.0, room))};
 }
 
-void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control, const Company& others_finished) {
+void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control,
+             const Company& others_finished) {
   const auto total = static_cast<double>(job.layout.items());
   const auto done_before = static_cast<double>(ledger.done());
   const double operations_before = control.operations;
@@ -84,16 +88,20 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
         while (const std::optional<Range> range = ledger.take(demand)) {
           control.check();
           const Items items{*range, job.layout.shard};
-          ledger.give(*range, job.compute ? job.compute(*device, items, control) : job.compute_in_turn(devices, items, control));
+          ledger.give(*range, job.compute ? job.compute(*device, items, control)
+                                          : job.compute_in_turn(devices, items, control));
         }
         ++exhausted;
       });
     }
   });
-  const auto all_finished = [&] { return crew.finished_within(report_interval) && (!others_finished || others_finished(report_interval)); };
+  const auto all_finished = [&] {
+    return crew.finished_within(report_interval) && (!others_finished || others_finished(report_interval));
+  };
   for (Clock::time_point saved = Clock::now(); !all_finished();) {
     crew.attempt([&] {
-      const double begun = job.one_at_a_time ? 0 : done_before + (control.operations - operations_before) / job.item_cost;
+      const double begun =
+          job.one_at_a_time ? 0 : done_before + (control.operations - operations_before) / job.item_cost;
       control.progress(std::clamp(begun, static_cast<double>(ledger.done()), total), total, job.unit);
       if (Clock::now() - saved < checkpoint_interval) return;
       saved = Clock::now();
@@ -122,7 +130,8 @@ void share_work(const Devices& devices, std::int64_t count, std::int64_t granule
   };
   Crew crew(control);
   crew.attempt([&] {
-    for (std::int64_t i = 1; i < std::ssize(devices) && i * size < count; ++i) crew.start([&, i] { take_turns(*devices[i]); });
+    for (std::int64_t i = 1; i < std::ssize(devices) && i * size < count; ++i)
+      crew.start([&, i] { take_turns(*devices[i]); });
     take_turns(*devices[0]);
   });
   while (!crew.finished_within(report_interval)) continue;

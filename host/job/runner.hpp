@@ -14,7 +14,8 @@ using Company = std::function<bool(Clock::duration)>;
 
 // Runs a worker on each device until the ledger has nothing left, with a checkpoint about once a second.
 // Whatever ends it, finished tiles are saved first. It throws Stopped if the control asked it to stop.
-void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control, const Company& others_finished = {});
+void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control,
+             const Company& others_finished = {});
 
 // Deals [0, count) out to the devices, in multiples of the granule, and returns when all of it is done.
 void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,

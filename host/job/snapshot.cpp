@@ -37,7 +37,8 @@ void Snapshot::absorb(const std::string& bytes) {
   std::size_t length = 0;
   for (std::string name; std::getline(stream, name) && stream >> length && stream.ignore();) {
     std::vector<double> values(length);
-    stream.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(length * sizeof(double)));
+    stream.read(reinterpret_cast<char*>(values.data()),
+                static_cast<std::streamsize>(length * sizeof(double)));
     keep(name, std::move(values));
   }
 }
@@ -48,7 +49,9 @@ SnapshotFile::SnapshotFile(const Output& output, std::shared_ptr<Snapshot> snaps
   std::ifstream file(output.beside("snapshot"), std::ios::binary);
   std::string digest;
   std::stringstream rest;
-  if (std::getline(file, digest) && rest << file.rdbuf() && digest == Digest().add(identity_).add(rest.str()).hex()) snapshot_->absorb(rest.str());
+  if (std::getline(file, digest) && rest << file.rdbuf() &&
+      digest == Digest().add(identity_).add(rest.str()).hex())
+    snapshot_->absorb(rest.str());
 }
 
 void SnapshotFile::discard(const Output& output) {
@@ -56,7 +59,7 @@ void SnapshotFile::discard(const Output& output) {
 }
 
 void SnapshotFile::capture() {
-  if (Clock::now() >= not_before_ && snapshot_->take_change()) captured_ = snapshot_->serialise();
+  if (ready() && snapshot_->take_change()) captured_ = snapshot_->serialise();
 }
 
 void SnapshotFile::write(bool finished) {
@@ -72,6 +75,34 @@ void SnapshotFile::write(bool finished) {
   std::filesystem::rename(output_.beside("snapshot-draft"), output_.beside("snapshot"), lost_race);
   if (captured_.size() > (1U << 20U)) not_before_ = Clock::now() + 50 * (Clock::now() - start);
   captured_.clear();
+}
+
+Checkpoints::Checkpoints(const Output& output, std::string identity, bool restart) {
+  if (restart) SnapshotFile::discard(output);
+  file_.emplace(output, snapshot_, std::move(identity));
+}
+
+void Checkpoints::save() {
+  file_->hurry();
+  file_->capture();
+  file_->write(false);
+  saved_ = Clock::now();
+}
+
+void Checkpoints::save_if_due(const Action& keep) {
+  if (seconds_since(saved_) < 1 || !file_->ready()) return;
+  keep();
+  save();
+}
+
+void Checkpoints::guard(const Action& keep, const Action& work) {
+  try {
+    work();
+  } catch (const Stopped&) {
+    keep();
+    save();
+    throw Stopped("stopped, with its progress saved. Run the same command again to go on.");
+  }
 }
 
 }  // namespace weightscape

@@ -47,6 +47,9 @@ class SnapshotFile {
 
   // Notes the snapshot's contents, unless saving them now would take a noticeable share of the time.
   void capture();
+  // Lets the next capture go ahead, whatever it costs.
+  void hurry() { not_before_ = {}; }
+  [[nodiscard]] bool ready() const { return Clock::now() >= not_before_; }
   // Writes what was captured, or removes the file if the job is finished.
   void write(bool finished);
 
@@ -56,6 +59,26 @@ class SnapshotFile {
   std::string identity_;
   std::string captured_;
   Clock::time_point not_before_;
+};
+
+// Snapshots for a job that is sequential by nature, and whose output appears only at its end.
+class Checkpoints {
+ public:
+  using Action = std::function<void()>;
+
+  Checkpoints(const Output& output, std::string identity, bool restart);
+
+  [[nodiscard]] Snapshot& snapshot() const { return *snapshot_; }
+  void save();
+  // About once a second, calls keep to bring the snapshot up to date, and saves it.
+  void save_if_due(const Action& keep);
+  // Runs the work, and saves if it is stopped.
+  void guard(const Action& keep, const Action& work);
+
+ private:
+  std::shared_ptr<Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  std::optional<SnapshotFile> file_;
+  Clock::time_point saved_ = Clock::now();
 };
 
 }  // namespace weightscape

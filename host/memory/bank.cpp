@@ -10,7 +10,9 @@ namespace {
 
 constexpr double firing_share = 0.999;
 
-int calibration_trials(const MemorySpec& memory) { return static_cast<int>(std::clamp<std::int64_t>(memory.trials / 10, 2000, 100000)); }
+int calibration_count(const MemorySpec& memory) {
+  return static_cast<int>(std::clamp<std::int64_t>(memory.trials / 10, 2000, 100000));
+}
 
 // Decimal text may land a rounding error outside.
 bool is_outside(double value, double low, double high) {
@@ -30,8 +32,11 @@ void append(std::vector<T>& to, std::vector<T> more) {
 }  // namespace
 
 void Bank::fit_scale(const PointSet& data) {
-  if (!scale.low.empty()) return;
-  if (size() > 0) refuse("--scale: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new bank.");
+  if (!scale.low.empty() || data.count == 0) return;
+  if (size() > 0)
+    refuse(
+        "--scale: the bank's units were stored without it, and patterns cannot be read in two ways. Start a "
+        "new bank.");
   scale = {std::vector(data.width(), HUGE_VAL), std::vector(data.width(), -HUGE_VAL)};
   for (std::size_t e = 0, width = data.width(); e < data.values.size(); ++e) {
     scale.low[e % width] = std::min(scale.low[e % width], data.values[e]);
@@ -44,7 +49,8 @@ void Scale::apply(PointSet& data, const MemorySpec& box) const {
     const std::size_t i = e % low.size();
     const double offset = data.values[e] - low[i];
     // A column that never varied sits in the middle, and any other value of it lies outside.
-    const double share = high[i] > low[i] ? offset / (high[i] - low[i]) : 0.5 + (offset == 0 ? 0 : std::copysign(1, offset));
+    const double share =
+        high[i] > low[i] ? offset / (high[i] - low[i]) : 0.5 + (offset == 0 ? 0 : std::copysign(1, offset));
     data.values[e] = std::lerp(box.low[i], box.high[i], share);
   }
 }
@@ -57,7 +63,32 @@ bool is_outside(std::span<const double> point, const MemorySpec& box) {
 }
 
 std::string Bank::digest() const {
-  return Digest().add(units.prototypes.values).add(units.tolerances).add(labels).add(scale.low).add(scale.high).hex();
+  return Digest()
+      .add(units.prototypes.values)
+      .add(units.tolerances)
+      .add(labels)
+      .add(scale.low)
+      .add(scale.high)
+      .hex();
+}
+
+void Bank::require_inside(const Patterns& prototypes) const {
+  const MemorySpec& memory = *study.memory;
+  for (std::size_t e = 0; e < prototypes.points.values.size(); ++e) {
+    const std::size_t i = e % memory.inputs.size();
+    if (!is_outside(prototypes.points.values[e], memory.low[i], memory.high[i])) continue;
+    const std::string place = prototypes.place(static_cast<std::int64_t>(e / memory.inputs.size()));
+    if (!scale.low.empty()) {
+      refuse(
+          "{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together, "
+          "with --scale.",
+          place, memory.inputs[i], scale.low[i], scale.high[i]);
+    }
+    refuse(
+        "{}: {} = {} is outside the storage box, {} to {}. Add --scale to map the data on to the box, or "
+        "change memory.low and memory.high.",
+        place, memory.inputs[i], prototypes.points.values[e], memory.low[i], memory.high[i]);
+  }
 }
 
 void Bank::add(Patterns prototypes) {
@@ -65,16 +96,7 @@ void Bank::add(Patterns prototypes) {
   const std::int64_t count = prototypes.points.count;
   if (size() + count > INT32_MAX) refuse("{}: a bank has at most {} units.", prototypes.source, INT32_MAX);
   scale.apply(prototypes.points, memory);
-  for (std::size_t e = 0; e < prototypes.points.values.size(); ++e) {
-    const std::size_t i = e % memory.inputs.size();
-    if (!is_outside(prototypes.points.values[e], memory.low[i], memory.high[i])) continue;
-    const std::string place = prototypes.place(static_cast<std::int64_t>(e / memory.inputs.size()));
-    if (!scale.low.empty()) {
-      refuse("{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together, with --scale.", place, memory.inputs[i], scale.low[i], scale.high[i]);
-    }
-    refuse("{}: {} = {} is outside the storage box, {} to {}. Add --scale to map the data on to the box, or change memory.low and memory.high.",
-           place, memory.inputs[i], prototypes.points.values[e], memory.low[i], memory.high[i]);
-  }
+  require_inside(prototypes);
   if (!labels.empty() || !prototypes.labels.empty()) {
     labels.resize(size());
     prototypes.labels.resize(count);
@@ -84,30 +106,40 @@ void Bank::add(Patterns prototypes) {
   append(units.tolerances, std::move(prototypes.tolerances));
   append(units.prototypes.values, std::move(prototypes.points.values));
   units.prototypes.count += count;
+  if (!experience.empty()) experience.resize(size(), 1);
 }
 
 Bank open_bank(const std::filesystem::path& path, const Names& settings) {
-  Bank bank{load_study(path, settings), {}, {}, {}};
+  Bank bank{load_study(path, settings), {}, {}, {}, {}};
   const MemorySpec& memory = require_memory(bank.study, true);
   if (!Hdf5File::is_hdf5(path) || Result(path).kind() != "bank") return bank;
   const Result result(path);
   const Hdf5File& file = result.file();
   const MemorySpec stored = require_memory(result.study(), true);
   if (stored.inputs != memory.inputs || stored.low != memory.low || stored.high != memory.high) {
-    refuse("{}: a bank's inputs and box cannot be changed with --set. Store its prototypes again.", result.name());
+    refuse("{}: a bank's inputs and box cannot be changed with --set. Store its prototypes again.",
+           result.name());
   }
   bank.units.tolerances = file.read<double>("tolerance");
   bank.units.prototypes = {std::ssize(bank.units.tolerances), file.read<double>("prototypes")};
   if (file.has("label")) bank.labels = file.read<std::string>("label");
+  if (file.has("experience")) bank.experience = file.read<double>("experience");
   if (file.has("data_low")) bank.scale = {file.read<double>("data_low"), file.read<double>("data_high")};
   const std::size_t inputs = memory.inputs.size();
-  const bool sound = bank.units.prototypes.values.size() == bank.size() * inputs && (bank.labels.empty() || std::ssize(bank.labels) == bank.size()) &&
-                     (bank.scale.low.empty() || (bank.scale.low.size() == inputs && bank.scale.high.size() == inputs));
+  const bool sound =
+      bank.units.prototypes.values.size() == bank.size() * inputs &&
+      (bank.labels.empty() || std::ssize(bank.labels) == bank.size()) &&
+      (bank.scale.low.empty() || (bank.scale.low.size() == inputs && bank.scale.high.size() == inputs));
   if (!sound) refuse("{}: the file is damaged: its datasets differ in size.", result.name());
   if (const std::string written = result.layout().text_attribute("digest"); written != bank.digest()) {
-    refuse("{0}: its units are not those that were stored, so it is damaged or was edited. To use them all the same, store {0}:prototypes again.", result.name());
+    refuse(
+        "{0}: its units are not those that were stored, so it is damaged or was edited. To use them all the "
+        "same, store {0}:prototypes again.",
+        result.name());
   }
-  if (std::ranges::any_of(settings, [](const std::string& setting) { return trimmed(split(setting, '=')[0]) == "memory.tolerance"; })) {
+  if (std::ranges::any_of(settings, [](const std::string& setting) {
+        return trimmed(split(setting, '=')[0]) == "memory.tolerance";
+      })) {
     std::ranges::fill(bank.units.tolerances, memory.tolerance.value_or(NAN));
   }
   return bank;
@@ -124,12 +156,20 @@ Layout bank_layout(Bank bank) {
   layout.attributes = result_attributes("bank", bank.study);
   layout.attributes["digest"] = bank.digest();
   layout.dimensions = {counting_dimension("unit", bank.size()), input_dimension(bank.study.memory->inputs)};
-  layout.constants.push_back({"prototypes", {"unit", "input"}, "prototype, as the unit's weights hold it", std::move(bank.units.prototypes.values)});
+  layout.constants.push_back({"prototypes",
+                              {"unit", "input"},
+                              "prototype, as the unit's weights hold it",
+                              std::move(bank.units.prototypes.values)});
   layout.constants.push_back({"tolerance", {"unit"}, "tolerance", std::move(bank.units.tolerances)});
   if (!bank.labels.empty()) layout.constants.push_back({"label", {"unit"}, "label", std::move(bank.labels)});
+  if (!bank.experience.empty())
+    layout.constants.push_back(
+        {"experience", {"unit"}, "presentations that the unit has learnt from", std::move(bank.experience)});
   if (!bank.scale.low.empty()) {
-    layout.constants.push_back({"data_low", {"input"}, "the datum that is mapped to memory.low", bank.scale.low});
-    layout.constants.push_back({"data_high", {"input"}, "the datum that is mapped to memory.high", bank.scale.high});
+    layout.constants.push_back(
+        {"data_low", {"input"}, "the datum that is mapped to memory.low", bank.scale.low});
+    layout.constants.push_back(
+        {"data_high", {"input"}, "the datum that is mapped to memory.high", bank.scale.high});
   }
   return layout;
 }
@@ -152,21 +192,31 @@ Units units_of(PointSet prototypes, const MemorySpec& memory) {
   return {std::move(prototypes), std::vector(count, memory.tolerance.value_or(NAN)), {}};
 }
 
-std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units, Control& control) {
-  const auto wanting = std::ranges::count_if(units.tolerances, [](double tolerance) { return std::isnan(tolerance); });
+std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,
+                         Control& control) {
+  const auto wanting =
+      std::ranges::count_if(units.tolerances, [](double tolerance) { return std::isnan(tolerance); });
   if (wanting == 0) return "none needed";
-  const Devices devices = open_devices(request, 4 * resonator.cost() * calibration_trials(resonator.memory()) * static_cast<double>(wanting), control);
+  const Devices devices = open_devices(
+      request, 4 * resonator.cost() * calibration_count(resonator.memory()) * static_cast<double>(wanting),
+      control);
   calibrate(resonator, units, devices, control);
   return describe(devices);
 }
 
-void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control) {
+Trials calibration_trials(const Resonator& resonator) {
+  return resonator.make_trials(Purpose::calibration, calibration_count(resonator.memory()));
+}
+
+void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
+               const Trials* made) {
   std::vector<std::int64_t> wanting;
   for (std::int64_t unit = 0; unit < units.prototypes.count; ++unit) {
     if (std::isnan(units.tolerances[unit])) wanting.push_back(unit);
   }
   if (wanting.empty()) return;
-  const Trials trials = resonator.make_trials(Purpose::calibration, calibration_trials(resonator.memory()));
+  const Trials own = made == nullptr ? calibration_trials(resonator) : Trials{};
+  const Trials& trials = made == nullptr ? own : *made;
   // A fresh error falls below the k-th smallest of n with probability k / (n + 1).
   const auto rank = static_cast<std::ptrdiff_t>(std::ceil(firing_share * (trials.count + 1))) - 1;
   std::atomic<std::int64_t> done = 0;
@@ -174,12 +224,14 @@ void calibrate(const Resonator& resonator, Units& units, const Devices& devices,
     const auto numbers = std::span(wanting).subspan(range.first, range.count);
     PointSet prototypes;
     for (const std::int64_t unit : numbers) prototypes.add(units.prototypes.row(unit));
-    resonator.compare(device, prototypes, numbers, prototypes, trials, control, [&](std::int64_t i, std::span<double> errors) {
-      std::ranges::nth_element(errors, errors.begin() + rank);
-      // A unit that cannot follow its own prototype would otherwise fire for everything.
-      units.tolerances[numbers[i]] = std::isfinite(errors[rank]) ? errors[rank] : 0;
-      control.report(static_cast<double>(++done), static_cast<double>(wanting.size()), "units calibrated");
-    });
+    resonator.compare(device, prototypes, numbers, prototypes, trials, control,
+                      [&](std::int64_t i, std::span<double> errors) {
+                        std::ranges::nth_element(errors, errors.begin() + rank);
+                        // A unit that cannot follow its own prototype would otherwise fire for everything.
+                        units.tolerances[numbers[i]] = std::isfinite(errors[rank]) ? errors[rank] : 0;
+                        control.report(static_cast<double>(++done), static_cast<double>(wanting.size()),
+                                       "units calibrated");
+                      });
   });
 }
 

@@ -19,11 +19,14 @@ struct Bank {
   Units units;   // a tolerance is NaN until it has been calibrated
   Names labels;  // empty if no unit has one
   Scale scale;
+  std::vector<double> experience;  // how many presentations each unit has learnt from; empty if none has
 
   [[nodiscard]] std::int64_t size() const { return units.prototypes.count; }
   [[nodiscard]] std::string digest() const;
   // Takes its scale from the data, unless it has one. Refuses if it holds unscaled units.
   void fit_scale(const PointSet& data);
+  // For patterns that have been scaled.
+  void require_inside(const Patterns& patterns) const;
   // Scales the prototypes as the bank does, and refuses any outside the box.
   void add(Patterns prototypes);
 };
@@ -44,8 +47,12 @@ PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpe
 Units units_of(PointSet prototypes, const MemorySpec& memory);
 
 // Gives each unit whose tolerance is NaN the least at which its own prototype fires 999 times in 1,000.
-void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control);
+// A caller who does this often can make the trials once.
+void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
+               const Trials* trials = nullptr);
+Trials calibration_trials(const Resonator& resonator);
 // The same on devices of its own, opened only if there is work. Returns their names.
-std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units, Control& control);
+std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,
+                         Control& control);
 
 }  // namespace weightscape

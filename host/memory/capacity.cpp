@@ -67,7 +67,8 @@ Layout capacity_layout(const Study& study) {
   return layout;
 }
 
-// The bank whose misses and false alarms are reported: of the swept size, or the study's, or the largest found.
+// The bank whose misses and false alarms are reported: of the swept size, or the study's, or the largest
+// found.
 Lattice bank_to_try(const Condition& condition, const Lattice& measured) {
   const Lattice& given = condition.study.memory->lattice;
   const Lattice& shape = given.empty() ? measured : given;
@@ -79,17 +80,20 @@ Lattice bank_to_try(const Condition& condition, const Lattice& measured) {
 Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devices, Control& control) {
   const Resonator resonator(condition.study);
   const NetworkSpec& network = condition.study.network;
-  const std::vector<double> clusters = snapshot.remember(text("{}clusters {}", condition.name, resonator.memory().tolerance.value_or(NAN)), [&] {
-    const Clusters found = measure_clusters(resonator, devices, control);
-    return std::vector{found.noise_floor, found.firing_share, found.empty_share, found.geometric_capacity};
-  });
+  const std::vector<double> clusters = snapshot.remember(
+      text("{}clusters {}", condition.name, resonator.memory().tolerance.value_or(NAN)), [&] {
+        const Clusters found = measure_clusters(resonator, devices, control);
+        return std::vector{found.noise_floor, found.firing_share, found.empty_share,
+                           found.geometric_capacity};
+      });
   LatticeTrials trials(resonator, condition.name, snapshot, devices, control);
   const MeasuredCapacity measured = measure_capacity(trials);
   const std::int64_t capacity = units_in(measured.lattice);
   const Lattice bank = bank_to_try(condition, measured.lattice);
   const Score score = trials.score(bank, Purpose::bank_check, LatticeTrials::Tolerance::study);
   const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
-  const std::int64_t weights = (capacity + 1) * (std::ranges::count_if(network.weights, is_wire) + std::ranges::count_if(network.linear, is_wire));
+  const std::int64_t weights = (capacity + 1) * (std::ranges::count_if(network.weights, is_wire) +
+                                                 std::ranges::count_if(network.linear, is_wire));
 
   Tile tile;
   const auto put = [&](const std::string& name, auto value) { tile[name] = std::vector{value}; };
@@ -126,7 +130,8 @@ Job capacity_job(const Study& study, const Control& control) {
   std::vector<Axis> axes = study.axes;
   std::erase_if(axes, [&](const Axis& axis) { return std::ranges::count(memory.inputs, axis.name) > 0; });
   if (study.axis("memory.snr_db") != nullptr && study.axis("memory.noise_std") != nullptr) {
-    refuse("{}: the noise is swept twice. Keep one of memory.snr_db and memory.noise_std.", study.place("axis.memory.noise_std"));
+    refuse("{}: the noise is swept twice. Keep one of memory.snr_db and memory.noise_std.",
+           study.place("axis.memory.noise_std"));
   }
   Job job;
   job.layout = capacity_layout(study);
@@ -138,7 +143,8 @@ Job capacity_job(const Study& study, const Control& control) {
   job.item_cost = first.cost() * static_cast<double>(memory.trials) * 1e4;
   job.one_at_a_time = true;
   job.snapshot = std::make_shared<Snapshot>();
-  job.compute_in_turn = [study, axes, snapshot = job.snapshot](const Devices& devices, const Items& items, Control& running) {
+  job.compute_in_turn = [study, axes, snapshot = job.snapshot](const Devices& devices, const Items& items,
+                                                               Control& running) {
     return measure(condition_at(study, axes, items[0]), *snapshot, devices, running);
   };
   return job;

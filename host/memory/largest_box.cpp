@@ -17,7 +17,8 @@ Box box_between(const Mask& mask, Point low, Point high) {
 
 Point point_at(const Mask& mask, std::int64_t index) {
   Point point(mask.axes.size());
-  for (std::size_t a = point.size(); a-- > 0; index /= std::ssize(mask.axes[a])) point[a] = index % std::ssize(mask.axes[a]);
+  for (std::size_t a = point.size(); a-- > 0; index /= std::ssize(mask.axes[a]))
+    point[a] = index % std::ssize(mask.axes[a]);
   return point;
 }
 
@@ -43,12 +44,14 @@ Box largest_rectangle(const Mask& mask) {
   for (std::int64_t row = 0; row < std::ssize(y); ++row) {
     std::vector<std::int64_t> rising;
     for (std::int64_t column = 0; column <= columns; ++column) {
-      if (column < columns) heights[column] = mask.passes[row * columns + column] != 0 ? heights[column] + 1 : 0;
+      if (column < columns)
+        heights[column] = mask.passes[row * columns + column] != 0 ? heights[column] + 1 : 0;
       while (!rising.empty() && heights[rising.back()] > heights[column]) {
         const std::int64_t top = row + 1 - heights[rising.back()];
         rising.pop_back();
         const std::int64_t left = rising.empty() ? 0 : rising.back() + 1;
-        if ((y[row] - y[top]) * (x[column - 1] - x[left]) > best.volume) best = box_between(mask, {top, left}, {row, column - 1});
+        if ((y[row] - y[top]) * (x[column - 1] - x[left]) > best.volume)
+          best = box_between(mask, {top, left}, {row, column - 1});
       }
       rising.push_back(column);
     }
@@ -59,7 +62,11 @@ Box largest_rectangle(const Mask& mask) {
 // Grows boxes from seeds, judging each in constant time by a table of running sums.
 class BoxSearch {
  public:
-  BoxSearch(const Mask& mask, double min_share) : mask_(mask), min_share_(min_share), sums_(mask.passes.begin(), mask.passes.end()), strides_(mask.axes.size()) {
+  BoxSearch(const Mask& mask, double min_share)
+      : mask_(mask),
+        min_share_(min_share),
+        sums_(mask.passes.begin(), mask.passes.end()),
+        strides_(mask.axes.size()) {
     std::int64_t stride = 1;
     for (std::size_t a = strides_.size(); a-- > 0; stride *= std::ssize(mask.axes[a])) {
       strides_[a] = stride;
@@ -83,7 +90,8 @@ class BoxSearch {
       Box box = best;
       const std::size_t face = random_() % (2 * strides_.size());
       const std::int64_t width = box.high[face / 2] - box.low[face / 2];
-      move(box, face, -1 - static_cast<std::int64_t>(random_() % std::max<std::int64_t>(1, width >> (random_() % 4))));
+      move(box, face,
+           -1 - static_cast<std::int64_t>(random_() % std::max<std::int64_t>(1, width >> (random_() % 4))));
       if (acceptable(box)) keep_larger(best, grow(box, face));
     }
     return best;
@@ -113,7 +121,8 @@ class BoxSearch {
       if (sign != 0) passing += sign * sums_[index];
     }
     double points = 1;
-    for (std::size_t a = 0; a < strides_.size(); ++a) points *= static_cast<double>(box.high[a] - box.low[a] + 1);
+    for (std::size_t a = 0; a < strides_.size(); ++a)
+      points *= static_cast<double>(box.high[a] - box.low[a] + 1);
     return static_cast<double>(passing) >= min_share_ * points;
   }
 
@@ -134,7 +143,8 @@ class BoxSearch {
   bool push(Box& box, std::size_t face) const {
     const std::int64_t width = box.high[face / 2] - box.low[face / 2];
     // A longer stride may step over a thin streak of holes.
-    for (const std::int64_t distance : {width / 8 + 1, width / 32 + 1, std::int64_t{1}, std::int64_t{2}, std::int64_t{3}, width / 4 + 4}) {
+    for (const std::int64_t distance :
+         {width / 8 + 1, width / 32 + 1, std::int64_t{1}, std::int64_t{2}, std::int64_t{3}, width / 4 + 4}) {
       Box pushed = box;
       move(pushed, face, distance);
       if (!acceptable(pushed)) continue;

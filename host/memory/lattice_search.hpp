@@ -18,7 +18,8 @@ class LatticeChain {
   // The last one with at most this many units.
   [[nodiscard]] std::int64_t index_for(std::int64_t units) const;
   // The last one that passes, to within 1% of its units, searching from a guess; -1 if none does.
-  [[nodiscard]] std::int64_t last_passing(std::int64_t guess, const std::function<bool(const Lattice&)>& passes) const;
+  [[nodiscard]] std::int64_t last_passing(std::int64_t guess,
+                                          const std::function<bool(const Lattice&)>& passes) const;
 
  private:
   std::size_t inputs_;
@@ -32,12 +33,15 @@ struct MeasuredCapacity {
   bool at_limit = false;  // memory.max_units ended the search
 };
 
-// The largest lattice whose prototypes find their own unit best 99 times in 100. One set of trials chooses its
-// proportions, and a fresh one its size, so that the choice does not flatter the result.
+// The largest lattice whose prototypes find their own unit best 99 times in 100. One set of trials chooses
+// its proportions, and a fresh one its size, so that the choice does not flatter the result.
 MeasuredCapacity measure_capacity(LatticeTrials& trials);
 
 // The same by the winner, with calibrated tolerances, among lattices of these proportions.
 std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape);
+
+// The largest lattice of about these proportions that passes the search's own trials.
+Lattice largest_like(LatticeTrials& trials, const std::vector<double>& shape);
 
 LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units);
 

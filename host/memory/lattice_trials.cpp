@@ -21,14 +21,18 @@ std::int64_t visiting_stride(std::int64_t units) {
 
 }  // namespace
 
-std::int64_t units_in(const Lattice& lattice) { return std::accumulate(lattice.begin(), lattice.end(), std::int64_t{1}, std::multiplies()); }
+std::int64_t units_in(const Lattice& lattice) {
+  return std::accumulate(lattice.begin(), lattice.end(), std::int64_t{1}, std::multiplies());
+}
 
 double Rate::bound(double deviations) const {
   const double square = deviations * deviations;
-  return (count + square / 2 + deviations * std::sqrt(count * (1 - value()) + square / 4)) / (trials + square);
+  return (count + square / 2 + deviations * std::sqrt(count * (1 - value()) + square / 4)) /
+         (trials + square);
 }
 
-std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const Units& units, Purpose purpose, Range trials) {
+std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const Units& units, Purpose purpose,
+                                                  Range trials) {
   std::vector<double> counts(first_confusion + lattice.size());
   std::mutex mutex;
   const std::int64_t stride = visiting_stride(units.prototypes.count);
@@ -39,8 +43,10 @@ std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const 
       own.push_back(static_cast<std::int32_t>(trial * stride % units.prototypes.count));
       patterns.add(units.prototypes.row(own.back()));
     }
-    const Signals signals = resonator_.transmit(device, patterns, numbers_from(first_number(purpose) + trials.first + range.first, range.count));
-    const std::vector<Standing> standings = resonator_.recall(device, units, signals, {.own_units = own}, control_);
+    const Signals signals = resonator_.transmit(
+        device, patterns, numbers_from(first_number(purpose) + trials.first + range.first, range.count));
+    const std::vector<Standing> standings =
+        resonator_.recall(device, units, signals, {.own_units = own}, control_);
     const std::scoped_lock lock(mutex);
     for (std::int64_t i = 0; i < range.count; ++i) {
       const Standing& standing = standings[i];
@@ -50,38 +56,51 @@ std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const 
       counts[false_alarm] += standing.fired > (standing.own_fired ? 1 : 0) ? 1 : 0;
       std::int64_t found = standing.best_unit;
       std::int64_t wanted = own[i];
-      for (std::size_t input = lattice.size(); input-- > 0; found /= lattice[input], wanted /= lattice[input]) {
-        counts[first_confusion + input] += standing.best_unit < 0 || found % lattice[input] != wanted % lattice[input] ? 1 : 0;
+      for (std::size_t input = lattice.size(); input-- > 0;
+           found /= lattice[input], wanted /= lattice[input]) {
+        counts[first_confusion + input] +=
+            standing.best_unit < 0 || found % lattice[input] != wanted % lattice[input] ? 1 : 0;
       }
     }
   });
   return counts;
 }
 
-Score LatticeTrials::score(const Lattice& lattice, Purpose purpose, Tolerance tolerance, const std::function<bool(const Score&)>& enough) {
+Score LatticeTrials::score(const Lattice& lattice, Purpose purpose, Tolerance tolerance,
+                           const std::function<bool(const Score&)>& enough) {
   std::optional<Units> units;
   const auto build = [&] {
     units = units_of(lattice_points(lattice, memory()), memory());
-    if (tolerance != Tolerance::study) std::ranges::fill(units->tolerances, tolerance == Tolerance::none ? 0 : NAN);
+    if (tolerance != Tolerance::study)
+      std::ranges::fill(units->tolerances, tolerance == Tolerance::none ? 0 : NAN);
     calibrate(resonator_, *units, devices_, control_);
     arrange(*units, memory().trials);
   };
-  const std::string firing = tolerance == Tolerance::study ? text("at {}", memory().tolerance.value_or(NAN)) : text("{}", static_cast<int>(tolerance));
-  const std::string name = text("{} {} {} {}", condition_, joined(lattice, "x"), static_cast<int>(purpose), firing);
+  const std::string firing = tolerance == Tolerance::study ? text("at {}", memory().tolerance.value_or(NAN))
+                                                           : text("{}", static_cast<int>(tolerance));
+  const std::string name =
+      text("{} {} {} {}", condition_, joined(lattice, "x"), static_cast<int>(purpose), firing);
   // Pieces grow, so that a clear case ends early, but only to a second or so of work.
-  const auto longest = static_cast<std::int64_t>(std::clamp(3e10 / (resonator_.cost() * static_cast<double>(units_in(lattice))), 256.0, 16384.0));
+  const auto longest = static_cast<std::int64_t>(
+      std::clamp(3e10 / (resonator_.cost() * static_cast<double>(units_in(lattice))), 256.0, 16384.0));
   std::vector<double> counts(first_confusion + lattice.size());
   Score score;
   for (std::int64_t done = 0; done < memory().trials;) {
-    const Range piece{done, std::min(std::clamp<std::int64_t>(done / 2, 256, longest), memory().trials - done)};
+    const Range piece{done,
+                      std::min(std::clamp<std::int64_t>(done / 2, 256, longest), memory().trials - done)};
     const std::vector<double> more = snapshot_.remember(text("{} {}", name, done), [&] {
       if (!units) build();
       return count_outcomes(lattice, *units, purpose, piece);
     });
     std::ranges::transform(counts, more, counts.begin(), std::plus());
     done += piece.count;
+    after_each_piece();
     const auto rate = [&](Outcome outcome) { return Rate{counts[outcome], static_cast<double>(done)}; };
-    score = {rate(wrong_best), rate(wrong_winner), rate(silent), rate(false_alarm), {counts.begin() + first_confusion, counts.end()}};
+    score = {rate(wrong_best),
+             rate(wrong_winner),
+             rate(silent),
+             rate(false_alarm),
+             {counts.begin() + first_confusion, counts.end()}};
     if (enough && enough(score)) break;
   }
   return score;

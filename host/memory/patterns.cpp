@@ -16,16 +16,19 @@ struct Columns {
 };
 
 // The table is at its first row.
-Columns find_columns(const TableReader& table, const std::string& source, const Names& inputs, const Control& control) {
+Columns find_columns(const TableReader& table, const std::string& source, const Names& inputs,
+                     const Control& control) {
   const Names& header = table.header();
   std::vector<std::size_t> spare(table.width());
   for (std::size_t column = 0; column < spare.size(); ++column) spare[column] = column;
   const auto claim = [&](const std::string& name) -> std::optional<std::size_t> {
     const bool exact = std::ranges::count(header, name) > 0;
     const auto matches = [&](std::size_t column) {
-      return !header.empty() && (exact ? header[column] == name : lower_case(header[column]) == lower_case(name));
+      return !header.empty() &&
+             (exact ? header[column] == name : lower_case(header[column]) == lower_case(name));
     };
-    if (std::ranges::count_if(spare, matches) > 1) refuse("{}: two columns are headed '{}'. Remove or rename one.", source, name);
+    if (std::ranges::count_if(spare, matches) > 1)
+      refuse("{}: two columns are headed '{}'. Remove or rename one.", source, name);
     const auto found = std::ranges::find_if(spare, matches);
     if (found == spare.end()) return std::nullopt;
     const std::size_t column = *found;
@@ -48,36 +51,59 @@ Columns find_columns(const TableReader& table, const std::string& source, const 
     if (!ignored.empty()) control.note(text("{}: ignoring the columns {}", source, joined(ignored)));
     return columns;
   }
-  if (absent.size() < inputs.size()) refuse("{}: the header names some inputs but not {}. It reads: {}.", source, joined(absent), joined(header));
+  if (absent.size() < inputs.size())
+    refuse("{}: the header names some inputs but not {}. It reads: {}.", source, joined(absent),
+           joined(header));
   // One column of words beside the inputs can only be the labels.
-  const auto is_word = [&](std::size_t column) { return !table.cell(column).empty() && !table.try_number(column); };
+  const auto is_word = [&](std::size_t column) {
+    return !table.cell(column).empty() && !table.try_number(column);
+  };
   if (!columns.label && spare.size() == inputs.size() + 1 && std::ranges::count_if(spare, is_word) == 1) {
     columns.label = *std::ranges::find_if(spare, is_word);
     std::erase(spare, *columns.label);
   }
   if (spare.size() != inputs.size()) {
-    table.fail(text("there are {} columns of values, but {} inputs. Head the columns to use with their names: {}", spare.size(), inputs.size(), joined(inputs)));
+    table.fail(
+        text("there are {} columns of values, but {} inputs. Head the columns to use with their names: {}",
+             spare.size(), inputs.size(), joined(inputs)));
   }
   columns.inputs = spare;
   return columns;
 }
 
+// A spreadsheet's row of totals would pass for a pattern once it is scaled.
+bool ends_in_totals(const Patterns& patterns) {
+  if (patterns.points.count < 3 || patterns.labels.empty()) return false;
+  const std::string label = lower_case(patterns.labels.back());
+  if (label.find("total") == std::string::npos && label != "sum") return false;
+  double sum = 0;
+  for (std::int64_t row = 0; row + 1 < patterns.points.count; ++row) sum += patterns.points.row(row)[0];
+  return std::abs(sum - patterns.points.row(patterns.points.count - 1)[0]) <= 0.01 * std::abs(sum);
+}
+
 Patterns read_table(const std::string& source, const Names& inputs, const Control& control) {
-  TableReader table(source);
+  Names headings = inputs;
+  headings.insert(headings.end(), {"label", "tolerance"});
+  TableReader table(source, {}, headings);
   table.require_clear_first_row();
   Patterns patterns{source, {}, {}, {}, {}};
-  if (!table.next()) return patterns;
+  if (!table.next()) {
+    if (table.header().empty()) refuse("{}: the file is empty.", source);
+    return patterns;
+  }
   const Columns columns = find_columns(table, source, inputs, control);
   do {
     for (const std::size_t column : columns.inputs) patterns.points.values.push_back(table.number(column));
     patterns.lines.push_back(static_cast<std::int32_t>(table.line()));
     if (columns.label) patterns.labels.push_back(table.cell(*columns.label));
     if (columns.tolerance) {
-      patterns.tolerances.push_back(lower_case(table.cell(*columns.tolerance)) == "auto" ? NAN : table.number(*columns.tolerance));
+      patterns.tolerances.push_back(
+          lower_case(table.cell(*columns.tolerance)) == "auto" ? NAN : table.number(*columns.tolerance));
       if (patterns.tolerances.back() < 0) table.fail("a tolerance cannot be negative");
     }
     if (++patterns.points.count % 65536 == 0) control.check();
   } while (table.next());
+  if (ends_in_totals(patterns)) refuse("{}: this row holds the totals of those above. Remove it.", patterns.place(patterns.points.count - 1));
   return patterns;
 }
 
@@ -85,16 +111,21 @@ Patterns read_dataset(const std::string& source, std::size_t inputs) {
   const std::string path = file_of(source);
   const std::string dataset = source.substr(path.size() + 1);
   const Hdf5File file = Hdf5File::open(path);
-  if (!file.has(dataset)) refuse("{}: there is no dataset '{}'. {}", path, dataset, suggestion(dataset, file.datasets()));
+  if (!file.has(dataset))
+    refuse("{}: there is no dataset '{}'. {}", path, dataset, suggestion(dataset, file.datasets()));
   const DatasetInfo info = file.info(dataset);
-  const bool fits = (info.shape.size() == 2 && std::cmp_equal(info.shape[1], inputs)) || (info.shape.size() == 1 && inputs == 1);
+  const bool fits = (info.shape.size() == 2 && std::cmp_equal(info.shape[1], inputs)) ||
+                    (info.shape.size() == 1 && inputs == 1);
   if (!fits || info.type == Type::text) {
-    refuse("{}: its shape is ({}), but it must hold one row of {} numbers for each pattern.", source, joined(info.shape), inputs);
+    refuse("{}: its shape is ({}), but it must hold one row of {} numbers for each pattern.", source,
+           joined(info.shape), inputs);
   }
   Patterns patterns{source, {info.shape[0], file.read<double>(dataset)}, {}, {}, {}};
   const std::vector<double>& values = patterns.points.values;
-  if (const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); }); bad != values.end()) {
-    refuse("{}: {} is not a finite number.", patterns.place((bad - values.begin()) / static_cast<std::int64_t>(inputs)), *bad);
+  if (const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
+      bad != values.end()) {
+    refuse("{}: {} is not a finite number.",
+           patterns.place((bad - values.begin()) / static_cast<std::int64_t>(inputs)), *bad);
   }
   return patterns;
 }
@@ -113,7 +144,8 @@ std::string file_of(const std::string& source) {
 Patterns read_patterns(const std::string& source, const Names& inputs, const Control& control) {
   if (file_of(source) != source) return read_dataset(source, inputs.size());
   if (Hdf5File::is_hdf5(source)) {
-    refuse("{0}: name the dataset too, as in {0}:DATASET. It has: {1}.", source, joined(Hdf5File::open(source).datasets()));
+    refuse("{0}: name the dataset too, as in {0}:DATASET. It has: {1}.", source,
+           joined(Hdf5File::open(source).datasets()));
   }
   return read_table(source, inputs, control);
 }

@@ -9,15 +9,16 @@ namespace weightscape {
 struct Patterns {
   std::string source;
   PointSet points;
-  Names labels;                    // empty if there is no such column
-  std::vector<double> tolerances;  // likewise; NaN for "auto"
+  Names labels;                     // empty if there is no such column
+  std::vector<double> tolerances;   // likewise; NaN for "auto"
   std::vector<std::int32_t> lines;  // empty for an HDF5 dataset
 
   // For messages.
   [[nodiscard]] std::string place(std::int64_t row) const;
 };
 
-// From a table, or from FILE.h5:DATASET. Columns go by the inputs' names if the header has them, else by position.
+// From a table, or from FILE.h5:DATASET. Columns go by the inputs' names if the header has them, else by
+// position.
 Patterns read_patterns(const std::string& source, const Names& inputs, const Control& control);
 
 // The file that a source names.

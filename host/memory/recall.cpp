@@ -26,16 +26,22 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
       {"outside", Type::uint8, {}, "the pattern is outside the storage box"},
       {"patterns", Type::float64, {"input"}, "pattern, as the transmitter's weights hold it"},
   };
-  if (options.errors || options.trace || !bank.labels.empty()) layout.dimensions.push_back(counting_dimension("unit", bank.size()));
+  if (options.errors || options.trace || !bank.labels.empty())
+    layout.dimensions.push_back(counting_dimension("unit", bank.size()));
   if (options.errors) layout.fields.push_back({"errors", Type::float64, {"unit"}, "error"});
   if (options.trace) {
-    layout.dimensions.push_back(dimension_of("step", memory.presentation, [](std::int64_t t) { return static_cast<double>(t + 1); }));
+    layout.dimensions.push_back(
+        dimension_of("step", memory.presentation, [](std::int64_t t) { return static_cast<double>(t + 1); }));
     layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, "squared error"});
   }
-  layout.fields.push_back({status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
-  if (!patterns.labels.empty()) layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels});
-  if (!bank.labels.empty()) layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels});
-  if (options.errors || options.trace) layout.constants.push_back({"tolerance", {"unit"}, "tolerance", bank.units.tolerances});
+  layout.fields.push_back(
+      {status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
+  if (!patterns.labels.empty())
+    layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels});
+  if (!bank.labels.empty())
+    layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels});
+  if (options.errors || options.trace)
+    layout.constants.push_back({"tolerance", {"unit"}, "tolerance", bank.units.tolerances});
   return layout;
 }
 
@@ -44,7 +50,9 @@ class Recall {
   Recall(const Study& study, Units units, PointSet patterns, const RecallOptions& options)
       : resonator_(study), units_(std::move(units)), patterns_(std::move(patterns)), options_(options) {}
 
-  [[nodiscard]] double cost() const { return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20); }
+  [[nodiscard]] double cost() const {
+    return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20);
+  }
 
   // `carried` is empty, or holds the transmitter's state and then the units'.
   Tile present(Device& device, const Items& items, std::span<double> carried, Control& control) const {
@@ -58,8 +66,10 @@ class Recall {
     const std::size_t transmitter = carried.empty() ? 0 : resonator_.size();
     const Signals signals = resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
     std::vector<double> errors(options_.errors ? count * units_.prototypes.count : 0);
-    std::vector<double> trace(options_.trace ? count * units_.prototypes.count * resonator_.memory().presentation : 0);
-    std::vector<Standing> standings = resonator_.recall(device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
+    std::vector<double> trace(
+        options_.trace ? count * units_.prototypes.count * resonator_.memory().presentation : 0);
+    std::vector<Standing> standings = resonator_.recall(
+        device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
 
     const auto column = [&](const auto& value) {
       std::vector<decltype(value(0))> values(count);
@@ -68,10 +78,13 @@ class Recall {
     };
     Tile tile;
     tile["best_unit"] = column([&](std::int64_t i) { return std::int64_t{standings[i].best_unit}; });
-    tile["best_error"] = column([&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : standings[i].best_error; });
+    tile["best_error"] = column(
+        [&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : standings[i].best_error; });
     tile["winner"] = column([&](std::int64_t i) { return std::int64_t{standings[i].winner}; });
     tile["fired"] = column([&](std::int64_t i) { return std::int64_t{standings[i].fired}; });
-    tile["outside"] = column([&](std::int64_t i) { return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory())); });
+    tile["outside"] = column([&](std::int64_t i) {
+      return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory()));
+    });
     tile["patterns"] = patterns.values;
     tile["errors"] = std::move(errors);
     tile["trace"] = std::move(trace);
@@ -110,8 +123,10 @@ class Recall {
 Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
   if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
   const int period = bank.study.memory->presentation;
-  if (const double bytes = 8.0 * static_cast<double>(bank.size()) * period; options.trace && bytes > most_bytes_a_pattern) {
-    refuse("--trace would take {} for each pattern, and the limit is {}. Trace a smaller bank.", readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
+  if (const double bytes = 8.0 * static_cast<double>(bank.size()) * period;
+      options.trace && bytes > most_bytes_a_pattern) {
+    refuse("--trace would take {} for each pattern, and the limit is {}. Trace a smaller bank.",
+           readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
   }
   bank.scale.apply(patterns.points, *bank.study.memory);
   Job job;
@@ -120,18 +135,22 @@ Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
   job.networks_per_item = bank.size() / 256 + 1;
   job.scratch_bytes = 16.0 * period;
   if (!options.continuous && !options.errors && !options.trace) arrange(bank.units, patterns.points.count);
-  const auto recall = std::make_shared<Recall>(bank.study, std::move(bank.units), std::move(patterns.points), options);
+  const auto recall =
+      std::make_shared<Recall>(bank.study, std::move(bank.units), std::move(patterns.points), options);
   job.item_cost = recall->cost();
   // Each tile builds every unit's weights again.
   job.least_items = static_cast<std::int64_t>(std::clamp(3e10 / job.item_cost, 1.0, 128.0));
   if (options.continuous) {
     job.sequential = true;
     job.snapshot = std::make_shared<Snapshot>();
-    job.compute_in_turn = [recall, snapshot = job.snapshot](const Devices& devices, const Items& items, Control& control) {
+    job.compute_in_turn = [recall, snapshot = job.snapshot](const Devices& devices, const Items& items,
+                                                            Control& control) {
       return recall->present_in_turn(*devices[0], items, *snapshot, control);
     };
   } else {
-    job.compute = [recall](Device& device, const Items& items, Control& control) { return recall->present(device, items, {}, control); };
+    job.compute = [recall](Device& device, const Items& items, Control& control) {
+      return recall->present(device, items, {}, control);
+    };
   }
   return job;
 }

@@ -31,8 +31,10 @@ ReceiverLaunch plan_for(const Study& study, const Family& family) {
 
 }  // namespace
 
-ReceiverTest::ReceiverTest(Study study) : family_(in_double(study)), plan_(plan_for(study, family_)), input_(study, family_, plan_.to) {
-  for (int i = 0; i < noise_length; ++i) noise_.push_back(faint_noise * Random(study.run.seed, Stream::receiver_noise, i).normal(0).first);
+ReceiverTest::ReceiverTest(Study study)
+    : family_(in_double(study)), plan_(plan_for(study, family_)), input_(study, family_, plan_.to) {
+  for (int i = 0; i < noise_length; ++i)
+    noise_.push_back(faint_noise * Random(study.run.seed, Stream::receiver_noise, i).normal(0).first);
 }
 
 std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Control& control) const {
@@ -44,17 +46,19 @@ std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Co
   std::vector<double> input_storage;
   for_each_range(points.count, networks_at_once(launch, device), [&](Range cells) {
     Workspace workspace(device);
-    launch.points = {workspace.put(points.row(cells.first).data(), cells.count * launch.model.parameters), cells.count};
+    launch.points = {workspace.put(points.row(cells.first).data(), cells.count * launch.model.parameters),
+                     cells.count};
     launch.worst_gap = workspace.reserve<double>(cells.count);
     reserve_batches(launch, device, workspace);
-    for_each_range(plan_.to, input_.steps_per_launch(launch, device, 2 * family_.step_cost()), [&](Range steps) {
-      control.check();
-      Workspace window(device);
-      launch.from = steps.first;
-      launch.to = steps.first + steps.count;
-      launch.input = input_.window(launch.from, launch.to, window, input_storage);
-      device.run(launch);
-    });
+    for_each_range(plan_.to, input_.steps_per_launch(launch, device, 2 * family_.step_cost()),
+                   [&](Range steps) {
+                     control.check();
+                     Workspace window(device);
+                     launch.from = steps.first;
+                     launch.to = steps.first + steps.count;
+                     launch.input = input_.window(launch.from, launch.to, window, input_storage);
+                     device.run(launch);
+                   });
     workspace.get(&gaps[cells.first], launch.worst_gap, cells.count);
   });
   std::vector<bool> locked;

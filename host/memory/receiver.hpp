@@ -5,8 +5,8 @@
 
 namespace weightscape {
 
-// Tests synchronisation with a real receiver. An exponent is not enough: one zero slope makes it -inf, however
-// fast errors grow in between.
+// Tests synchronisation with a real receiver. An exponent is not enough: one zero slope makes it -inf,
+// however fast errors grow in between.
 class ReceiverTest {
  public:
   explicit ReceiverTest(Study study);

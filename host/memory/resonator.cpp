@@ -25,7 +25,8 @@ void split_into_blocks(std::span<std::int32_t> units, const PointSet& prototypes
   const std::size_t width = prototypes.width();
   const std::int64_t half = (std::ssize(units) / block_size + 1) / 2 * block_size;
   const double* column = prototypes.values.data() + depth % width;
-  std::ranges::nth_element(units, units.begin() + half, {}, [&](std::int32_t unit) { return column[unit * width]; });
+  std::ranges::nth_element(units, units.begin() + half, {},
+                           [&](std::int32_t unit) { return column[unit * width]; });
   split_into_blocks(units.first(half), prototypes, depth + 1);
   split_into_blocks(units.subspan(half), prototypes, depth + 1);
 }
@@ -33,33 +34,51 @@ void split_into_blocks(std::span<std::int32_t> units, const PointSet& prototypes
 }  // namespace
 
 const MemorySpec& require_memory(const Study& study, bool with_box) {
-  if (!study.memory) refuse("{}: this needs a [memory] table. `weightscape storage-set MAP.h5 --study NEW.toml` writes one.", study.origin);
+  if (!study.memory)
+    refuse("{}: this needs a [memory] table. `weightscape storage-set MAP.h5 --study NEW.toml` writes one.",
+           study.origin);
   if (with_box && study.memory->low.empty()) {
-    refuse("{}: memory.low and memory.high are missing. `weightscape storage-set` finds that box.", study.place("memory"));
+    refuse("{}: memory.low and memory.high are missing. `weightscape storage-set` finds that box.",
+           study.place("memory"));
   }
   if (study.network.drive.size() != 1) {
-    refuse("{}: a memory transmits one neuron, but network.drive lists {}.", study.place("network"), study.network.drive.size());
+    refuse("{}: a memory transmits one neuron, but network.drive lists {}.", study.place("network"),
+           study.network.drive.size());
   }
   return *study.memory;
 }
 
 Resonator::Resonator(const Study& study)
-    : memory_(require_memory(study, true)), family_(study, memory_.inputs), input_(study, family_, memory_.presentation), seed_(study.run.seed) {
+    : memory_(require_memory(study, true)),
+      family_(study, memory_.inputs),
+      input_(study, family_, memory_.presentation),
+      seed_(study.run.seed) {
   if (study.input) {
-    const bool too_short = study.input->signal == InputSpec::Signal::samples &&
-                           std::ssize(study.input->samples) < std::int64_t{memory_.presentation} * study.input->channels;
+    const bool too_short =
+        study.input->signal == InputSpec::Signal::samples &&
+        std::ssize(study.input->samples) < std::int64_t{memory_.presentation} * study.input->channels;
     if (too_short || memory_.presentation > input_.longest_window()) {
-      refuse("{}: a presentation of {} steps is too long for this input.", study.place("input"), memory_.presentation);
+      refuse("{}: a presentation of {} steps is too long for this input.", study.place("input"),
+             memory_.presentation);
     }
   }
   const double noise_std = memory_.noise_std.value_or(0);
-  presentation_ = {memory_.presentation, noise_std * noise_std, std::pow(10, -memory_.snr_db / 10), study.network.start.empty(),
-                   nullptr,              study.run.escape,      study.input ? no_hint : family_.hint()};
+  presentation_ = {memory_.presentation,
+                   noise_std * noise_std,
+                   std::pow(10, -memory_.snr_db / 10),
+                   study.network.start.empty(),
+                   nullptr,
+                   study.run.escape,
+                   study.input ? no_hint : family_.hint()};
   flaws_ = {seed_, 0, memory_.mismatch};
-  if (memory_.bits > 0) flaws_.quantum = family_.largest_weight(memory_.low, memory_.high) / (std::ldexp(1, memory_.bits - 1) - 1);
+  if (memory_.bits > 0)
+    flaws_.quantum =
+        family_.largest_weight(memory_.low, memory_.high) / (std::ldexp(1, memory_.bits - 1) - 1);
 }
 
-double Resonator::cost() const { return family_.step_cost() * memory_.presentation * (family_.shape().single ? 0.25 : 0.5); }
+double Resonator::cost() const {
+  return family_.step_cost() * memory_.presentation * (family_.shape().single ? 0.25 : 0.5);
+}
 
 template <class Launch>
 Launch Resonator::begin(Workspace& workspace) const {
@@ -72,7 +91,8 @@ Launch Resonator::begin(Workspace& workspace) const {
   return launch;
 }
 
-Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers, std::span<double> carried) const {
+Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
+                            std::span<double> carried) const {
   const std::int64_t bytes = patterns.count * (memory_.presentation + 1) * (family_.shape().single ? 4 : 8);
   Signals signals{patterns.count, std::vector<std::byte>(bytes), std::vector<std::uint8_t>(patterns.count)};
   Workspace shared(device);
@@ -83,7 +103,8 @@ Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<
   launch.signal_count = patterns.count;
   for_each_range(patterns.count, carried.empty() ? networks_at_once(launch, device) : 1, [&](Range range) {
     Workspace workspace(device);
-    launch.points = {workspace.put(patterns.row(range.first).data(), range.count * launch.model.parameters), range.count};
+    launch.points = {workspace.put(patterns.row(range.first).data(), range.count * launch.model.parameters),
+                     range.count};
     launch.numbers = workspace.put(&numbers[range.first], range.count);
     launch.first_signal = range.first;
     launch.diverged = workspace.reserve<std::uint8_t>(range.count);
@@ -96,13 +117,15 @@ Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<
   return signals;
 }
 
-std::vector<Standing> Resonator::recall(Device& device, const Units& units, const Signals& signals, const RecallExtras& extras, Control& control) const {
+std::vector<Standing> Resonator::recall(Device& device, const Units& units, const Signals& signals,
+                                        const RecallExtras& extras, Control& control) const {
   const std::int64_t presentations = signals.count;
   if (units.prototypes.count == 0) return std::vector<Standing>(presentations);
   Workspace workspace(device);
   auto launch = begin<RecallLaunch>(workspace);
   launch.flaws = flaws_;
-  launch.points = {workspace.put(units.prototypes.values), units.prototypes.count, units.order.empty() ? nullptr : workspace.put(units.order)};
+  launch.points = {workspace.put(units.prototypes.values), units.prototypes.count,
+                   units.order.empty() ? nullptr : workspace.put(units.order)};
   launch.tolerances = workspace.put(units.tolerances);
   launch.signals = workspace.put(signals.samples);
   launch.presentations = static_cast<int>(presentations);
@@ -115,9 +138,11 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
   const Appetite appetite = device.appetite();
   const std::int64_t lanes = device.footprint(launch).lanes;
   const std::int64_t wanted = std::min(appetite.networks, networks_at_once(launch, device));
-  const std::int64_t group_size = launch.carried != nullptr ? presentations : (presentations + wanted - 1) / wanted;
+  const std::int64_t group_size =
+      launch.carried != nullptr ? presentations : (presentations + wanted - 1) / wanted;
   const std::int64_t groups = (presentations + group_size - 1) / group_size;
-  const std::int64_t slices = std::clamp(wanted / presentations, std::int64_t{1}, (launch.points.count + lanes - 1) / lanes);
+  const std::int64_t slices =
+      std::clamp(wanted / presentations, std::int64_t{1}, (launch.points.count + lanes - 1) / lanes);
   launch.group_size = static_cast<int>(group_size);
   launch.slices = static_cast<int>(slices);
   reserve_batches(launch, device, workspace, groups * slices);
@@ -127,27 +152,34 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
   const double unit_cost = cost() * static_cast<double>(presentations);
   const double busy = static_cast<double>(groups * slices) / static_cast<double>(wanted);
   const std::int64_t round = lanes * slices;
-  for_each_range(launch.points.count, (static_cast<std::int64_t>(busy * appetite.operations / unit_cost) / round + 1) * round, [&](Range range) {
-    control.check();
-    launch.first_unit = range.first;
-    launch.end_unit = range.first + range.count;
-    device.run(launch);
-    control.operations += unit_cost * static_cast<double>(range.count);
-  });
+  for_each_range(launch.points.count,
+                 (static_cast<std::int64_t>(busy * appetite.operations / unit_cost) / round + 1) * round,
+                 [&](Range range) {
+                   control.check();
+                   launch.first_unit = range.first;
+                   launch.end_unit = range.first + range.count;
+                   device.run(launch);
+                   control.operations += unit_cost * static_cast<double>(range.count);
+                 });
 
   workspace.get(standings.data(), launch.standings, std::ssize(standings));
   workspace.get(extras.errors.data(), launch.errors, std::ssize(extras.errors));
   workspace.get(extras.trace.data(), launch.trace, std::ssize(extras.trace));
   workspace.get(extras.carried.data(), launch.carried, std::ssize(extras.carried));
-  for (std::int64_t i = presentations; i < std::ssize(standings); ++i) merge(standings[i % presentations], standings[i]);
+  for (std::int64_t i = presentations; i < std::ssize(standings); ++i)
+    merge(standings[i % presentations], standings[i]);
   standings.resize(presentations);
   return standings;
 }
 
 Trials Resonator::make_trials(Purpose purpose, int count) const {
+  if (const double bytes = 8.0 * count * memory_.presentation; bytes > 2e9) {
+    refuse("{} trials of {} steps would take {}. Lower memory.presentation or memory.trials.", count, memory_.presentation, readable_bytes(bytes));
+  }
   Trials trials{count, {}, {}};
   for (const std::int64_t number : numbers_from(first_number(purpose), count)) {
-    for (int i = 0; i < size(); ++i) trials.starts.push_back(Random(seed_, Stream::presentation_start, number).uniform(i).first - 0.5);
+    for (int i = 0; i < size(); ++i)
+      trials.starts.push_back(Random(seed_, Stream::presentation_start, number).uniform(i).first - 0.5);
     for (int t = 0; t <= memory_.presentation; t += 2) {
       const RandomPair noise = Random(seed_, Stream::presentation_noise, number).normal(t / 2);
       trials.noise.push_back(noise.first);
@@ -157,8 +189,9 @@ Trials Resonator::make_trials(Purpose purpose, int count) const {
   return trials;
 }
 
-void Resonator::compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers, const PointSet& patterns,
-                        const Trials& trials, Control& control, const std::function<void(std::int64_t, std::span<double>)>& use) const {
+void Resonator::compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
+                        const PointSet& patterns, const Trials& trials, Control& control,
+                        const std::function<void(std::int64_t, std::span<double>)>& use) const {
   Workspace shared(device);
   auto launch = begin<PairLaunch>(shared);
   launch.flaws = flaws_;
@@ -166,22 +199,26 @@ void Resonator::compare(Device& device, const PointSet& units, std::span<const s
   launch.starts = shared.put(trials.starts);
   launch.noise = shared.put(trials.noise);
   const std::int64_t lanes = device.footprint(launch).lanes;
-  const auto room_for_errors = static_cast<std::int64_t>(device.appetite().bytes / 16 / sizeof(double)) / trials.count;
+  const auto room_for_errors =
+      static_cast<std::int64_t>(device.appetite().bytes / 16 / sizeof(double)) / trials.count;
   std::vector<double> errors;
-  for_each_range(units.count, std::min(networks_at_once(launch, device), (room_for_errors / lanes + 1) * lanes), [&](Range range) {
-    control.check();
-    Workspace workspace(device);
-    const std::int64_t values = range.count * launch.model.parameters;
-    launch.points = {workspace.put(units.row(range.first).data(), values), range.count};
-    launch.patterns = workspace.put(patterns.row(range.first).data(), values);
-    launch.unit_numbers = workspace.put(&unit_numbers[range.first], range.count);
-    errors.resize(range.count * trials.count);
-    launch.errors = workspace.reserve<double>(std::ssize(errors));
-    reserve_batches(launch, device, workspace);
-    device.run(launch);
-    workspace.get(errors.data(), launch.errors, std::ssize(errors));
-    for (std::int64_t i = 0; i < range.count; ++i) use(range.first + i, std::span(errors).subspan(i * trials.count, trials.count));
-  });
+  for_each_range(units.count,
+                 std::min(networks_at_once(launch, device), (room_for_errors / lanes + 1) * lanes),
+                 [&](Range range) {
+                   control.check();
+                   Workspace workspace(device);
+                   const std::int64_t values = range.count * launch.model.parameters;
+                   launch.points = {workspace.put(units.row(range.first).data(), values), range.count};
+                   launch.patterns = workspace.put(patterns.row(range.first).data(), values);
+                   launch.unit_numbers = workspace.put(&unit_numbers[range.first], range.count);
+                   errors.resize(range.count * trials.count);
+                   launch.errors = workspace.reserve<double>(std::ssize(errors));
+                   reserve_batches(launch, device, workspace);
+                   device.run(launch);
+                   workspace.get(errors.data(), launch.errors, std::ssize(errors));
+                   for (std::int64_t i = 0; i < range.count; ++i)
+                     use(range.first + i, std::span(errors).subspan(i * trials.count, trials.count));
+                 });
 }
 
 void arrange(Units& units, std::int64_t presentations) {

@@ -35,7 +35,16 @@ struct Trials {
 
 // Presentations are numbered, and a number fixes the start and the noise. A recall's are its patterns' rows.
 // Each other use has its own range, so that none repeats another's luck.
-enum class Purpose : std::uint8_t { recall, calibration, clusters, lattice_search, lattice_check, bank_check };
+enum class Purpose : std::uint8_t {
+  recall,
+  calibration,
+  clusters,
+  lattice_search,
+  lattice_check,
+  bank_check,
+  learning,
+  design
+};
 inline std::int64_t first_number(Purpose purpose) { return static_cast<std::int64_t>(purpose) << 48; }
 
 // Refuses a study that lacks a [memory] table, or its box if that is needed.
@@ -52,13 +61,16 @@ class Resonator {
   [[nodiscard]] double cost() const;
 
   // With `carried`, each presentation goes on from the last. It starts as NaN.
-  Signals transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers, std::span<double> carried = {}) const;
-  std::vector<Standing> recall(Device& device, const Units& units, const Signals& signals, const RecallExtras& extras, Control& control) const;
+  Signals transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
+                   std::span<double> carried = {}) const;
+  std::vector<Standing> recall(Device& device, const Units& units, const Signals& signals,
+                               const RecallExtras& extras, Control& control) const;
 
   [[nodiscard]] Trials make_trials(Purpose purpose, int count) const;
   // Calls use(i, errors) with unit i's error for pattern i in each trial. A unit's number keys its flaws.
-  void compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers, const PointSet& patterns,
-               const Trials& trials, Control& control, const std::function<void(std::int64_t, std::span<double>)>& use) const;
+  void compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
+               const PointSet& patterns, const Trials& trials, Control& control,
+               const std::function<void(std::int64_t, std::span<double>)>& use) const;
 
  private:
   template <class Launch>

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "host/job/runner.hpp"
+#include "host/spectrum/map.hpp"
+#include "kernels/random.hpp"
 #include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {
@@ -13,12 +16,17 @@ Names datasets_for(const StorageCriteria& criteria) {
 }
 
 StorageTest::StorageTest(const Study& study, const StorageCriteria& criteria)
-    : criteria_(criteria), bias_(finite_run_bias(static_cast<double>(study.run.steps), study.network.size, study.run.single)), receiver_(study) {}
+    : study_(study),
+      criteria_(criteria),
+      bias_(finite_run_bias(static_cast<double>(study.run.steps), study.network.size, study.run.single)),
+      receiver_(study) {}
 
-std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra, const PointSet& points, Control& control) const {
+std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra, const PointSet& points,
+                                             Control& control) const {
   const auto leading = [&](const char* name) {
     const auto& values = std::get<std::vector<double>>(spectra.at(name));
-    return [&values, width = values.size() / points.count](std::int64_t cell) { return values[cell * width]; };
+    return
+        [&values, width = values.size() / points.count](std::int64_t cell) { return values[cell * width]; };
   };
   const auto largest = leading("lyapunov");
   const auto largest_error = leading("lyapunov_error");
@@ -29,15 +37,18 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   const auto passes_frozen = [&](std::int64_t cell) {
     const auto& counts = std::get<std::vector<std::int16_t>>(spectra.at("frozen_positive_count"));
     const std::size_t levels = counts.size() / points.count;
-    return std::ranges::all_of(std::span(counts).subspan(cell * levels, levels), [](int count) { return count == 0; });
+    return std::ranges::all_of(std::span(counts).subspan(cell * levels, levels),
+                               [](int count) { return count == 0; });
   };
 
   std::vector<std::int64_t> cells;
   PointSet candidates;
   for (std::int64_t cell = 0; cell < points.count; ++cell) {
     // A period with a positive exponent is chaos that died during the run.
-    const bool chaotic = status[cell] == 0 && period[cell] == 0 && is_positive(largest(cell) - criteria_.chaos_margin, largest_error(cell), bias_);
-    const bool contracting = is_positive(-conditional(cell) - criteria_.sync_margin, conditional_error(cell), bias_);
+    const bool chaotic = status[cell] == 0 && period[cell] == 0 &&
+                         is_positive(largest(cell) - criteria_.chaos_margin, largest_error(cell), bias_);
+    const bool contracting =
+        is_positive(-conditional(cell) - criteria_.sync_margin, conditional_error(cell), bias_);
     if (!chaotic || !contracting || (criteria_.frozen && !passes_frozen(cell))) continue;
     cells.push_back(cell);
     candidates.add(points.row(cell));
@@ -46,6 +57,30 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   std::vector<std::uint8_t> storable(points.count);
   for (std::size_t i = 0; i < cells.size(); ++i) storable[cells[i]] = locked[i] ? 1 : 0;
   return storable;
+}
+
+double StorageTest::share_of_box(const Names& inputs, const std::vector<double>& low,
+                                 const std::vector<double>& high, int checks, bool edges,
+                                 const Devices& devices, Control& control) const {
+  const SpectrumEngine engine(study_);
+  const Names& parameters = engine.family().parameters();
+  std::atomic<std::int64_t> passed = 0;
+  share_work(devices, checks, 64, control, [&](Device& device, Range range) {
+    PointSet points{range.count, {}};
+    for (std::int64_t number = range.first; number < range.first + range.count; ++number) {
+      for (const std::string& name : parameters) {
+        const auto i = std::ranges::find(inputs, name) - inputs.begin();
+        double share = Random(study_.run.seed, Stream::box_points, number).uniform(i).first;
+        if (edges && number % 4 == 0) share = std::clamp(3 * share - 1, 0.0, 1.0);
+        points.values.push_back(i < std::ssize(inputs) ? std::lerp(low[i], high[i], share)
+                                                       : study_.fixed_value(name));
+      }
+    }
+    const Tile spectra = map_cells(engine, criteria_.frozen ? study_.run.frozen_drive : std::vector<double>(),
+                                   device, points, control);
+    passed += std::ranges::count(judge(device, spectra, points, control), 1);
+  });
+  return static_cast<double>(passed) / checks;
 }
 
 }  // namespace weightscape

@@ -22,9 +22,15 @@ class StorageTest {
 
   [[nodiscard]] double receiver_cost() const { return receiver_.cost(); }
   // From the map's values for these points.
-  std::vector<std::uint8_t> judge(Device& device, const Tile& spectra, const PointSet& points, Control& control) const;
+  std::vector<std::uint8_t> judge(Device& device, const Tile& spectra, const PointSet& points,
+                                  Control& control) const;
+  // The share of random points in a box that pass, since periodic windows hide between a map's cells.
+  // With `edges`, some of them lie on its faces and corners.
+  double share_of_box(const Names& inputs, const std::vector<double>& low, const std::vector<double>& high,
+                      int checks, bool edges, const Devices& devices, Control& control) const;
 
  private:
+  Study study_;
   StorageCriteria criteria_;
   double bias_;
   ReceiverTest receiver_;

@@ -10,7 +10,6 @@
 #include "host/memory/bank.hpp"
 #include "host/memory/largest_box.hpp"
 #include "host/spectrum/map.hpp"
-#include "kernels/random.hpp"
 
 namespace weightscape {
 namespace {
@@ -20,18 +19,27 @@ constexpr std::int64_t cells_at_once = 1 << 19;
 Study checked_study(const Result& map, const Names& settings, const StorageOptions& options) {
   map.require_kind("map", "`weightscape map` makes one.");
   map.require_whole_and_finished();
-  if (!(options.min_share > 0 && options.min_share <= 1)) refuse("--min-share {}: it must be above 0 and at most 1.", options.min_share);
-  if (!(options.criteria.chaos_margin >= 0 && options.criteria.sync_margin >= 0)) refuse("a margin cannot be negative.");
+  if (!(options.min_share > 0 && options.min_share <= 1))
+    refuse("--min-share {}: it must be above 0 and at most 1.", options.min_share);
+  if (!(options.criteria.chaos_margin >= 0 && options.criteria.sync_margin >= 0))
+    refuse("a margin cannot be negative.");
   const Study mapped = map.study();
-  if (mapped.network.drive.empty()) refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
-  if (options.criteria.frozen && mapped.run.frozen_drive.empty()) refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
+  if (mapped.network.drive.empty())
+    refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
+  if (options.criteria.frozen && mapped.run.frozen_drive.empty())
+    refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
   for (const std::string& name : datasets_for(options.criteria)) {
-    if (map.layout().field(name) == nullptr) refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
+    if (map.layout().field(name) == nullptr)
+      refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
   }
   for (const std::string& setting : settings) {
     const Names key = split(trimmed(split(setting, '=')[0]), '.');
-    if (key[0] == "memory" || (key.size() == 2 && key[0] == "parameters" && mapped.axis(key[1]) != nullptr)) continue;
-    refuse("--set {}: the map was not computed with that. Here --set can only pin an axis or change a memory key.", setting);
+    if (key[0] == "memory" || (key.size() == 2 && key[0] == "parameters" && mapped.axis(key[1]) != nullptr))
+      continue;
+    refuse(
+        "--set {}: the map was not computed with that. Here --set can only pin an axis or change a memory "
+        "key.",
+        setting);
   }
   return map.study(settings);
 }
@@ -43,12 +51,14 @@ Mask sorted_mask(const std::vector<Axis>& axes, const std::vector<std::uint8_t>&
   for (const Axis& axis : axes) {
     std::vector<std::int64_t>& order = orders.emplace_back(numbers_from(0, axis.count));
     std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return axis.value(i); });
-    std::ranges::transform(order, std::back_inserter(mask.axes.emplace_back()), [&](std::int64_t i) { return axis.value(i); });
+    std::ranges::transform(order, std::back_inserter(mask.axes.emplace_back()),
+                           [&](std::int64_t i) { return axis.value(i); });
   }
   for (std::int64_t cell = 0; cell < std::ssize(storable); ++cell) {
     std::int64_t source = 0;
     std::int64_t stride = 1;
-    for (std::size_t a = axes.size(); a-- > 0; stride *= axes[a].count) source += orders[a][cell / stride % axes[a].count] * stride;
+    for (std::size_t a = axes.size(); a-- > 0; stride *= axes[a].count)
+      source += orders[a][cell / stride % axes[a].count] * stride;
     mask.passes[cell] = storable[source];
   }
   return mask;
@@ -57,10 +67,13 @@ Mask sorted_mask(const std::vector<Axis>& axes, const std::vector<std::uint8_t>&
 Tile part_of(const Tile& tile, std::int64_t items, Range range) {
   Tile part;
   for (const auto& [name, column] : tile) {
-    part[name] = std::visit([&]<class Values>(const Values& values) {
-      const std::int64_t width = std::ssize(values) / items;
-      return Column(Values(values.begin() + range.first * width, values.begin() + (range.first + range.count) * width));
-    }, column);
+    part[name] = std::visit(
+        [&]<class Values>(const Values& values) {
+          const std::int64_t width = std::ssize(values) / items;
+          return Column(Values(values.begin() + range.first * width,
+                               values.begin() + (range.first + range.count) * width));
+        },
+        column);
   }
   return part;
 }
@@ -68,12 +81,16 @@ Tile part_of(const Tile& tile, std::int64_t items, Range range) {
 }  // namespace
 
 StorageSet::StorageSet(const Result& map, const Names& settings, const StorageOptions& options)
-    : map_(map), study_(checked_study(map, settings, options)), options_(options), test_(study_, options.criteria) {
+    : map_(map),
+      study_(checked_study(map, settings, options)),
+      options_(options),
+      test_(study_, options.criteria) {
   pin_axes(map.study());
   identity_.attributes = result_attributes("storage-set", study_);
   const StorageCriteria& criteria = options.criteria;
-  identity_.attributes["given_criteria"] = text("chaos margin {}, sync margin {}, frozen {}, min share {}, checks {}", criteria.chaos_margin,
-                                                criteria.sync_margin, criteria.frozen, options.min_share, options.checks);
+  identity_.attributes["given_criteria"] =
+      text("chaos margin {}, sync margin {}, frozen {}, min share {}, checks {}", criteria.chaos_margin,
+           criteria.sync_margin, criteria.frozen, options.min_share, options.checks);
 }
 
 void StorageSet::pin_axes(const Study& mapped) {
@@ -85,14 +102,17 @@ void StorageSet::pin_axes(const Study& mapped) {
       std::erase_if(study_.axes, [&](const Axis& other) { return other.name == axis.name; });
     } else if (study_.axis(axis.name) == nullptr) {
       double& pinned = study_.parameters.at(axis.name);
-      const std::int64_t nearest = std::ranges::min(numbers_from(0, axis.count), {}, [&](std::int64_t i) { return std::abs(axis.value(i) - pinned); });
+      const std::int64_t nearest = std::ranges::min(
+          numbers_from(0, axis.count), {}, [&](std::int64_t i) { return std::abs(axis.value(i) - pinned); });
       if (std::abs(axis.value(nearest) - pinned) > 1e-9 * std::max(1.0, std::abs(pinned))) {
-        refuse("--set parameters.{}={}: the map has no cells there. The nearest value is {}.", axis.name, pinned, axis.value(nearest));
+        refuse("--set parameters.{}={}: the map has no cells there. The nearest value is {}.", axis.name,
+               pinned, axis.value(nearest));
       }
       pinned = axis.value(nearest);
       first_cell_ += nearest * stride;
     } else if (study_.memory && std::ranges::count(study_.memory->inputs, axis.name) == 0) {
-      refuse("{0}: its axis '{1}' is not among memory.inputs. Pin it, as with --set parameters.{1}={2}.", map_.name(), axis.name, axis.value(axis.count / 2));
+      refuse("{0}: its axis '{1}' is not among memory.inputs. Pin it, as with --set parameters.{1}={2}.",
+             map_.name(), axis.name, axis.value(axis.count / 2));
     } else {
       axes_.push_back(axis);
       strides_.push_back(stride);
@@ -102,7 +122,8 @@ void StorageSet::pin_axes(const Study& mapped) {
 }
 
 std::int64_t StorageSet::cells() const {
-  return std::accumulate(axes_.begin(), axes_.end(), std::int64_t{1}, [](std::int64_t cells, const Axis& axis) { return cells * axis.count; });
+  return std::accumulate(axes_.begin(), axes_.end(), std::int64_t{1},
+                         [](std::int64_t cells, const Axis& axis) { return cells * axis.count; });
 }
 
 double StorageSet::cost() const { return test_.receiver_cost() * static_cast<double>(cells()); }
@@ -112,18 +133,21 @@ Tile StorageSet::read_cells(const Names& datasets, Range cells) const {
   std::vector<std::int64_t> places = numbers_from(cells.first, cells.count);
   for (std::int64_t& place : places) {
     std::int64_t rest = std::exchange(place, first_cell_);
-    for (std::size_t a = axes_.size(); a-- > 0; rest /= axes_[a].count) place += rest % axes_[a].count * strides_[a];
+    for (std::size_t a = axes_.size(); a-- > 0; rest /= axes_[a].count)
+      place += rest % axes_[a].count * strides_[a];
   }
   Tile tile;
   for (const std::string& name : datasets) {
     const Field& field = *map_.layout().field(name);
     const std::size_t size = map_.layout().item_bytes(field);
-    const std::span<std::byte> to = bytes_of(tile[name] = make_column(field.type, cells.count * map_.layout().extent(field.inner)));
+    const std::span<std::byte> to =
+        bytes_of(tile[name] = make_column(field.type, cells.count * map_.layout().extent(field.inner)));
     for (auto first = places.begin(); first != places.end();) {
       const auto last = std::lower_bound(first, places.end(), *first + cells_at_once);
       const Column stretch = map_.read(field, {*first, last[-1] - *first + 1});
       const std::span<const std::byte> from = bytes_of(stretch);
-      for (auto place = first; place != last; ++place) std::copy_n(&from[(*place - *first) * size], size, &to[(place - places.begin()) * size]);
+      for (auto place = first; place != last; ++place)
+        std::copy_n(&from[(*place - *first) * size], size, &to[(place - places.begin()) * size]);
       first = last;
     }
   }
@@ -138,33 +162,12 @@ std::vector<std::uint8_t> StorageSet::judge_cells(const Devices& devices, Contro
     const Tile spectra = read_cells(datasets_for(options_.criteria), read);
     share_work(devices, read.count, 1024, control, [&](Device& device, Range range) {
       const Items items{{read.first + range.first, range.count}, {}};
-      std::ranges::copy(test_.judge(device, part_of(spectra, read.count, range), grid.points(items), control), &storable[items.range.first]);
+      std::ranges::copy(test_.judge(device, part_of(spectra, read.count, range), grid.points(items), control),
+                        &storable[items.range.first]);
       control.report(static_cast<double>(done += range.count), static_cast<double>(cells()), "cells");
     });
   });
   return storable;
-}
-
-// Periodic windows hide between a map's cells.
-double StorageSet::check_box(const std::vector<double>& low, const std::vector<double>& high, const Devices& devices, Control& control) const {
-  const SpectrumEngine engine(study_);
-  const Names& parameters = engine.family().parameters();
-  const PointSet corner = Grid(study_, parameters, axes_).points(std::array{0});
-  std::atomic<std::int64_t> passed = 0;
-  share_work(devices, options_.checks, 64, control, [&](Device& device, Range range) {
-    PointSet points;
-    for (const std::int64_t number : numbers_from(range.first, range.count)) {
-      std::vector<double> point = corner.values;
-      for (std::size_t a = 0; a < axes_.size(); ++a) {
-        const double share = Random(study_.run.seed, Stream::box_points, number).uniform(a).first;
-        point[std::ranges::find(parameters, axes_[a].name) - parameters.begin()] = std::lerp(low[a], high[a], share);
-      }
-      points.add(point);
-    }
-    const Tile spectra = map_cells(engine, options_.criteria.frozen ? study_.run.frozen_drive : std::vector<double>(), device, points, control);
-    passed += std::ranges::count(test_.judge(device, spectra, points, control), 1);
-  });
-  return static_cast<double>(passed) / options_.checks;
 }
 
 Layout StorageSet::find(const Devices& devices, Control& control) const {
@@ -176,7 +179,8 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
   std::vector<double> high = low;
   for (std::size_t a = 0; a < axes_.size(); ++a) {
     inputs.push_back(axes_[a].name);
-    if (box.volume > 0) std::tie(low[a], high[a]) = std::pair(mask.axes[a][box.low[a]], mask.axes[a][box.high[a]]);
+    if (box.volume > 0)
+      std::tie(low[a], high[a]) = std::pair(mask.axes[a][box.low[a]], mask.axes[a][box.high[a]]);
   }
 
   Layout layout = identity_;
@@ -185,25 +189,34 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
   layout.dimensions = {input_dimension(inputs)};
   const std::int64_t storable_cells = std::ranges::count(storable, 1);
   layout.constants.push_back({"storable", inputs, "storable", std::move(storable)});
-  layout.constants.insert(layout.constants.end(), {
-      {"storable_cells", {}, "storable cells", std::vector{storable_cells}},
-      {"set_volume", {}, "volume of the storage set", std::vector{volume_of(mask)}},
-      {"low", {"input"}, "lower corner of the box", low},
-      {"high", {"input"}, "upper corner of the box", high},
-      {"volume", {}, "volume of the box", std::vector{box.volume}},
-      {"box_share", {}, "share of fresh points in the box that are storable", std::vector{box.volume > 0 ? check_box(low, high, devices, control) : NAN}},
-  });
+  layout.constants.insert(
+      layout.constants.end(),
+      {
+          {"storable_cells", {}, "storable cells", std::vector{storable_cells}},
+          {"set_volume", {}, "volume of the storage set", std::vector{volume_of(mask)}},
+          {"low", {"input"}, "lower corner of the box", low},
+          {"high", {"input"}, "upper corner of the box", high},
+          {"volume", {}, "volume of the box", std::vector{box.volume}},
+          {"box_share",
+           {},
+           "share of fresh points in the box that are storable",
+           std::vector{box.volume > 0
+                           ? test_.share_of_box(inputs, low, high, options_.checks, false, devices, control)
+                           : NAN}},
+      });
   // The paper's panels, so that the figure needs no other file.
   for (const char* name : {"positive_count", "conditional_positive_count", "frozen_positive_count"}) {
     const Field* field = map_.layout().field(name);
     if (field == nullptr) continue;
     std::vector<std::int16_t> counts;
     for_each_range(cells(), cells_at_once, [&](Range range) {
-      std::ranges::copy(std::get<std::vector<std::int16_t>>(read_cells({name}, range).at(name)), std::back_inserter(counts));
+      std::ranges::copy(std::get<std::vector<std::int16_t>>(read_cells({name}, range).at(name)),
+                        std::back_inserter(counts));
     });
     Names dimensions = inputs;
     dimensions.insert(dimensions.end(), field->inner.begin(), field->inner.end());
-    if (!field->inner.empty()) layout.dimensions.push_back(dimension_of("drive_level", study_.run.frozen_drive));
+    if (!field->inner.empty())
+      layout.dimensions.push_back(dimension_of("drive_level", study_.run.frozen_drive));
     layout.constants.push_back({name, dimensions, field->description, std::move(counts)});
   }
   add_axes(layout, study_, axes_);
@@ -211,12 +224,15 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
 }
 
 std::optional<Study> study_with_box(const Layout& set) {
-  const auto corner = [&](const char* name) { return std::get<std::vector<double>>(std::ranges::find(set.constants, name, &Constant::name)->values); };
+  const auto corner = [&](const char* name) {
+    return std::get<std::vector<double>>(std::ranges::find(set.constants, name, &Constant::name)->values);
+  };
   if (std::isnan(corner("low")[0])) return std::nullopt;
   Study study = parse_study(set.text_attribute("study"));
   MemorySpec& memory = study.memory ? *study.memory : study.memory.emplace();
   // The study's own order of inputs stands, since pattern files may go by position.
-  std::erase_if(memory.inputs, [&](const std::string& name) { return std::ranges::count(set.outer, name) == 0; });
+  std::erase_if(memory.inputs,
+                [&](const std::string& name) { return std::ranges::count(set.outer, name) == 0; });
   if (memory.inputs.empty()) memory.inputs = set.outer;
   memory.lattice = {};
   memory.low = memory.high = {};

@@ -27,7 +27,6 @@ class StorageSet {
   [[nodiscard]] std::int64_t cells() const;
   [[nodiscard]] Tile read_cells(const Names& datasets, Range cells) const;
   std::vector<std::uint8_t> judge_cells(const Devices& devices, Control& control) const;
-  double check_box(const std::vector<double>& low, const std::vector<double>& high, const Devices& devices, Control& control) const;
 
   const Result& map_;
   Study study_;

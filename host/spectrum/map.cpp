@@ -106,7 +106,8 @@ Job job_over(const Study& study, const std::vector<Axis>& axes, const Control& c
 
 }  // namespace
 
-Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device, const PointSet& points, Control& control) {
+Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device,
+               const PointSet& points, Control& control) {
   Tile tile = to_tile(engine.compute(device, points, control));
   if (!frozen_levels.empty()) add_frozen(tile, engine, frozen_levels, device, points, control);
   return tile;

@@ -12,7 +12,8 @@ Job map_job(const Study& study, const Control& control);
 Job spectrum_job(const Study& study, const Control& control);
 
 // All that a map holds, for these points.
-Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device, const PointSet& points, Control& control);
+Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device,
+               const PointSet& points, Control& control);
 
 // The layout's dimensions for these axes. Refuses an axis that has the name of one of its datasets.
 void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes);

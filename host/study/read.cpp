@@ -40,7 +40,8 @@ void check_memory_axis(const Entry& entry, const Axis& axis) {
       {"memory.units", {1, most_units}}};
   for (std::int64_t i = 0; i < axis.count; ++i) {
     const double value = axis.value(i);
-    if (axis.name == "memory.bits" && value == 1) entry.fail("a weight needs at least 2 bits. For no quantisation, use 0.");
+    if (axis.name == "memory.bits" && value == 1)
+      entry.fail("a weight needs at least 2 bits. For no quantisation, use 0.");
     if (const auto range = whole.find(axis.name); range != whole.end()) {
       if (value != std::floor(value) || value < range->second.first || value > range->second.second) {
         entry.fail(text("{} takes whole numbers from {} to {}, not {}.", axis.name, range->second.first,

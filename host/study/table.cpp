@@ -75,7 +75,7 @@ bool may_be_thousands(std::string_view cell) {
 
 }  // namespace
 
-TableReader::TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name)
+TableReader::TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name, const Names& headings)
     : path_(std::move(path)), is_name_(std::move(is_name)), stream_(path_, std::ios::binary) {
   if (!stream_) refuse("{}: cannot be read: {}", path_.string(), std::strerror(errno));
   if (std::filesystem::is_directory(path_)) refuse("{}: is a folder, not a table", path_.string());
@@ -84,7 +84,7 @@ TableReader::TableReader(std::filesystem::path path, std::function<bool(std::str
     ahead_.push_back(row_);
   }
   choose_separator();
-  find_header();
+  find_header(headings);
 }
 
 // Passes over blank lines. Lines end in LF, CR LF or CR.
@@ -143,7 +143,9 @@ bool TableReader::holds_value(const Names& cells) const {
   });
 }
 
-void TableReader::find_header() {
+void TableReader::find_header(const Names& headings) {
+  const auto is_heading = [&](const std::string& cell) { return std::ranges::count(headings, lower_case(cell), lower_case) > 0; };
+  const auto header_is_sure = [&] { return std::ranges::any_of(header_, is_heading); };
   std::vector<std::size_t> widths;
   for (const Row& row : ahead_) {
     if (!is_comment(row.raw) && holds_value(row.cells)) widths.push_back(filled_width(row.cells));
@@ -160,7 +162,7 @@ void TableReader::find_header() {
       const std::string_view words = trimmed(row.raw).substr(1);
       split_cells(words, separator_ == ' ' && words.find(',') != std::string::npos ? ',' : separator_,
                   row.cells);
-      if (!headed && row.cells.size() == width_) header_ = row.cells;
+      if (!headed && !header_is_sure() && row.cells.size() == width_) header_ = row.cells;
       continue;
     }
     const std::size_t filled = filled_width(row.cells);
@@ -169,7 +171,7 @@ void TableReader::find_header() {
                           row.cells[filled - 1] == text("{}", filled - 2);
     const bool title = !headed && filled < width_ && !holds_value({row.cells[0]}) && !row.cells[0].empty();
     if (has_values && !numbered && !title) break;
-    if (filled >= width_ && (numbered || !has_values)) {
+    if (filled >= width_ && (numbered || !has_values) && !(headed && header_is_sure())) {
       header_.assign(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(filled));
       headed = true;
     }

@@ -14,8 +14,9 @@ namespace weightscape {
 // Faults are InputErrors that name the file and line.
 class TableReader {
  public:
-  // is_name tells words that stand for values from those of a header.
-  explicit TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name = {});
+  // is_name tells words that stand for values from those of a header. A row with one of the headings, in
+  // any letter case, is the header even if another row of words, such as units, lies below it.
+  explicit TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name = {}, const Names& headings = {});
 
   // Empty if there is none.
   [[nodiscard]] const Names& header() const { return header_; }
@@ -46,7 +47,7 @@ class TableReader {
 
   bool read_line(Row& row);
   void choose_separator();
-  void find_header();
+  void find_header(const Names& headings);
   [[nodiscard]] bool holds_value(const Names& cells) const;
   [[nodiscard]] std::optional<double> to_number(std::string_view cell) const;
   [[nodiscard]] bool looks_like_pandas_numbers() const;

@@ -35,7 +35,7 @@ Footprint CpuEntry<Set, Launch>::footprint(const Launch& launch) {
 template <InstructionSet Set, class Launch>
 void CpuEntry<Set, Launch>::run(const Launch& launch) {
   visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto /*team*/) {
- for (std::int64_t batch = 0; batch < launch.batches; ++batch) {
+    for (std::int64_t batch = 0; batch < launch.batches; ++batch) {
       run_batch<typename decltype(kernel)::Type>(launch, batch);
     }
   });

@@ -3,7 +3,6 @@
 // All that only a GPU can run. tests/kernels/emulated_runtime.hpp gives the same names to the host.
 
 #include <cuda_runtime.h>
-#include <thrust/execution_policy.h>
 
 #include <stdexcept>
 #include <string>
@@ -66,11 +65,6 @@ class Queue {
   // The current device belongs to the calling thread, and queues move between threads.
   void select() const { check(cudaSetDevice(number_), "start"); }
   void wait() const { check(cudaStreamSynchronize(stream_), "compute"); }
-
-  [[nodiscard]] auto policy() const {
-    select();
-    return thrust::cuda::par.on(stream_);
-  }
 
   void copy(void* to, const void* from, std::size_t bytes) const {
     select();

@@ -12,7 +12,8 @@ struct ReceiverLaunch : NetworkLaunch {
   std::int64_t from, to;
   std::int64_t switch_on, settled;
   const double* input;  // V u(t) from step `from` on, or null
-  const double* noise;  // noise_length values, a power of two, used in turn; relative to the size of the state
+  const double*
+      noise;  // noise_length values, a power of two, used in turn; relative to the size of the state
   int noise_length;
   double* worst_gap;  // in any response neuron, over the size of the state; written at `to`
 };
@@ -34,8 +35,8 @@ struct Flaws {
   double mismatch;  // and then get Gaussian error of this size
 };
 
-// Makes the noisy signal of each point. `signals` holds period + 1 samples of each, in the run's precision, at
-// signal_index.
+// Makes the noisy signal of each point. `signals` holds period + 1 samples of each, in the run's precision,
+// at signal_index.
 struct TransmitLaunch : NetworkLaunch {
   Presentation presentation;
   std::uint64_t seed;

@@ -30,9 +30,11 @@ class Pairs {
       network_.load(units, true);
       for (int k = 0; k < count; ++k) {
         const Lane* signal = signals_ + k * samples_;
-        const Lane sum = listen(network_, x_, launch_.presentation, [signal](int t) { return signal[t]; }, Lane(infinity));
+        const Lane sum =
+            listen(network_, x_, launch_.presentation, [signal](int t) { return signal[t]; }, Lane(infinity));
         for (int lane = 0; team_.rank() == 0 && lane < lane_count<Lane> && units.holds(lane); ++lane) {
-          launch_.errors[units.network(lane) * launch_.trials + first + k] = error_of(lane_of(sum, lane), launch_.presentation.period);
+          launch_.errors[units.network(lane) * launch_.trials + first + k] =
+              error_of(lane_of(sum, lane), launch_.presentation.period);
         }
       }
     }
@@ -42,13 +44,16 @@ class Pairs {
   WS_INLINE void make_signal(const Batch<Lane>& batch, std::int64_t trial, Lane* signal) {
     const int n = network_.size();
     network_.each_neuron([&](int i) {
-      network_.put(x_, i, launch_.presentation.random_start ? Lane(launch_.starts[trial * n + i]) : batch.number(Slots{n}.start(i)));
+      network_.put(x_, i,
+                   launch_.presentation.random_start ? Lane(launch_.starts[trial * n + i])
+                                                     : batch.number(Slots{n}.start(i)));
     });
     const Lane size = transmit(network_, x_, launch_.presentation, [&](int t, const Lane& value) {
       if (team_.rank() == 0) signal[t] = value;
     });
     if (team_.rank() != 0) return;
-    for (int t = 0; t < samples_; ++t) signal[t] = mul_add(size, Lane(launch_.noise[trial * samples_ + t]), signal[t]);
+    for (int t = 0; t < samples_; ++t)
+      signal[t] = mul_add(size, Lane(launch_.noise[trial * samples_ + t]), signal[t]);
   }
 
   const PairLaunch& launch_;

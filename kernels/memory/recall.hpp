@@ -21,11 +21,14 @@ class Units {
     const int first = static_cast<int>(index % groups) * launch_.group_size;
     const int end = lesser(first + launch_.group_size, launch_.presentations);
     Standing* standings = launch_.standings + slice * launch_.presentations;
-    const bool whole_runs = launch_.errors != nullptr || launch_.trace != nullptr || launch_.carried != nullptr;
-    for (std::int64_t b = launch_.first_unit / lanes + slice; b * lanes < launch_.end_unit; b += launch_.slices) {
+    const bool whole_runs =
+        launch_.errors != nullptr || launch_.trace != nullptr || launch_.carried != nullptr;
+    for (std::int64_t b = launch_.first_unit / lanes + slice; b * lanes < launch_.end_unit;
+         b += launch_.slices) {
       const FlawedBatch<Lane> batch(launch_.model, launch_.points, b, launch_.flaws);
       network_.load(batch, true);
-      const Lane firing_limit = from_lanes<Lane>([&](int lane) { return sum_for(launch_.tolerances[batch.network(lane)]); });
+      const Lane firing_limit =
+          from_lanes<Lane>([&](int lane) { return sum_for(launch_.tolerances[batch.network(lane)]); });
       for (int p = first; p < end; ++p) {
         if (whole_runs) {
           record(batch, p, listen_whole(batch, p), Lane(infinity), standings[p]);
@@ -54,7 +57,8 @@ class Units {
 
   [[nodiscard]] WS_INLINE Signal signal(int p) const {
     const Real* all = static_cast<const Real*>(launch_.signals);
-    return {all + signal_index(p, launch_.presentations, 0, launch_.presentation.period), launch_.presentations};
+    return {all + signal_index(p, launch_.presentations, 0, launch_.presentation.period),
+            launch_.presentations};
   }
 
   template <class Visit>
@@ -69,21 +73,30 @@ class Units {
     double* carried = launch_.carried;
     team_.sync();
     network_.each_neuron([&](int i) {
-      network_.put(x_, i, from_lanes<Lane>([&](int lane) { return carried == nullptr ? 0 : carried[batch.network(lane) * n + i]; }));
+      network_.put(x_, i, from_lanes<Lane>([&](int lane) {
+                     return carried == nullptr ? 0 : carried[batch.network(lane) * n + i];
+                   }));
     });
     const Lane* no_limit = nullptr;
-    const Lane sum = listen_from(network_, x_, launch_.presentation, signal(static_cast<int>(p)), no_limit, [&](int t, const Lane& square) {
-      if (launch_.trace == nullptr) return;
-      each_unit(batch, [&](int lane, std::int64_t unit) { launch_.trace[(p * launch_.points.count + unit) * period + t] = lane_of(square, lane); });
-    });
+    const Lane sum = listen_from(network_, x_, launch_.presentation, signal(static_cast<int>(p)), no_limit,
+                                 [&](int t, const Lane& square) {
+                                   if (launch_.trace == nullptr) return;
+                                   each_unit(batch, [&](int lane, std::int64_t unit) {
+                                     launch_.trace[(p * launch_.points.count + unit) * period + t] =
+                                         lane_of(square, lane);
+                                   });
+                                 });
     each_unit(batch, [&](int lane, std::int64_t unit) {
-      if (launch_.errors != nullptr) launch_.errors[p * launch_.points.count + unit] = error_of(lane_of(sum, lane), period);
-      if (carried != nullptr) network_.each_neuron([&](int i) { carried[unit * n + i] = lane_of(x_[i], lane); });
+      if (launch_.errors != nullptr)
+        launch_.errors[p * launch_.points.count + unit] = error_of(lane_of(sum, lane), period);
+      if (carried != nullptr)
+        network_.each_neuron([&](int i) { carried[unit * n + i] = lane_of(x_[i], lane); });
     });
     return sum;
   }
 
-  WS_OUTLINE void record(const Batch<Lane>& batch, int p, const Lane& sum, const Lane& limit, Standing& standing) const {
+  WS_OUTLINE void record(const Batch<Lane>& batch, int p, const Lane& sum, const Lane& limit,
+                         Standing& standing) const {
     team_.sync();
     each_unit(batch, [&](int lane, std::int64_t row) {
       if (!(lane_of(sum, lane) <= lane_of(limit, lane))) return;
@@ -91,7 +104,8 @@ class Units {
       const double error = error_of(lane_of(sum, lane), launch_.presentation.period);
       const bool fires = error < infinity && error <= launch_.tolerances[unit];
       const bool own = launch_.own_units != nullptr && launch_.own_units[p] == unit;
-      merge(standing, {error, fires ? error : infinity, unit, fires ? unit : -1, fires ? 1 : 0, fires && own});
+      merge(standing,
+            {error, fires ? error : infinity, unit, fires ? unit : -1, fires ? 1 : 0, fires && own});
     });
   }
 

@@ -20,24 +20,32 @@ class Transmitters {
     network_.each_neuron([&](int i) { network_.put(x_, i, start(batch, i)); });
     const Lane noise = transmit(network_, x_, launch_.presentation, [&](int t, const Lane& value) {
       if (team_.rank() != 0) return;
-      for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) sample(batch.network(lane), t) = lane_of(value, lane);
+      for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
+        sample(batch.network(lane), t) = lane_of(value, lane);
     });
     if (team_.rank() != 0) return;
-    for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) add_noise(batch.network(lane), lane_of(noise, lane));
-    if (launch_.carried != nullptr) network_.each_neuron([&](int i) { launch_.carried[i] = lane_of(x_[i], 0); });
+    for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
+      add_noise(batch.network(lane), lane_of(noise, lane));
+    if (launch_.carried != nullptr)
+      network_.each_neuron([&](int i) { launch_.carried[i] = lane_of(x_[i], 0); });
   }
 
  private:
   [[nodiscard]] WS_INLINE Real& sample(std::int64_t presentation, int t) const {
-    return static_cast<Real*>(launch_.signals)[signal_index(launch_.first_signal + presentation, launch_.signal_count, t, launch_.presentation.period)];
+    return static_cast<Real*>(launch_.signals)[signal_index(
+        launch_.first_signal + presentation, launch_.signal_count, t, launch_.presentation.period)];
   }
 
   [[nodiscard]] WS_OUTLINE Lane start(const Batch<Lane>& batch, int i) const {
     // NaN marks a chain of presentations that has not begun.
-    if (launch_.carried != nullptr && launch_.carried[i] == launch_.carried[i]) return Lane(launch_.carried[i]);
+    if (launch_.carried != nullptr && launch_.carried[i] == launch_.carried[i])
+      return Lane(launch_.carried[i]);
     if (!launch_.presentation.random_start) return batch.number(Slots{network_.size()}.start(i));
     return from_lanes<Lane>([&](int lane) {
-      return Random(launch_.seed, Stream::presentation_start, launch_.numbers[batch.network(lane)]).uniform(i).first - 0.5;
+      return Random(launch_.seed, Stream::presentation_start, launch_.numbers[batch.network(lane)])
+                 .uniform(i)
+                 .first -
+             0.5;
     });
   }
 
@@ -49,7 +57,9 @@ class Transmitters {
     for (int t = 0; t <= period; t += 2) {
       const RandomPair noise = random.normal(t / 2);
       sample(presentation, t) = mul_add(size, static_cast<Real>(noise.first), sample(presentation, t));
-      if (t < period) sample(presentation, t + 1) = mul_add(size, static_cast<Real>(noise.second), sample(presentation, t + 1));
+      if (t < period)
+        sample(presentation, t + 1) =
+            mul_add(size, static_cast<Real>(noise.second), sample(presentation, t + 1));
     }
   }
 

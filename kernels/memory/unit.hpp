@@ -33,13 +33,16 @@ class FlawedBatch : public Batch<Lane> {
 
   [[nodiscard]] WS_INLINE Lane weight(int i, int j) const {
     const Lane exact = Batch<Lane>::weight(i, j);
-    return flaws_.quantum == 0 && flaws_.mismatch == 0 ? exact : flawed(exact, Slots{this->model().size}.weight(i, j));
+    return flaws_.quantum == 0 && flaws_.mismatch == 0
+               ? exact
+               : flawed(exact, Slots{this->model().size}.weight(i, j));
   }
 
  private:
   [[nodiscard]] WS_OUTLINE Lane flawed(const Lane& exact, int slot) const {
     const Model& model = this->model();
-    if (model.constant[slot] == 0 && model.first_term[slot] == model.first_term[slot + 1]) return exact;  // no wire
+    if (model.constant[slot] == 0 && model.first_term[slot] == model.first_term[slot + 1])
+      return exact;  // no wire
     return from_lanes<Lane>([&](int lane) {
       double weight = lane_of(exact, lane);
       if (flaws_.quantum > 0) weight = ::rint(weight / flaws_.quantum) * flaws_.quantum;
@@ -55,7 +58,8 @@ class FlawedBatch : public Batch<Lane> {
 };
 
 // Neighbouring GPU threads take different presentations, while a CPU takes them one at a time.
-WS_INLINE std::int64_t signal_index(std::int64_t presentation, std::int64_t presentations, int t, int period) {
+WS_INLINE std::int64_t signal_index(std::int64_t presentation, std::int64_t presentations, int t,
+                                    int period) {
   return on_gpu ? t * presentations + presentation : presentation * (period + 1) + t;
 }
 
@@ -79,7 +83,8 @@ WS_INLINE void clear_state(const Network& network, typename Network::Vector& x) 
 // Runs the transmitter from x, and hands each sample of its clean signal to keep(t, value).
 // Returns the size of the noise, which is NaN in lanes that diverged.
 template <class Network, class Keep, class Lane = typename Network::Lane>
-WS_INLINE Lane transmit(const Network& network, typename Network::Vector& x, const Presentation& presentation, const Keep& keep) {
+WS_INLINE Lane transmit(const Network& network, typename Network::Vector& x, const Presentation& presentation,
+                        const Keep& keep) {
   Lane power(0.0);
   MaskOf<Lane> confined = every_lane<Lane>(true);
   for (int t = 0; t <= presentation.period; ++t) {
@@ -88,15 +93,17 @@ WS_INLINE Lane transmit(const Network& network, typename Network::Vector& x, con
     power = mul_add(x[0], x[0], power);
     keep(t, x[0]);
   }
-  const Lane variance = mul_add(power, Lane(presentation.noise_share / (presentation.period + 1)), Lane(presentation.noise_variance));
+  const Lane variance = mul_add(power, Lane(presentation.noise_share / (presentation.period + 1)),
+                                Lane(presentation.noise_variance));
   return select(confined, square_root(variance), Lane(not_a_number));
 }
 
 // The sum of squared errors of a unit that starts from x. Each step's is handed to watch(t, square).
 // The sum only grows, so it stops once no lane is within its limit.
 template <class Network, class Signal, class Watch, class Lane = typename Network::Lane>
-WS_INLINE Lane listen_from(const Network& network, typename Network::Vector& x, const Presentation& presentation,
-                           const Signal& signal, const Lane* limit, const Watch& watch) {
+WS_INLINE Lane listen_from(const Network& network, typename Network::Vector& x,
+                           const Presentation& presentation, const Signal& signal, const Lane* limit,
+                           const Watch& watch) {
   Lane sum(0.0);
   for (int t = 0; t < presentation.period; ++t) {
     network.put(x, 0, signal(t));
@@ -132,16 +139,19 @@ WS_OUTLINE Lane listen_hinted(const Network& network, int period, Signal signal,
 
 // From 0, by the fastest loop that fits. Only the cheapest activations gain much from a loop of their own.
 template <class Network, class Signal, class Lane = typename Network::Lane>
-WS_INLINE Lane listen(const Network& network, typename Network::Vector& scratch, const Presentation& presentation,
-                      const Signal& signal, const Lane& limit) {
+WS_INLINE Lane listen(const Network& network, typename Network::Vector& scratch,
+                      const Presentation& presentation, const Signal& signal, const Lane& limit) {
   if constexpr (Network::takes_hints) {
     constexpr Activation tent = Activation::tent;
     constexpr Activation clip = Activation::clip;
-    if (presentation.hint == static_cast<int>(tent)) return listen_hinted<tent>(network, presentation.period, signal, limit);
-    if (presentation.hint == static_cast<int>(clip)) return listen_hinted<clip>(network, presentation.period, signal, limit);
+    if (presentation.hint == static_cast<int>(tent))
+      return listen_hinted<tent>(network, presentation.period, signal, limit);
+    if (presentation.hint == static_cast<int>(clip))
+      return listen_hinted<clip>(network, presentation.period, signal, limit);
   }
   clear_state(network, scratch);
-  return listen_from(network, scratch, presentation, signal, &limit, [](int /*t*/, const Lane& /*square*/) {});
+  return listen_from(network, scratch, presentation, signal, &limit,
+                     [](int /*t*/, const Lane& /*square*/) {});
 }
 
 }  // namespace weightscape::inline WS_TARGET

@@ -16,7 +16,7 @@ class Batch {
   [[nodiscard]] WS_INLINE bool holds(int lane) const { return first_ + lane < points_.count; }
   [[nodiscard]] WS_INLINE std::int64_t network(int lane) const {
     const std::int64_t position = lesser(first_ + lane, points_.count - 1);
- return points_.order == nullptr ? position : points_.order[position];
+    return points_.order == nullptr ? position : points_.order[position];
   }
 
   [[nodiscard]] WS_OUTLINE Lane number(int slot) const {

@@ -75,8 +75,9 @@ struct NetworkLaunch {
   std::int64_t batches;
 };
 
-// A kernel's loop may have a copy for one activation, in which nothing else is optional: the network is in the
-// rate form, and has no linear part, gain or amplitude. It gives the same bits. Its hint is that activation.
+// A kernel's loop may have a copy for one activation, in which nothing else is optional: the network is in
+// the rate form, and has no linear part, gain or amplitude. It gives the same bits. Its hint is that
+// activation.
 inline constexpr int no_hint = -1;
 
 inline namespace WS_TARGET {

@@ -140,15 +140,15 @@ class SpectrumCells {
       // step would overwrite the slopes that it needs.
       const Vector slope = orbit_.slope;
       if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope);
-      network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope, input);
+      network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope,
+                                                                                   input);
       if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope);
       if (input != nullptr) input += network_.size();
       if (frozen) freeze_drive();
       if (may_escape) check_escape();
       if (measuring) {
         Mask returned = every_lane<Lane>(true);
-        network_.each_neuron([&](int i)
- { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
+        network_.each_neuron([&](int i) { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
         orbit_.cycling = orbit_.cycling | returned;
       } else {
         restart_if_zeros_moved();

@@ -295,15 +295,15 @@ class Compounds {
 
   template <bool Plain>
   WS_INLINE void rescale() {
-    each_volume<Plain>([&](auto& volume, auto /*order*/)
- { volume.rescale(!Plain && exact_zeros_, saved.health); });
+    each_volume<Plain>(
+        [&](auto& volume, auto /*order*/) { volume.rescale(!Plain && exact_zeros_, saved.health); });
   }
 
   WS_OUTLINE void begin_measuring() {
     // A determinant has no direction to keep, and may have died in the transient.
     if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), padding_);
-    each_volume([&](auto& volume, auto order)
- { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
+    each_volume(
+        [&](auto& volume, auto order) { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
   }
 
   WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*last*/) {

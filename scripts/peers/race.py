@@ -95,7 +95,8 @@ def jax_rival(grid: np.ndarray, bias: np.ndarray, start: np.ndarray) -> Run:
     def unrolled(w):
         def step(t, carry):
             x, frame, total = carry
-            x, new, logs = [jnp.tanh(dot(w[i], x) + bias[i]) for i in range(size)], [], []
+            x, logs = [jnp.tanh(dot(w[i], x) + bias[i]) for i in range(size)], []
+            new: list[list] = []
             for column, before in zip(frame, total):
                 v = [(1 - x[i] * x[i]) * dot(w[i], column) for i in range(size)]
                 for q in new:

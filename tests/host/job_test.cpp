@@ -38,7 +38,9 @@ TEST(Devices, RanksOnOneMachineTakeTheirOwnGpus) {
 
 TEST(FileJob, AFailedDeviceLosesOnlyItsTile) {
   const TemporaryFolder folder;
-  const Study study = parse_study("network = {activation = 'sin', weights = [['w']]}\naxis = [{name = 'w', from = 1, to = 4, count = 9000}]");
+  const Study study = parse_study(
+      "network = {activation = 'sin', weights = [['w']]}\naxis = [{name = 'w', from = 1, to = 4, count = "
+      "9000}]");
   const DeviceRequest request{"cpu", 2};
   Control control;
   run_to_file(map_job(study, control), {folder / "whole.h5"}, request, control);
@@ -58,7 +60,8 @@ TEST(FileJob, AFailedDeviceLosesOnlyItsTile) {
   EXPECT_GT(Result(folder / "map.h5").pending(), 0);
   EXPECT_LT(Result(folder / "map.h5").pending(), 7000);
   run_to_file(map_job(study, control), {folder / "map.h5"}, request, control);
-  EXPECT_TRUE(same_bits(Result(folder / "map.h5").file().read<double>("lyapunov"), Result(folder / "whole.h5").file().read<double>("lyapunov")));
+  EXPECT_TRUE(same_bits(Result(folder / "map.h5").file().read<double>("lyapunov"),
+                        Result(folder / "whole.h5").file().read<double>("lyapunov")));
 }
 
 TEST(Hdf5, AnyRunOfValuesReadsBack) {
@@ -69,7 +72,8 @@ TEST(Hdf5, AnyRunOfValuesReadsBack) {
   file.write("d", 0, values);
   for (std::int64_t first = 0; first < 60; ++first) {
     for (std::int64_t end = first; end <= 60; ++end) {
-      ASSERT_EQ(file.read<double>("d", Range{first, end - first}), std::vector(values.begin() + first, values.begin() + end));
+      ASSERT_EQ(file.read<double>("d", Range{first, end - first}),
+                std::vector(values.begin() + first, values.begin() + end));
     }
   }
 }

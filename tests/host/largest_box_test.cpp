@@ -13,8 +13,10 @@ double brute_force(const Mask& mask) {
   for (std::int64_t first = 0; first < rows * columns; ++first) {
     for (std::int64_t last = first; last < rows * columns; ++last) {
       bool full = true;
-      for (std::int64_t i = first; i <= last; ++i) full = full && (i % columns < first % columns || i % columns > last % columns || mask.passes[i] != 0);
-      const double volume = (mask.axes[0][last / columns] - mask.axes[0][first / columns]) * (mask.axes[1][last % columns] - mask.axes[1][first % columns]);
+      for (std::int64_t i = first; i <= last; ++i)
+        full = full && (i % columns < first % columns || i % columns > last % columns || mask.passes[i] != 0);
+      const double volume = (mask.axes[0][last / columns] - mask.axes[0][first / columns]) *
+                            (mask.axes[1][last % columns] - mask.axes[1][first % columns]);
       if (full) best = std::max(best, volume);
     }
   }
@@ -26,9 +28,11 @@ TEST(LargestBox, IsExactInTwoDimensionsOnUnevenAxes) {
   for (int trial = 0; trial < 300; ++trial) {
     Mask mask{{{0}, {0}}, {}};
     for (std::vector<double>& axis : mask.axes) {
-      for (auto more = 1 + random() % 8; more > 0; --more) axis.push_back(axis.back() + 1 + static_cast<double>(random() % 5));
+      for (auto more = 1 + random() % 8; more > 0; --more)
+        axis.push_back(axis.back() + 1 + static_cast<double>(random() % 5));
     }
-    for (std::size_t i = 0; i < mask.axes[0].size() * mask.axes[1].size(); ++i) mask.passes.push_back(random() % 6 != 0 ? 1 : 0);
+    for (std::size_t i = 0; i < mask.axes[0].size() * mask.axes[1].size(); ++i)
+      mask.passes.push_back(random() % 6 != 0 ? 1 : 0);
     ASSERT_EQ(largest_box(mask, 1).volume, brute_force(mask));
   }
 }

@@ -1,5 +1,7 @@
 #include "kernels/model/activation.hpp"
 
+#include <Random123/philox.h>
+
 #include "kernels/random.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
@@ -18,7 +20,9 @@ void check_activation(Activation kind, Real u) {
   const long double found_slope = f.slope * std::exp2(static_cast<long double>(f.depth));
   ASSERT_LE(std::abs(f.value - value), epsilon * (4 * std::abs(value) + 2 * std::abs(u * slope)) + floor)
       << u;
-  ASSERT_LE(std::abs(found_slope - slope), epsilon * ((8 + sensitivity) * std::abs(slope) + (kind == Activation::sin ? 1 : 0))) << u;
+  ASSERT_LE(std::abs(found_slope - slope),
+            epsilon * ((8 + sensitivity) * std::abs(slope) + (kind == Activation::sin ? 1 : 0)))
+      << u;
   const Response<Real> shallow = activate<false>(kind, u);
   ASSERT_LE(std::abs(shallow.value - f.value), 4 * epsilon * std::abs(value) + floor) << u;
   if (f.depth == 0) {
@@ -67,6 +71,19 @@ TEST(Elementary, LogarithmIsWithinTwoUlp) {
   }
   EXPECT_EQ(logarithm(1.0), 0);
   EXPECT_EQ(logarithm(0.0), -inf);
+}
+
+TEST(Random, PhiloxEqualsRandom123) {
+  std::mt19937 random(3);
+  const auto word = [&] { return static_cast<std::uint32_t>(random()); };
+  for (int i = 0; i < 100; ++i) {
+    const philox4x32_ctr_t counter{{word(), word(), word(), word()}};
+    const philox4x32_key_t key{{word(), word()}};
+    const philox4x32_ctr_t expected = philox4x32(counter, key);
+    const FourWords found =
+        philox({counter.v[0], counter.v[1], counter.v[2], counter.v[3]}, key.v[0], key.v[1]);
+    ASSERT_EQ((std::array{found.a, found.b, found.c, found.d}), std::to_array(expected.v));
+  }
 }
 
 TEST(Random, NormalDrawsHaveNormalMoments) {

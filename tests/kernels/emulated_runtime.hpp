@@ -35,7 +35,6 @@ class Queue {
   [[nodiscard]] static std::string name() { return "cuda:emulated"; }
   [[nodiscard]] static int processors() { return 1; }
   [[nodiscard]] static std::size_t memory() { return std::size_t{1} << 28U; }
-  [[nodiscard]] static auto policy() { return thrust::device; }
   static void select() {}
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
 
@@ -44,7 +43,7 @@ class Queue {
     const int members = lesser(width, team_size_);
     std::barrier<> barrier(members);
     const auto work = [&](int member) {
-      thrust::for_each_n(policy(), thrust::counting_iterator<std::int64_t>(0), teams,
+      thrust::for_each_n(thrust::device, thrust::counting_iterator<std::int64_t>(0), teams,
                          [&](std::int64_t team) { body(team, GpuTeam{member, members, &barrier}); });
     };
     std::vector<std::jthread> others;

@@ -46,7 +46,8 @@ double plain_error(Study study, double prototype, const std::vector<double>& sig
 std::vector<double> plain_signal(Study study, double pattern, std::vector<double>& x) {
   study.parameters["p"] = pattern;
   std::vector<double> signal{x[study.network.drive[0]]};
-  for (int t = 0; t < study.memory->presentation; ++t) signal.push_back((x = reference::step(study, x))[study.network.drive[0]]);
+  for (int t = 0; t < study.memory->presentation; ++t)
+    signal.push_back((x = reference::step(study, x))[study.network.drive[0]]);
   return signal;
 }
 
@@ -62,8 +63,10 @@ Units units_at(const std::vector<double>& prototypes, double tolerance) {
 
 class Memory : public BackEndTest {
  protected:
-  std::vector<Standing> present(const Resonator& resonator, const Units& units, const std::vector<double>& patterns, const RecallExtras& extras = {}) {
-    const Signals signals = resonator.transmit(device(), {std::ssize(patterns), patterns}, numbers_from(0, std::ssize(patterns)));
+  std::vector<Standing> present(const Resonator& resonator, const Units& units,
+                                const std::vector<double>& patterns, const RecallExtras& extras = {}) {
+    const Signals signals =
+        resonator.transmit(device(), {std::ssize(patterns), patterns}, numbers_from(0, std::ssize(patterns)));
     return resonator.recall(device(), units, signals, extras, control);
   }
 
@@ -84,8 +87,10 @@ TEST_P(Memory, ErrorsEqualAPlainImplementation) {
   for (const int size : {2, 3, 4, 5, 11}) {
     for (int variant = 0; variant < 12; ++variant) {
       SCOPED_TRACE(text("size {}, variant {}", size, variant));
-      const Activation kind = std::array{Activation::tent, Activation::tanh, Activation::clip}.at(variant / 4);
-      Study study = memory_study({size, variant % 2 == 1, variant % 4 >= 2, {kind}, 0.6, {variant % size}}, random);
+      const Activation kind =
+          std::array{Activation::tent, Activation::tanh, Activation::clip}.at(variant / 4);
+      Study study =
+          memory_study({size, variant % 2 == 1, variant % 4 >= 2, {kind}, 0.6, {variant % size}}, random);
       if (variant % 4 == 0) study.network.gain = study.network.amplitude = Affines(size, {1, {}});
       study.run.single = size == 3 && variant >= 8;
       const double tolerance = study.run.single ? 1e-4 : 1e-10;
@@ -102,8 +107,11 @@ TEST_P(Memory, ErrorsEqualAPlainImplementation) {
         }
         EXPECT_EQ(quick[p].best_error, std::ranges::min(std::span(errors).subspan(p * 5, 5)));
       }
-      resonator.compare(device(), {1, {prototypes[1]}}, numbers_from(1, 1), {1, {patterns[0]}}, resonator.make_trials(Purpose::clusters, 9), control,
-                        [&](std::int64_t /*pair*/, std::span<double> found) { EXPECT_EQ(std::ranges::count(found, errors[1]), 9); });
+      resonator.compare(device(), {1, {prototypes[1]}}, numbers_from(1, 1), {1, {patterns[0]}},
+                        resonator.make_trials(Purpose::clusters, 9), control,
+                        [&](std::int64_t /*pair*/, std::span<double> found) {
+                          EXPECT_EQ(std::ranges::count(found, errors[1]), 9);
+                        });
     }
   }
 }
@@ -118,10 +126,12 @@ TEST_P(Memory, ContinuousPresentationsCarryEveryState) {
     std::vector<double> carried(2 * size, 0);
     std::vector<double> errors(6);
     const Signals signals = resonator.transmit(device(), {3, patterns}, numbers_from(0, 3), sent);
-    resonator.recall(device(), units_at({0.1, 0.9}, 0), signals, {.errors = errors, .carried = carried}, control);
+    resonator.recall(device(), units_at({0.1, 0.9}, 0), signals, {.errors = errors, .carried = carried},
+                     control);
     std::vector<double> x = start_of(study);
     std::vector<double> y(size, 0);
-    for (int p = 0; p < 3; ++p) EXPECT_NEAR(errors[2 * p + 1], plain_error(study, 0.9, plain_signal(study, patterns[p], x), y), 1e-10);
+    for (int p = 0; p < 3; ++p)
+      EXPECT_NEAR(errors[2 * p + 1], plain_error(study, 0.9, plain_signal(study, patterns[p], x), y), 1e-10);
   }
 }
 
@@ -135,7 +145,8 @@ TEST_P(Memory, EarlyExitAndArrangementChangeNothing) {
       const Resonator resonator(study);
       Units units;
       for (int unit = 0; unit < 333; ++unit) {
-        units.prototypes.add(std::array{std::round(std::uniform_real_distribution(-100.0, 100.0)(random)) / 100});  // with ties
+        units.prototypes.add(std::array{std::round(std::uniform_real_distribution(-100.0, 100.0)(random)) /
+                                        100});  // with ties
         units.tolerances.push_back(std::uniform_real_distribution(0.0, 0.08)(random));
       }
       const std::vector<double> patterns = evenly_spaced(-1.5, 1.5, 30);
@@ -147,7 +158,8 @@ TEST_P(Memory, EarlyExitAndArrangementChangeNothing) {
         std::vector<double> row(errors.begin() + 333 * p, errors.begin() + 333 * (p + 1));
         EXPECT_EQ(quick[p].best_unit, std::ranges::min_element(row) - row.begin());
         EXPECT_EQ(quick[p].best_error, std::ranges::min(row));
-        for (int unit = 0; unit < 333; ++unit) row[unit] = row[unit] <= units.tolerances[unit] ? row[unit] : inf;
+        for (int unit = 0; unit < 333; ++unit)
+          row[unit] = row[unit] <= units.tolerances[unit] ? row[unit] : inf;
         EXPECT_EQ(quick[p].fired, 333 - std::ranges::count(row, inf));
         EXPECT_EQ(quick[p].winner, quick[p].fired == 0 ? -1 : std::ranges::min_element(row) - row.begin());
       }
@@ -181,11 +193,13 @@ TEST_P(Memory, NothingWinsForAFarPatternOrInAnEmptyBank) {
 
 TEST_P(Memory, NoiseHasTheStatedPower) {
   // x_0 is a constant 2, which a unit rebuilds exactly, so its error is the noise.
-  const std::string study = "network = {activation = 'identity', weights = [[0, 0], ['p', 0]], bias = 2, start = 2}\n"
-                            "memory = {inputs = ['p'], low = 0, high = 1}";
+  const std::string study =
+      "network = {activation = 'identity', weights = [[0, 0], ['p', 0]], bias = 2, start = 2}\n"
+      "memory = {inputs = ['p'], low = 0, high = 1}";
   for (const auto& [setting, size] : {std::pair("memory.snr_db=20", 0.2), {"memory.noise_std=0.03", 0.03}}) {
     double power = 0;
-    for (const Standing& standing : present(Resonator(parse_study(study, "s", {setting})), units_at({0}, 0), std::vector(1000, 0.0))) {
+    for (const Standing& standing :
+         present(Resonator(parse_study(study, "s", {setting})), units_at({0}, 0), std::vector(1000, 0.0))) {
       power += standing.best_error * standing.best_error / 1000;
     }
     EXPECT_NEAR(std::sqrt(power), size, 0.015 * size);
@@ -194,12 +208,17 @@ TEST_P(Memory, NoiseHasTheStatedPower) {
 
 TEST_P(Memory, FlawsHaveTheStatedSizeAndSpareAbsentWeights) {
   // x_0 stays at 1, so a unit's error is how far its first weight is from 0.4.
-  const std::string study = "network = {activation = 'identity', weights = [['p', 0], [0, 0]], bias = [0.6, 9], start = 1}\n"
-                            "memory = {inputs = ['p'], low = 0, high = 0.9}";
+  const std::string study =
+      "network = {activation = 'identity', weights = [['p', 0], [0, 0]], bias = [0.6, 9], start = 1}\n"
+      "memory = {inputs = ['p'], low = 0, high = 0.9}";
   std::vector<double> errors(2000);
-  present(Resonator(parse_study(study, "s", {"memory.mismatch=0.01"})), units_at(std::vector(2000, 0.4), 0), {0.4}, {.errors = errors});
-  EXPECT_NEAR(std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) / 2000), 0.01, 5e-4);
-  EXPECT_NEAR(present(Resonator(parse_study(study, "s", {"memory.bits=3"})), units_at({0.4}, 0), {0.4})[0].best_error, 0.1, 1e-12);
+  present(Resonator(parse_study(study, "s", {"memory.mismatch=0.01"})), units_at(std::vector(2000, 0.4), 0),
+          {0.4}, {.errors = errors});
+  EXPECT_NEAR(std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) / 2000), 0.01,
+              5e-4);
+  EXPECT_NEAR(
+      present(Resonator(parse_study(study, "s", {"memory.bits=3"})), units_at({0.4}, 0), {0.4})[0].best_error,
+      0.1, 1e-12);
 }
 
 TEST_P(Memory, ACalibratedUnitFiresForItsPrototype999TimesInAThousand) {
@@ -207,24 +226,33 @@ TEST_P(Memory, ACalibratedUnitFiresForItsPrototype999TimesInAThousand) {
   const Resonator resonator(tent_memory(3, random));
   Units units = units_at({0.3}, NAN);
   calibrate(resonator, units, devices, control);
-  const auto silent = std::ranges::count(present(resonator, units, std::vector(40000, 0.3)), -1, &Standing::winner);
+  const auto silent =
+      std::ranges::count(present(resonator, units, std::vector(40000, 0.3)), -1, &Standing::winner);
   EXPECT_GT(silent, 4);
   EXPECT_LT(silent, 110);
 }
 
 TEST_P(Memory, OnlyChaosThatAReceiverFollowsIsStorable) {
   const auto coupled = [](double c) {
-    return text("network = {{form = 'activity', activation = 'square', weights = [[-4, 0], [{}, {}]], linear = [[4, 0], [{}, {}]], start = 0.3, drive = [0]}}",
-                -4 * c, 4 * c - 4, 4 * c, 4 - 4 * c);
+    return text(
+        "network = {{form = 'activity', activation = 'square', weights = [[-4, 0], [{}, {}]], linear = [[4, "
+        "0], [{}, {}]], start = 0.3, drive = [0]}}",
+        -4 * c, 4 * c - 4, 4 * c, 4 - 4 * c);
   };
   EXPECT_TRUE(storable(coupled(0.875)));
   EXPECT_FALSE(storable(coupled(0.25)));
-  EXPECT_FALSE(storable("network = {activation = 'tent', weights = [[0.95, 0], [0.105, 0.9]], drive = [0]}\nrun.steps = 300000"));
+  EXPECT_FALSE(
+      storable("network = {activation = 'tent', weights = [[0.95, 0], [0.105, 0.9]], drive = [0]}\nrun.steps "
+               "= 300000"));
   EXPECT_EQ(std::get<std::vector<double>>(spectra["conditional"])[0], -inf);
-  EXPECT_TRUE(storable("network = {activation = 'tent', weights = [[0.95, 0], [0.3, 0.2]], start = 0.3, drive = [0]}"));
-  EXPECT_FALSE(storable("network = {activation = 'tent', weights = [[1, 0], [0.3, 0.2]], start = 0.3, drive = [0]}"));  // collapsed
+  EXPECT_TRUE(storable(
+      "network = {activation = 'tent', weights = [[0.95, 0], [0.3, 0.2]], start = 0.3, drive = [0]}"));
+  EXPECT_FALSE(storable(
+      "network = {activation = 'tent', weights = [[1, 0], [0.3, 0.2]], start = 0.3, drive = [0]}"));  // collapsed
   // The response contracts, but has two attractors, and the receiver finds the other.
-  EXPECT_FALSE(storable("network = {activation = ['tent', 'tanh'], weights = [[0.95, 0], [0.01, 3]], bias = [0, 0.3], start = [0.3, -1], drive = [0]}"));
+  EXPECT_FALSE(
+      storable("network = {activation = ['tent', 'tanh'], weights = [[0.95, 0], [0.01, 3]], bias = [0, 0.3], "
+               "start = [0.3, -1], drive = [0]}"));
 }
 
 ON_EVERY_BACK_END(Memory);
@@ -241,12 +269,17 @@ TEST(Teams, RecallAndReceiversDoNotDependOnTheirSize) {
     const PointSet points{3, {0.1, -0.5, 0.8}};
     std::vector<double> found;
     const Signals signals = resonator.transmit(*device, points, numbers_from(0, 3));
-    for (const Standing& standing : resonator.recall(*device, units_at(evenly_spaced(-1, 1, 9), 0.1), signals, {}, control)) {
+    for (const Standing& standing :
+         resonator.recall(*device, units_at(evenly_spaced(-1, 1, 9), 0.1), signals, {}, control)) {
       found.insert(found.end(), {standing.best_error, static_cast<double>(standing.fired)});
     }
-    resonator.compare(*device, points, numbers_from(0, 3), points, resonator.make_trials(Purpose::clusters, 10), control,
-                      [&](std::int64_t /*pair*/, std::span<double> errors) { found.insert(found.end(), errors.begin(), errors.end()); });
-    for (const bool locked : ReceiverTest(study).locks(*device, points, control)) found.push_back(locked ? 1 : 0);
+    resonator.compare(*device, points, numbers_from(0, 3), points,
+                      resonator.make_trials(Purpose::clusters, 10), control,
+                      [&](std::int64_t /*pair*/, std::span<double> errors) {
+                        found.insert(found.end(), errors.begin(), errors.end());
+                      });
+    for (const bool locked : ReceiverTest(study).locks(*device, points, control))
+      found.push_back(locked ? 1 : 0);
     return found;
   };
   EXPECT_EQ(results(1), results(3));

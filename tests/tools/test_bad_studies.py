@@ -52,7 +52,7 @@ MORE_AXES = "".join(f"[[axis]]\nname = 'q{i}'\nvalues = [1]\n" for i in range(8)
         ("[run]", "[[axis]]\nname = 'p'\nvalues = [1]\n[run]", 11, "already an axis"),
         ('"p"', '"period"', 6, "names a dataset"),
         ("steps = 100", "steps = 0", 12, "out of range"),
-        ("steps = 100", "steps = '100'", 12, "not a finite number"),
+        ("steps = 100", "steps = '100'", 12, "Remove the quotes"),
         ("steps = 100", "precision = 'half'", 12, "double, single"),
         ("steps = 100", "exponents = 3", 12, "from 1 to 2"),
         ("steps = 100", "frozen_drive = [0]", 12, "no drive"),

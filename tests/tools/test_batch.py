@@ -11,7 +11,19 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import EXAMPLES, PAPER, PROGRAM, assert_same_bits, contents, peak_memory, refusal, run, settings, sides, summary
+from conftest import (
+    EXAMPLES,
+    PAPER,
+    PROGRAM,
+    assert_same_bits,
+    contents,
+    peak_memory,
+    refusal,
+    run,
+    settings,
+    sides,
+    summary,
+)
 
 FAULTS = PROGRAM.parents[1] / "tests/libfaults.so"
 HAS_MPI = (PROGRAM.parents[1] / "lib/weightscape/libweightscape-mpi.so").exists() and shutil.which("mpirun")
@@ -20,8 +32,30 @@ CPU = ["--device", "cpu"]
 
 
 def mpirun(ranks):
-    loopback = ["--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo", "--mca", "oob_tcp_if_include", "lo"]
-    return ["mpirun", "--allow-run-as-root", "--oversubscribe", *loopback, "--host", f"127.0.0.1:{ranks}", "-np", str(ranks)]
+    loopback = [
+        "--mca",
+        "pml",
+        "ob1",
+        "--mca",
+        "btl",
+        "self,tcp",
+        "--mca",
+        "btl_tcp_if_include",
+        "lo",
+        "--mca",
+        "oob_tcp_if_include",
+        "lo",
+    ]
+    return [
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        *loopback,
+        "--host",
+        f"127.0.0.1:{ranks}",
+        "-np",
+        str(ranks),
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +121,11 @@ def test_a_job_killed_at_random_moments_ends_as_if_never_stopped(jobs, name):
     for attempt in range(200):
         job = start(command, "--threads", moments.randint(1, 3), *["--force"] * (attempt % 2))
         # First while the file is being made; then mostly around a checkpoint.
-        moment = moments.uniform(0, 0.03) if attempt < 15 else moments.choice([0.5, 1.05, 1.15, 2.1]) + moments.uniform(-0.05, 0.05)
+        moment = (
+            moments.uniform(0, 0.03)
+            if attempt < 15
+            else moments.choice([0.5, 1.05, 1.15, 2.1]) + moments.uniform(-0.05, 0.05)
+        )
         try:
             job.wait(moment)
         except subprocess.TimeoutExpired:
@@ -119,7 +157,17 @@ def test_a_stopped_job_exits_with_75_and_keeps_its_work(jobs, how):
 
 
 def test_one_long_cell_can_be_stopped():
-    run("map", EXAMPLES / "henon.toml", "-o", "m.h5", *sides(2, 2), *settings("run.steps=1e14"), "--time-limit", 0.2, status=75)
+    run(
+        "map",
+        EXAMPLES / "henon.toml",
+        "-o",
+        "m.h5",
+        *sides(2, 2),
+        *settings("run.steps=1e14"),
+        "--time-limit",
+        0.2,
+        status=75,
+    )
     assert "HH:MM:SS" in refusal("map", PAPER, "-o", "m.h5", "--time-limit", "1:30")
 
 
@@ -154,7 +202,9 @@ def test_two_jobs_on_a_file_system_without_locks_both_finish_it(jobs):
 def test_a_full_disk_ends_in_a_message_and_loses_nothing(jobs):
     command, truth = jobs["map"]
     for room in (3000, 100000):
-        assert "No space left" in finish(start(command, LD_PRELOAD=str(FAULTS), FAULT_DISK_BYTES=str(room)), 1)
+        assert "No space left" in finish(
+            start(command, LD_PRELOAD=str(FAULTS), FAULT_DISK_BYTES=str(room)), 1
+        )
         assert os.listdir() == []
     finish(start(command, "--time-limit", 0.7), 75)
     before = saved(truth)
@@ -175,10 +225,20 @@ def test_a_damaged_or_foreign_file_is_refused_and_left_alone(jobs):
     shutil.copy(truth, "later.h5")
     with h5py.File("later.h5", "r+") as file:
         file.attrs["format_version"] = 2
-    for name, cause in [("foreign", "not a weightscape result"), ("cut", "damaged"), ("scrambled", "damaged"), ("later", "Upgrade")]:
+    for name, cause in [
+        ("foreign", "not a weightscape result"),
+        ("cut", "damaged"),
+        ("scrambled", "damaged"),
+        ("later", "Upgrade"),
+    ]:
         path = Path(f"{name}.h5")
         before = path.read_bytes()
-        for arguments in ([*command, "-o", path], ["info", path], ["merge", path, "-o", "x.h5"], ["recall", path, PAPER, "-o", "x.h5"]):
+        for arguments in (
+            [*command, "-o", path],
+            ["info", path],
+            ["merge", path, "-o", "x.h5"],
+            ["recall", path, PAPER, "-o", "x.h5"],
+        ):
             assert cause in refusal(*arguments)
         assert path.read_bytes() == before
     assert "holds a map" in refusal("recall", truth, PAPER, "-o", "x.h5")
@@ -206,7 +266,13 @@ def test_merge_names_every_faulty_part():
     with h5py.File("2.h5", "r+") as file:
         file["status"][0] = 255
     message = refusal("merge", "other.h5", "0.h5", "1.h5", "2.h5", "copy.h5", "-o", "whole.h5")
-    for fault in ["other.h5: it is foreign", "run.seed", "copy.h5: shard 1/5 is repeated", "2.h5: it is unfinished", "missing: 3/5, 4/5"]:
+    for fault in [
+        "other.h5: it is foreign",
+        "run.seed",
+        "copy.h5: shard 1/5 is repeated",
+        "2.h5: it is unfinished",
+        "missing: 3/5, 4/5",
+    ]:
         assert fault in message
     assert "the shard (0/5 there, 1/5 here)" in refusal(*command, "--shard", "1/5", "-o", "0.h5")
     assert "counts from 0" in refusal(*command, "--shard", "5/5", "-o", "5.h5")
@@ -240,7 +306,17 @@ def test_memory_is_flat_in_the_number_of_cells():
     peaks = []
     for side in (1000, 3000):
         brief = settings("run.transient=0", "run.steps=2")
-        peaks.append(peak_memory(start(["map", EXAMPLES / "henon.toml", *sides(side, side), *brief], *CPU, "--threads", 2, "--force")))
+        peaks.append(
+            peak_memory(
+                start(
+                    ["map", EXAMPLES / "henon.toml", *sides(side, side), *brief],
+                    *CPU,
+                    "--threads",
+                    2,
+                    "--force",
+                )
+            )
+        )
     assert peaks[1] < peaks[0] + 30e6 < 512e6
     Path("out.h5").unlink()
 
@@ -267,7 +343,9 @@ def test_a_killed_mpi_job_resumes_with_any_number_of_ranks(jobs):
     job = start(command, launcher=mpirun(3))
     wait_for(lambda: saved(truth) > before)
     kill(job)
-    assert "another job, which differs" in finish(start(command, *settings("run.steps=9"), launcher=mpirun(2)), 2)
+    assert "another job, which differs" in finish(
+        start(command, *settings("run.steps=9"), launcher=mpirun(2)), 2
+    )
     finish(start(command, launcher=mpirun(4)))
     assert_same_bits("out.h5", truth)
 

@@ -28,6 +28,7 @@ def test_pattern_files_read_alike_however_they_were_saved():
     np.savetxt("numpy.txt", ROWS)
     np.savetxt("headed.txt", ROWS[:, ::-1], header="p1 p0")
     Path("titled.csv").write_text("Patterns of 3 May,\n,\n" + Path("clean.csv").read_text() + ",\n")
+    Path("units.csv").write_text(Path("swapped.csv").read_text().replace("\n", "\nvolts,volts\n", 1))
     with h5py.File("data.h5", "w") as file:
         file["group/rows"] = ROWS
     for source in [*Path().glob("*.csv"), *Path().glob("*.txt"), "data.h5:group/rows"]:
@@ -42,6 +43,8 @@ def test_pattern_files_read_alike_however_they_were_saved():
         ("p0,p1\n-0.5,0.5\n-0.5,\n", "t.csv:3: the cell in column 'p1' is empty"),
         ("p0,p1\n\nNaN,0.5\n", 't.csv:3: "NaN" in column'),
         ("p0,p1\n-0.5,0.5\n-0.5,1.5\n", "t.csv:3: p1 = 1.5 is outside the storage box, 0 to 1. Add --scale"),
+        ("", "the file is empty"),
+        ("label,p0,p1\na,-0.1,0.1\nb,-0.2,0.3\nTotal,-0.3,0.4\n", "t.csv:4: this row holds the totals"),
         ("p0,pl\n-0.5,0.5\n", "names some inputs but not p1"),
         ("-0.5,0.5,0.5\n", "3 columns of values, but 2 inputs"),
         ("p0,p1,tolerance\n-0.5,0.5,-1\n", "t.csv:2: a tolerance cannot be negative"),
@@ -68,11 +71,21 @@ def test_labels_and_tolerances_are_carried_through_and_a_bank_can_grow(engine):
     with xr.open_dataset("r.h5", engine=engine) as recall:
         assert recall.errors.dims == ("pattern", "unit")
         assert recall.unit_label[recall.winner].values.tolist() == recall.label.values.tolist()
-    assert summary("recall", "bank.h5", "a.csv", "-o", "r2.h5", *settings("memory.tolerance=0.001"))["fired"] == [0, 0]
+    assert summary("recall", "bank.h5", "a.csv", "-o", "r2.h5", *settings("memory.tolerance=0.001"))[
+        "fired"
+    ] == [0, 0]
 
 
 def test_a_scale_is_kept_with_the_bank():
-    run("store", PAPER, write("d.csv", [[10, 7], [30, 5], [20, 6]], "width,height"), "-o", "bank.h5", "--scale", *QUIET)
+    run(
+        "store",
+        PAPER,
+        write("d.csv", [[10, 7], [30, 5], [20, 6]], "width,height"),
+        "-o",
+        "bank.h5",
+        "--scale",
+        *QUIET,
+    )
     assert contents("bank.h5")["prototypes"].tolist() == [[-1, 1], [0, 0], [-0.5, 0.5]]
     found = summary("recall", "bank.h5", write("q.csv", [[20.1, 6], [300, 6]], "width,height"), "-o", "r.h5")
     assert (found["winner"], found["outside"]) == ([2, -1], [0, 1])
@@ -94,10 +107,24 @@ def test_a_trace_gives_the_errors_and_threads_change_nothing():
     patterns = write("p.csv", np.random.default_rng(0).random((700, 2)) - [1, 0])
     for mode in ([], ["--continuous"]):
         for threads in (1, 3):
-            run("recall", "bank.h5", patterns, "-o", f"{threads}.h5", "--errors", "--trace", "--force", "--threads", threads, *mode)
+            run(
+                "recall",
+                "bank.h5",
+                patterns,
+                "-o",
+                f"{threads}.h5",
+                "--errors",
+                "--trace",
+                "--force",
+                "--threads",
+                threads,
+                *mode,
+            )
         assert_same_bits("1.h5", "3.h5")
         recall = contents("1.h5")
-        np.testing.assert_allclose(np.sqrt(recall["trace"][..., 32:].mean(axis=-1)), recall["errors"], rtol=1e-12)
+        np.testing.assert_allclose(
+            np.sqrt(recall["trace"][..., 32:].mean(axis=-1)), recall["errors"], rtol=1e-12
+        )
     for result in ("bank.h5", "1.h5"):
         assert summary("plot", result, "-o", "f.png", "--force")["datasets"]
 
@@ -105,7 +132,9 @@ def test_a_trace_gives_the_errors_and_threads_change_nothing():
 def test_ten_million_units_recall_in_under_a_gigabyte():
     run("store", PAPER, "-o", "bank.h5", *settings("memory.lattice=[4000, 2500]"), *QUIET)
     rows = [[-1 + 2000.5 / 4000, 1250.5 / 2500]] * 2
-    job = subprocess.Popen([PROGRAM, "recall", "bank.h5", write("p.csv", rows), "-o", "r.h5", "--device", "cpu"])
+    job = subprocess.Popen(
+        [PROGRAM, "recall", "bank.h5", write("p.csv", rows), "-o", "r.h5", "--device", "cpu"]
+    )
     assert peak_memory(job) < 1e9
     assert contents("r.h5")["winner"].tolist() == [2000 * 2500 + 1250] * 2
     Path("bank.h5").unlink()

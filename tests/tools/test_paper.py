@@ -22,7 +22,12 @@ def test_capacity():
     assert 0.38 < found["empty_share"] < 0.5
     assert 420 <= found["geometric_capacity"] <= 450
     assert 170 <= found["measured_capacity"] <= 190
-    assert found["capacity_low"] <= found["measured_capacity"] == np.prod(found["lattice"]) <= found["capacity_high"]
+    assert (
+        found["capacity_low"]
+        <= found["measured_capacity"]
+        == np.prod(found["lattice"])
+        <= found["capacity_high"]
+    )
     assert found["accuracy"] >= 0.99
     assert found["firing_capacity"] == pytest.approx(found["measured_capacity"], rel=0.2)
     assert (found["bank_units"], found["bank_accuracy"]) == (400, pytest.approx(0.96, abs=0.007))
@@ -55,7 +60,11 @@ def test_capacity_sweeps(key, values, rises, falls):
 
 def test_a_limit_on_the_bank_is_flagged():
     axis = "axis=[{name = 'memory.snr_db', values = [inf]}]"
-    found = summary("capacity", EXAMPLES / "paper-noise.toml", *settings(axis, "memory.max_units=100", "memory.trials=1000"))
+    found = summary(
+        "capacity",
+        EXAMPLES / "paper-noise.toml",
+        *settings(axis, "memory.max_units=100", "memory.trials=1000"),
+    )
     assert (found["measured_capacity"], found["max_units_reached"]) == ([100], [1])
 
 
@@ -68,7 +77,10 @@ def test_the_storage_set_holds_the_papers_box_and_makes_a_study():
     assert stored["storable"][:17, 16:33].mean() > 0.99
     assert found["set_volume"] > found["volume"] >= 0.9
     assert found["box_share"] > 0.97
-    inside = [(low <= stored[name]) & (stored[name] <= high) for name, low, high in zip(found["inputs"], found["low"], found["high"], strict=True)]
+    inside = [
+        (low <= stored[name]) & (stored[name] <= high)
+        for name, low, high in zip(found["inputs"], found["low"], found["high"], strict=True)
+    ]
     assert stored["storable"][np.ix_(*inside)].all()
     assert tomllib.loads(Path("boxed.toml").read_text())["memory"]["low"] == found["low"]
     assert summary("store", "boxed.toml", "-o", "bank.h5", *settings("memory.lattice=3"))["units"] == 9
@@ -83,7 +95,8 @@ def test_the_storage_set_holds_the_papers_box_and_makes_a_study():
 
 
 def test_an_axis_that_is_not_an_input_must_be_pinned():
-    axes = "{name='p0', from=-1, to=2, count=13}, {name='g', values=[0.1, 1]}, {name='p1', from=2, to=-1, count=13}"
+    axes = "{name='p0', from=-1, to=2, count=13}, "
+    axes += "{name='g', values=[0.1, 1]}, {name='p1', from=2, to=-1, count=13}"
     run("map", PAPER, "-o", "three.h5", *settings("network.gain=g", f"axis=[{axes}]"))
     run("map", PAPER, "-o", "two.h5", *sides(13, 13))
     assert "--set parameters.g=" in refusal("storage-set", "three.h5")

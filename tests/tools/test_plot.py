@@ -48,7 +48,8 @@ def test_slices_and_overlaid_curves_give_the_files_numbers():
     third = settings("network.gain='g'", "parameters.g=1") + [
         "--set",
         (
-            "axis=[{name='p0', values=[0, -1, 1]}, {name='p1', from=0, to=1, count=5}, {name='g', values=[0.5, 1]}]"
+            "axis=[{name='p0', values=[0, -1, 1]}, {name='p1', from=0, to=1, count=5}, "
+            "{name='g', values=[0.5, 1]}]"
         ),
     ]
     run("map", PAPER, "-o", "=a.h5", *third)

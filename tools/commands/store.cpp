@@ -15,7 +15,8 @@ Bank assemble(const Options& options, const Session& session) {
   const MemorySpec& memory = *bank.study.memory;
   if (options.prototypes.empty()) {
     if (memory.lattice.empty() || bank.size() > 0) {
-      refuse("{}: there is nothing to store. Name a file of prototypes, or give a study with memory.lattice.", options.study);
+      refuse("{}: there is nothing to store. Name a file of prototypes, or give a study with memory.lattice.",
+             options.study);
     }
     if (options.scale) refuse("--scale needs a file of prototypes: a lattice already fills the box.");
     bank.units = units_of(lattice_points(memory.lattice, memory), memory);
@@ -32,8 +33,7 @@ Bank assemble(const Options& options, const Session& session) {
 Command store_command(Session& session) {
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options] {
-    // A bank may replace itself, with --force.
-    session.protect({Hdf5File::is_hdf5(options->study) ? "" : options->study, file_of(options->prototypes)});
+    session.protect_bank_sources(options->study, file_of(options->prototypes));
     Bank bank = assemble(*options, session);
     const Resonator resonator(bank.study);
     Layout identity;
@@ -48,15 +48,19 @@ Command store_command(Session& session) {
     });
     return summarise(Result(session.output));
   };
-  return Command{"store", "Makes a bank of units, or adds to one",
-                 "PROTOTYPES is a table or FILE.h5:DATASET, with a column for each input, and optionally `label` and\n"
-                 "`tolerance`. Without it the prototypes are the study's memory.lattice.\n\n"
-                 "Example: weightscape store examples/paper.toml prototypes.csv -o bank.h5 --set memory.tolerance=auto",
-                 {{"STUDY", "", "A study with a [memory] table, or a bank to add to", &options->study, true},
-                  {"PROTOTYPES", "", "The patterns to store", &options->prototypes},
-                  {"--scale", "", "Map the range of each column on to the box, now and in every recall", &options->scale},
-                  set_option(session), restart_option(session)},
-                 run}
+  return Command{
+      "store",
+      "Makes a bank of units, or adds to one",
+      "PROTOTYPES is a table or FILE.h5:DATASET, with a column for each input, and optionally `label` and\n"
+      "`tolerance`. Without it the prototypes are the study's memory.lattice.\n\n"
+      "Example: weightscape store examples/paper.toml prototypes.csv -o bank.h5 --set memory.tolerance=auto",
+      {{"STUDY", "", "A study with a [memory] table, or a bank to add to", &options->study, true},
+       {"PROTOTYPES", "", "The patterns to store", &options->prototypes},
+       {"--scale", "", "Map the range of each column on to the box, now and in every recall",
+        &options->scale},
+       set_option(session),
+       restart_option(session)},
+      run}
       .with(output_options(session, "BANK.h5", true))
       .with(device_options(session));
 }

@@ -15,7 +15,13 @@ from weightscape.plot.result import PlotError, Result
 from weightscape.plot.sheet import FORMATS, STYLE, Sheet
 
 MOST_PIXELS = 2048
-SHEETS: dict[str, Callable[[Request], Sheet]] = {"map": map_sheet, "storage-set": storage_sheet, "bank": bank_sheet, "recall": recall_sheet, "capacity": capacity_sheet,}
+SHEETS: dict[str, Callable[[Request], Sheet]] = {
+    "map": map_sheet,
+    "storage-set": storage_sheet,
+    "bank": bank_sheet,
+    "recall": recall_sheet,
+    "capacity": capacity_sheet,
+}
 
 
 def parse_slice(text: str) -> tuple[str, float]:

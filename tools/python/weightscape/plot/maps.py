@@ -9,7 +9,7 @@ from weightscape.plot.sheet import Sheet, describe
 
 
 def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]]:
-    """The transmitter's count, and the response's at each frozen level or else along the transmitter's orbit."""
+    """The transmitter's count, and the response's: at each frozen level, or else as it is driven."""
     driven = "conditional_exponent" in result
     panels = [("transmitter" if driven else "network", result.slab("positive_count", fixed))]
     if "frozen_positive_count" in result:

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from weightscape.plot.datasets import Request, add_curves, dataset_sheet
 from weightscape.plot.maps import paper_sheet
-from weightscape.plot.result import PlotError, Slab
+from weightscape.plot.result import PlotError, Result, Slab
 from weightscape.plot.sheet import Sheet, describe
 
 SET_COLOUR, BOX_COLOUR = "#0072b2", "#e69f00"
+MOST_DOTS = 20000
 MOST_TRACES, MOST_TRACED_PATTERNS, MOST_NAMED = 4, 12, 12
 
 
@@ -42,16 +45,53 @@ def storage_sheet(request: Request) -> Sheet:
             outline = Rectangle((left, top), right - left, bottom - top, fill=False, clip_on=False, zorder=5)
             axes.add_patch(outline).set(edgecolor=BOX_COLOUR, linewidth=1.6)
         axes.axis(limits)
-    sheet.keys.append(Patch(color=SET_COLOUR, alpha=0.6, label="storable" + " (none)" * (not storable.values.any())))
+    sheet.keys.append(
+        Patch(color=SET_COLOUR, alpha=0.6, label="storable" + " (none)" * (not storable.values.any()))
+    )
     if in_slice:
         sheet.keys.append(Patch(fill=False, edgecolor=BOX_COLOUR, linewidth=1.6, label="largest box"))
     sheet.slabs.append(storable)
     return sheet
 
 
+def learnt_sheet(result: Result) -> Sheet:
+    """The clusters along the first two inputs, and how the units were committed."""
+    inputs = list(result.file["input"].asstr()[:2])
+    stride = max(1, result.size("pattern") // MOST_DOTS)
+    patterns, assignment = result.file["patterns"][::stride, :2].T, result.file["assignment"][::stride]
+    prototypes = result.file["prototypes"][:, :2].T
+    sheet = Sheet(1, 2, (3.8, 3.6))
+    clusters, growth = sheet.axes
+    if len(inputs) == 1:
+        patterns, prototypes = [patterns[0], assignment], [prototypes[0], result.array("unit")]
+    colours = np.where(assignment[:, None] < 0, (0.8, 0.8, 0.8, 1), colormaps["tab10"](assignment % 10))
+    clusters.scatter(
+        patterns[0],
+        patterns[1],
+        s=np.clip(3000 / len(assignment), 1, 12),
+        c=colours,
+        linewidths=0,
+        rasterized=True,
+    )
+    clusters.plot(*prototypes, "k+", markersize=7, label="prototype")
+    clusters.set(xlabel=inputs[0], ylabel=[*inputs, "unit"][1], title="patterns, coloured by their unit")
+    sheet.keys.append(clusters.lines[0])
+
+    committed = result.slab("committed_at", {})
+    times = np.sort(result.array("committed_at")) + 1
+    steps = np.concatenate([[0], times[times > 0], [result.attrs["presentations"]]])
+    growth.step(steps, np.searchsorted(times, steps, side="right"), where="post")
+    growth.set(xlabel="presentations", ylabel="units", xscale="symlog", xlim=(0, steps[-1]), ylim=(0, None))
+    growth.yaxis.set_major_locator(MaxNLocator(integer=True))
+    sheet.slabs = [committed, result.slab("assignment", {})]
+    return sheet
+
+
 def bank_sheet(request: Request) -> Sheet:
     """The prototypes along the first two inputs, coloured by tolerance."""
     result = request.only
+    if "assignment" in result:
+        return learnt_sheet(result)
     inputs = list(result.file["input"].asstr()[:2])
     if result.size("unit") == 0:
         raise PlotError(f"{result.path}: the bank is empty.")
@@ -62,13 +102,17 @@ def bank_sheet(request: Request) -> Sheet:
     axes = sheet.axes[0]
     height = columns[1] if len(inputs) == 2 else tolerance.values
     size = np.clip(20000 / len(height), 0.5, 30)
-    dots = axes.scatter(columns[0], height, size, tolerance.values, linewidths=0, rasterized=len(height) > 5000)
+    dots = axes.scatter(
+        columns[0], height, size, tolerance.values, linewidths=0, rasterized=len(height) > 5000
+    )
     axes.set(xlabel=inputs[0], ylabel=[*inputs, "tolerance"][1])
     sheet.figure.colorbar(dots, ax=axes, label="tolerance")
     if "label" in result and result.size("unit") <= MOST_NAMED:
         for label, x, y in zip(result.file["label"].asstr()[()], columns[0], height, strict=True):
             axes.annotate(label, (x, y), xytext=(4, 4), textcoords="offset points")
-    sheet.slabs = [replace(tolerance, name=name, values=column) for name, column in zip(inputs, columns, strict=False)]
+    sheet.slabs = [
+        replace(tolerance, name=name, values=column) for name, column in zip(inputs, columns, strict=False)
+    ]
     sheet.slabs.append(tolerance)
     return sheet
 
@@ -86,7 +130,9 @@ def trace_sheet(request: Request) -> Sheet:
         values = np.concatenate([result.slab("trace", {"pattern": p, "unit": unit}).values for p in patterns])
         steps = np.linspace(0, len(patterns) * period, len(values) + 1)[1:] + first * period
         status = np.zeros(len(values), np.uint8)
-        sheet.slabs.append(Slab(str(result.path), "trace", "", ("step",), (steps,), values, status, {"unit": unit}))
+        sheet.slabs.append(
+            Slab(str(result.path), "trace", "", ("step",), (steps,), values, status, {"unit": unit})
+        )
         axes.plot(steps, values, linewidth=0.8)
         axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)
         for p in patterns:
@@ -94,9 +140,14 @@ def trace_sheet(request: Request) -> Sheet:
         names = [result.file["label"].asstr()[p] if "label" in result else f"pattern {p}" for p in patterns]
         axes.secondary_xaxis("top").set_ticks([(p + 0.5) * period for p in patterns], names)
         name = result.file["unit_label"].asstr()[unit] if "unit_label" in result else ""
-        axes.set(xlabel="step", ylabel=f"squared error, unit {name or unit}", xlim=(first * period, steps[-1]))
+        axes.set(
+            xlabel="step", ylabel=f"squared error, unit {name or unit}", xlim=(first * period, steps[-1])
+        )
         axes.set_yscale("log" if (values > 0).any() else "linear")
-    sheet.keys = [Patch(color=BOX_COLOUR, label="tolerance, squared"), Patch(color="0.92", label="steps that count")]
+    sheet.keys = [
+        Patch(color=BOX_COLOUR, label="tolerance, squared"),
+        Patch(color="0.92", label="steps that count"),
+    ]
     return sheet
 
 
@@ -106,8 +157,12 @@ def recall_sheet(request: Request) -> Sheet:
         return trace_sheet(request)
     error, winner = (request.only.slab(name, {}) for name in ("best_error", "winner"))
     sheet = Sheet(1, 1, (5.4, 3.3))
-    groups = [error.values[np.isfinite(error.values) & side] for side in (winner.values >= 0, winner.values < 0)]
-    sheet.axes[0].hist(groups, 50, stacked=True, color=[SET_COLOUR, BOX_COLOUR], label=["recognised", "no unit fired"])
+    groups = [
+        error.values[np.isfinite(error.values) & side] for side in (winner.values >= 0, winner.values < 0)
+    ]
+    sheet.axes[0].hist(
+        groups, 50, stacked=True, color=[SET_COLOUR, BOX_COLOUR], label=["recognised", "no unit fired"]
+    )
     sheet.axes[0].set(xlabel="lowest error", ylabel="patterns")
     sheet.axes[0].legend()
     sheet.slabs = [error, winner]
@@ -122,7 +177,9 @@ def capacity_bars(request: Request) -> Sheet:
     sheet.slabs = [result.slab(name, fixed) for name in names]
     *heights, low, high = (float(slab.values) for slab in sheet.slabs)
     axes = sheet.axes[0]
-    bars = axes.barh(["geometric estimate", "measured, by best unit", "measured, by winner"], heights, color="#9ecae1")
+    bars = axes.barh(
+        ["geometric estimate", "measured, by best unit", "measured, by winner"], heights, color="#9ecae1"
+    )
     axes.bar_label(bars, fmt="%.0f", label_type="center")
     axes.plot([low, high], [1, 1], color="black", marker="|")
     axes.set_xlabel("patterns")

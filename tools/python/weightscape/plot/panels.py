@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import BoundaryNorm, Colormap, ListedColormap, Normalize, TwoSlopeNorm
+from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -65,7 +65,7 @@ def colour_bar(
     figure: Figure, axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str
 ) -> None:
     counts = isinstance(scale.norm, BoundaryNorm)
-    clipped = any((np.isfinite(slab.values) & (slab.values < scale.norm.vmin)).any() for slab in slabs)
+    clipped = any((np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs)
     bar = figure.colorbar(
         scale, ax=axes, label=label, extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
@@ -78,7 +78,9 @@ def colour_bar(
         bar.set_ticks([tick for tick in np.unique(ticks.round(15)) if low <= tick <= high])
 
 
-def paint(axes: Axes, slab: Slab, values: Floats, colours: Colormap, norm: Normalize | None) -> None:
+def paint(axes: Axes, slab: Slab, values: Floats, scale: ScalarMappable) -> None:
+    colours, norm = scale.get_cmap(), scale.norm
+    assert isinstance(norm, Normalize)
     x, y = (edges(coord) for coord in slab.coords)
     if all(np.allclose(np.diff(side), side[1] - side[0], atol=0) for side in (x, y)):
         extent = (x[0], x[-1], y[0], y[-1])
@@ -91,9 +93,9 @@ def paint(axes: Axes, slab: Slab, values: Floats, colours: Colormap, norm: Norma
 
 def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
     """The first dimension runs across."""
-    paint(axes, slab, np.where(np.isfinite(slab.values), slab.values, np.nan), scale.get_cmap(), scale.norm)
+    paint(axes, slab, np.where(np.isfinite(slab.values), slab.values, np.nan), scale)
     for name, cells in marks(slab).items():
-        paint(axes, slab, np.where(cells, 1.0, np.nan), ListedColormap([MARKS[name]]), None)
+        paint(axes, slab, np.where(cells, 1.0, np.nan), ScalarMappable(cmap=ListedColormap([MARKS[name]])))
     axes.set(xlabel=slab.dims[0], ylabel=slab.dims[1])
     axes.set_box_aspect(1)
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 FORMAT_VERSION = 1
 OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
 
+EVERYTHING = slice(None)
+
 Floats = NDArray[np.float64]
 
 
@@ -39,8 +41,8 @@ class Slab:
                 self,
                 dims=self.dims[:axis] + self.dims[axis + 1 :],
                 coords=self.coords[:axis] + self.coords[axis + 1 :],
-                values=self.values.take(index, axis),
-                status=self.status.take(index, axis),
+                values=np.asarray(self.values.take(index, axis)),
+                status=np.asarray(self.status.take(index, axis)),
                 fixed={**self.fixed, dim: float(value)},
             )
             for index, value in enumerate(self.coords[axis])
@@ -75,7 +77,7 @@ class Result:
     def array(self, name: str) -> Floats:
         return np.asarray(self.file[name][()], dtype=np.float64)
 
-    def coordinates(self, dim: str, part: slice = slice(None)) -> Floats:
+    def coordinates(self, dim: str, part: slice = EVERYTHING) -> Floats:
         """Positions stand in for names."""
         if self.file[dim].dtype.kind == "O":
             return np.arange(self.size(dim), dtype=np.float64)[part]
@@ -134,5 +136,9 @@ class Result:
             coords=tuple(coord[order] for coord, order in zip(coords, orders, strict=True)),
             values=np.asarray(values[rising]),
             status=np.asarray(status[rising]),
-            fixed={dim: float(self.coordinates(dim, slice(fixed[dim], fixed[dim] + 1))[0]) for dim in dims if dim in fixed},
+            fixed={
+                dim: float(self.coordinates(dim, slice(fixed[dim], fixed[dim] + 1))[0])
+                for dim in dims
+                if dim in fixed
+            },
         )

@@ -5,8 +5,10 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -14,7 +16,7 @@ from matplotlib.patches import Patch
 from weightscape.plot.panels import MARKS, marks
 from weightscape.plot.result import PlotError, Slab
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.linewidth": 0.6,
@@ -43,7 +45,7 @@ class Sheet:
         )
         self.axes: list[Axes] = list(self.figure.subplots(rows, columns, squeeze=False).flat)
         self.slabs: list[Slab] = []
-        self.keys: list[Patch] = []
+        self.keys: list[Artist] = []
         self.caption = ""
 
     def finish(self, title: str) -> None:
@@ -61,7 +63,7 @@ class Sheet:
 
     def write_csv(self, path: Path) -> None:
         """A column for each quantity, and a row for each point of each file."""
-        groups: dict[tuple[str, tuple[str, ...]], dict[str, list[float] | list[str]]] = {}
+        groups: dict[tuple[str, tuple[str, ...]], dict[str, list[Any]]] = {}
         for slab in self.slabs:
             grid = [side.ravel().tolist() for side in np.meshgrid(*slab.coords, indexing="ij")]
             columns = groups.setdefault((slab.source, slab.dims), dict(zip(slab.dims, grid, strict=True)))

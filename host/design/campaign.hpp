@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/design/guide.hpp"
+
+namespace weightscape {
+
+// One round of the search, which depends only on its arguments. It screens random structures, adds the given
+// ones and their mutants, evolves them all side by side, and keeps ever fewer for ever longer. It returns the
+// last few. `tick` is called between generations, and may throw.
+std::vector<Structure> run_campaign(const Guide& guide, const DesignSpace& space,
+                                    const std::vector<Structure>& elders, Engine& random,
+                                    const std::function<void()>& tick);
+
+}  // namespace weightscape

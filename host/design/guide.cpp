@@ -1,0 +1,182 @@
+#include "host/design/guide.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/job/runner.hpp"
+#include "host/memory/local_fit.hpp"
+#include "host/memory/resonator.hpp"
+#include "host/spectrum/spectra.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr int points_per_effort = 32;
+constexpr int trials_per_point = 8;
+// In nats a step. They keep the box clear of periodic windows and of bursts that short runs would miss.
+constexpr double chaos_margin = 0.1;
+constexpr double sync_margin = 0.05;
+// A structure this far from chaos and synchronisation is not worth the trials.
+constexpr double hopeless = 6;
+
+using Shares = std::vector<std::vector<double>>;  // points of a box from -1 to 1
+
+// A quarter are pushed on to a face or a corner, where a box fails first.
+Shares draw_shares(int count, int inputs, Engine& random) {
+  Shares shares(count, std::vector<double>(inputs));
+  for (int k = 0; k < count; ++k) {
+    for (double& share : shares[k])
+      share = k % 4 == 0 ? std::clamp(uniform(random, -4, 4), -1.0, 1.0) : uniform(random, -1, 1);
+  }
+  return shares;
+}
+
+std::vector<double> point_in(const Structure& structure, const std::vector<double>& share, double reach) {
+  std::vector<double> point(share.size());
+  for (int i = 0; i < std::ssize(share); ++i)
+    point[i] = structure.genes[i] + reach * share[i] * structure.half_width(i);
+  return point;
+}
+
+// The kernels for all structures with the same activations.
+class Bench {
+ public:
+  Bench(const Study& study, const Shares& shares, Control& control)
+      : spectra_(study, Family(study, study.memory->inputs)),
+        resonator_(study),
+        trials_(resonator_.make_trials(Purpose::design, trials_per_point)),
+        shares_(shares),
+        control_(control) {}
+
+  std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
+    PointSet points{std::ssize(structures) * std::ssize(shares_), {}};
+    for (const Structure* structure : structures) {
+      for (const std::vector<double>& share : shares_)
+        structure->append_network(point_in(*structure, share, 1.05), points.values);
+    }
+    const Spectra found = spectra_.compute(device, points, control_);
+    std::vector<double> result(structures.size());
+    for (std::size_t s = 0, cell = 0; s < structures.size(); ++s) {
+      double worst = 0;
+      for (std::size_t k = 0; k < shares_.size(); ++k, ++cell) {
+        const double largest =
+            found.period[cell] > 0 ? std::min(0.0, found.whole.exponents[cell]) : found.whole.exponents[cell];
+        const double shortfall = std::clamp(chaos_margin - largest, 0.0, 0.5) +
+                                 std::clamp(found.conditional.exponents[cell] + sync_margin, 0.0, 0.5);
+        const double fault = found.status[cell] == Status::diverged ? 1 : shortfall;
+        worst = std::max(worst, fault);
+        result[s] += 30 * fault / static_cast<double>(shares_.size());
+      }
+      result[s] += 6 * worst;
+    }
+    return result;
+  }
+
+  // For each structure, the count along each input that its resolution allows.
+  std::vector<std::vector<double>> lattices(Device& device,
+                                            std::span<const Structure* const> structures) const {
+    std::vector<LocalFit> fits;
+    PointSet units;
+    PointSet patterns;
+    for (const Structure* structure : structures) {
+      const LocalFit& fit = fits.emplace_back(structure->corner(-1), structure->corner(1));
+      for (const std::vector<double>& share : shares_) {
+        const std::vector<double> pattern = point_in(*structure, share, 1);
+        std::vector<double> probe = pattern;
+        for (std::size_t k = 0; k < fit.probes(); ++k) {
+          std::ranges::transform(pattern, fit.offset(k), probe.begin(), std::plus());
+          structure->append_network(probe, units.values);
+          structure->append_network(pattern, patterns.values);
+          patterns.count = ++units.count;
+        }
+      }
+    }
+    std::vector<double> errors(units.count * trials_per_point);  // point, trial, probe
+    const std::size_t probes = fits.empty() ? 1 : fits[0].probes();
+    resonator_.compare(device, units, numbers_from(0, units.count), patterns, trials_, control_,
+                       [&](std::int64_t i, std::span<double> found) {
+                         for (int t = 0; t < trials_per_point; ++t)
+                           errors[(i / probes * trials_per_point + t) * probes + i % probes] = found[t];
+                       });
+    std::vector<std::vector<double>> result;
+    const std::size_t each = shares_.size() * trials_per_point * probes;
+    for (std::size_t s = 0; s < structures.size(); ++s)
+      result.push_back(counts_for(*structures[s], fits[s], std::span(errors).subspan(s * each, each)));
+    return result;
+  }
+
+ private:
+  // The 99th percentile of so few misses is too noisy. This takes the geometric mean of the largest twelfth,
+  // which for Gaussian misses lies at 2.1 standard deviations, where a lattice needs about 2.9.
+  static std::vector<double> counts_for(const Structure& structure, const LocalFit& fit,
+                                        std::span<const double> errors) {
+    const int inputs = structure.inputs();
+    std::vector<std::vector<double>> misses(inputs);
+    std::vector<double> step(inputs);
+    for (std::size_t first = 0; first < errors.size(); first += fit.probes()) {
+      const bool found = fit.step(errors.subspan(first, fit.probes()), step);
+      for (int i = 0; i < inputs; ++i)
+        misses[i].push_back(found ? std::clamp(std::abs(step[i]) / structure.half_width(i), 1e-9, 10.0) : 10);
+    }
+    std::vector<double> counts;
+    for (std::vector<double>& along : misses) {
+      const auto tail = std::span(along).first(along.size() / 12);
+      std::ranges::nth_element(along, along.begin() + std::ssize(tail), std::greater());
+      double mean_log = 0;
+      for (const double miss : tail) mean_log += std::log(miss) / static_cast<double>(tail.size());
+      counts.push_back(2.1 / 2.9 / std::exp(mean_log));
+    }
+    return counts;
+  }
+
+  SpectrumEngine spectra_;
+  Resonator resonator_;
+  Trials trials_;
+  const Shares& shares_;
+  Control& control_;
+};
+
+}  // namespace
+
+std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::uint64_t seed,
+                                int effort) const {
+  Engine random(seed);
+  const Shares shares = draw_shares(points_per_effort * effort, space_.inputs, random);
+  std::map<std::vector<Activation>, std::vector<const Structure*>> groups;
+  for (const Structure& structure : population) groups[structure.activations].push_back(&structure);
+  std::vector<Guess> guesses(population.size());
+  for (const auto& group : groups) {
+    Study study = open_study(group.first, base_);
+    study.run = {.transient = 100,
+                 .steps = 300,
+                 .single = true,
+                 .seed = static_cast<std::int64_t>(seed >> 1U),
+                 .exponents = 1,
+                 .frozen_drive = {}};
+    study.memory->bits = 0;
+    study.memory->mismatch = 0;
+    const Bench bench(study, shares, control_);
+    share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
+      const auto structures = std::span(group.second).subspan(range.first, range.count);
+      const std::vector<double> penalties = bench.penalties(device, structures);
+      std::vector<const Structure*> hopeful;
+      for (std::size_t s = 0; s < structures.size(); ++s) {
+        const bool measure = goal_ == Goal::capacity && penalties[s] < hopeless;
+        const double worth =
+            goal_ == Goal::box ? structures[s]->log_volume() : (measure ? 0 : -3.0 * space_.inputs);
+        guesses[structures[s] - population.data()].score =
+            worth - penalties[s] - 5 * structures[s]->excess_over(space_.max_weight);
+        if (measure) hopeful.push_back(structures[s]);
+      }
+      const std::vector<std::vector<double>> lattices = bench.lattices(device, hopeful);
+      for (std::size_t s = 0; s < hopeful.size(); ++s) {
+        Guess& guess = guesses[hopeful[s] - population.data()];
+        guess.lattice = lattices[s];
+        for (const double count : guess.lattice) guess.score += std::log(count);
+      }
+    });
+  }
+  return guesses;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,252 @@
+#include "host/memory/learn.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/memory/clusters.hpp"
+#include "host/memory/local_fit.hpp"
+
+namespace weightscape {
+namespace {
+
+// Layer L2 as it learns. Nothing here is given a pattern.
+class Learner {
+ public:
+  Learner(const Resonator& resonator, Bank& bank, double rate, const Devices& devices, Control& control)
+      : resonator_(resonator),
+        memory_(resonator.memory()),
+        bank_(bank),
+        rate_(rate),
+        devices_(devices),
+        control_(control),
+        fit_(memory_.low, memory_.high),
+        scouts_{spread_over(memory_,
+                            std::min<std::int64_t>(16384, std::int64_t{16} << (2 * memory_.inputs.size()))),
+                {},
+                {}},
+        trials_(calibration_trials(resonator)) {
+    scouts_.tolerances.resize(scouts_.prototypes.count);
+  }
+
+  // The unit that has learnt the signal, or -1.
+  std::int64_t hear(const Signals& signal) {
+    if (signal.diverged[0] != 0) return -1;
+    const Standing standing = present(bank_.units, signal);
+    if (standing.winner >= 0) return tune(standing.winner, signal);
+    const auto [prototype, error] = search(signal);
+    if (!std::isfinite(error)) return -1;
+    if (standing.best_unit >= 0 && !clearly_better(error, standing.best_error))
+      return tune(standing.best_unit, signal);
+    return bank_.size() < memory_.max_units ? commit(prototype) : -1;
+  }
+
+ private:
+  using Point = std::vector<double>;
+
+  Standing present(const Units& units, const Signals& signal, const RecallExtras& extras = {}) {
+    return resonator_.recall(*devices_[0], units, signal, extras, control_)[0];
+  }
+
+  [[nodiscard]] Point moved(std::span<const double> from, const Point& step, double share) const {
+    Point to(from.size());
+    for (std::size_t i = 0; i < to.size(); ++i)
+      to[i] = std::clamp(from[i] + share * step[i], memory_.low[i], memory_.high[i]);
+    return to;
+  }
+
+  // The error at a prototype, and the step towards a lower one, of at most a quarter of the box.
+  std::pair<double, Point> probe(std::span<const double> prototype, const Signals& signal) {
+    Units probes{{}, Point(fit_.probes()), {}};
+    for (std::size_t k = 0; k < fit_.probes(); ++k) {
+      Point point = fit_.offset(k);
+      std::ranges::transform(point, prototype, point.begin(), std::plus());
+      probes.prototypes.add(point);
+    }
+    Point errors(fit_.probes());
+    present(probes, signal, {.errors = errors});
+    Point step(prototype.size());
+    if (!fit_.step(errors, step)) step = fit_.offset(std::ranges::min_element(errors) - errors.begin());
+    double excess = 1;
+    for (std::size_t i = 0; i < step.size(); ++i)
+      excess = std::max(excess, 4 * std::abs(step[i]) / (memory_.high[i] - memory_.low[i]));
+    for (double& part : step) part /= excess;
+    return {errors[0], step};
+  }
+
+  std::int64_t tune(std::int64_t unit, const Signals& signal) {
+    const std::span<const double> prototype = bank_.units.prototypes.row(unit);
+    const Point step = probe(prototype, signal).second;
+    bank_.experience[unit] += 1;
+    const double share = rate_ > 0 ? rate_ : 1 / bank_.experience[unit];
+    std::ranges::copy(moved(prototype, step, share), &bank_.units.prototypes.values[unit * prototype.size()]);
+    return unit;
+  }
+
+  // The prototype that follows the signal best: the best of some scouts spread over the box, and then
+  // descent.
+  std::pair<Point, double> search(const Signals& signal) {
+    const Standing scouted = present(scouts_, signal);
+    if (scouted.best_unit < 0) return {{}, HUGE_VAL};
+    const std::span<const double> start = scouts_.prototypes.row(scouted.best_unit);
+    Point best(start.begin(), start.end());
+    auto [lowest, step] = probe(best, signal);
+    double share = 1;
+    for (int attempt = 0; attempt < 12 && share > 0.1; ++attempt) {
+      const Point next = moved(best, step, share);
+      const auto [error, next_step] = probe(next, signal);
+      share = error < lowest ? 1 : share / 2;
+      if (error < lowest) std::tie(best, lowest, step) = std::tuple(next, error, next_step);
+    }
+    return {best, lowest};
+  }
+
+  // A burst of noise silences a unit now and then, and must not split its cluster. Fitting d inputs to n
+  // samples of noise lowers the squared error by a share of about chi-squared(d) / n; this allows far more.
+  [[nodiscard]] bool clearly_better(double error, double other) const {
+    const double gain = (other * other / (error * error) - 1) * memory_.presentation / 2;
+    return gain > 20 + 4 * static_cast<double>(memory_.inputs.size());
+  }
+
+  // A tolerance below the noise would make a unit deaf to its own prototype, and commit a unit for every
+  // pattern.
+  std::int64_t commit(const Point& prototype) {
+    Units unit{{1, prototype}, {NAN}, {}};
+    calibrate(resonator_, unit, devices_, control_, &trials_);
+    bank_.units.prototypes.add(prototype);
+    bank_.units.tolerances.push_back(std::max(unit.tolerances[0], memory_.tolerance.value_or(0)));
+    bank_.experience.push_back(1);
+    return bank_.size() - 1;
+  }
+
+  const Resonator& resonator_;
+  const MemorySpec& memory_;
+  Bank& bank_;
+  double rate_;
+  const Devices& devices_;
+  Control& control_;
+  LocalFit fit_;
+  Units scouts_;
+  Trials trials_;
+};
+
+// All that a run changes. Counts are doubles, as a snapshot keeps them.
+struct Course {
+  Bank& bank;
+  std::vector<double> assignment;
+  std::vector<double> committed_at;  // for each new unit, the presentation
+  std::vector<double> presented{0};
+
+  template <class Visit>
+  void each_array(const Visit& visit) {
+    visit("prototypes", bank.units.prototypes.values);
+    visit("tolerances", bank.units.tolerances);
+    visit("experience", bank.experience);
+    visit("assignment", assignment);
+    visit("committed_at", committed_at);
+    visit("presented", presented);
+    bank.units.prototypes.count = std::ssize(bank.units.tolerances);
+  }
+};
+
+Layout learnt_layout(Course& course, Patterns patterns) {
+  Bank& bank = course.bank;
+  const std::int64_t count = patterns.points.count;
+  std::vector<std::int64_t> committed_at(bank.size() - course.committed_at.size(), -1);
+  if (!bank.labels.empty() || !patterns.labels.empty()) bank.labels.resize(committed_at.size());
+  for (const double presentation : course.committed_at) {
+    committed_at.push_back(static_cast<std::int64_t>(presentation));
+    if (!patterns.labels.empty()) bank.labels.push_back(patterns.labels[committed_at.back() % count]);
+  }
+  if (!bank.labels.empty()) bank.labels.resize(bank.size());
+  Layout layout = bank_layout(std::move(bank));
+  layout.attributes["presentations"] = static_cast<std::int64_t>(course.presented[0]);
+  layout.dimensions.push_back(counting_dimension("pattern", count));
+  layout.constants.push_back({"committed_at",
+                              {"unit"},
+                              "presentation that committed the unit (-1 if it was there before)",
+                              std::move(committed_at)});
+  layout.constants.push_back({"assignment",
+                              {"pattern"},
+                              "unit that learnt the pattern in the last epoch (-1 for none)",
+                              std::vector<std::int64_t>(course.assignment.begin(), course.assignment.end())});
+  layout.constants.push_back({"patterns",
+                              {"pattern", "input"},
+                              "pattern, as the transmitter's weights hold it",
+                              std::move(patterns.points.values)});
+  return layout;
+}
+
+void check(const Bank& bank, const Patterns& patterns, const LearnOptions& options) {
+  const MemorySpec& memory = *bank.study.memory;
+  const std::string& place = bank.study.place("memory");
+  if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
+  if (!(options.rate >= 0 && options.rate <= 1)) refuse("--rate {}: it must be from 0 to 1.", options.rate);
+  if (memory.inputs.size() > most_tuned_inputs)
+    refuse("{}: learning tunes at most {} inputs.", place, most_tuned_inputs);
+  if (memory.mismatch > 0 || memory.bits > 0)
+    refuse(
+        "{}: learning needs exact weights. Set memory.mismatch and memory.bits to 0 here, and in `recall` as "
+        "you like.",
+        place);
+}
+
+}  // namespace
+
+void learn(Bank bank, Patterns patterns, const LearnOptions& options, const Destination& destination,
+           const DeviceRequest& request, Control& control) {
+  check(bank, patterns, options);
+  // Later data may stray past a scale that earlier data set. Their units stay within the box.
+  bank.scale.apply(patterns.points, *bank.study.memory);
+  if (bank.scale.low.empty()) bank.require_inside(patterns);
+  Layout identity;
+  identity.attributes = result_attributes("bank", bank.study);
+  identity.attributes["given_bank"] = bank.digest();
+  identity.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels).hex();
+  identity.attributes["given_schedule"] = text("rate {}, epochs {}", options.rate, options.epochs);
+  Output output(destination.path);
+  if (is_finished(output, identity, destination, control)) return;
+
+  const Resonator resonator(bank.study);
+  const Devices devices =
+      open_devices(request, 0, control);  // each step waits for the last, which a GPU cannot speed up
+  calibrate(resonator, bank.units, devices, control);
+  bank.experience.resize(bank.size(), 1);
+  // A bank that goes on learning hears new noise.
+  const std::int64_t first = first_number(Purpose::learning) +
+                             std::llround(std::reduce(bank.experience.begin(), bank.experience.end()));
+  const std::int64_t count = patterns.points.count;
+  Course course{bank, std::vector<double>(count, -1), {}};
+  Checkpoints checkpoints(output, identity_of(identity), destination.restart);
+  course.each_array([&](const char* name, std::vector<double>& values) {
+    values = checkpoints.snapshot().find(name).value_or(values);
+  });
+  if (course.presented[0] > 0) control.note(text("resuming after {} presentations", course.presented[0]));
+
+  Learner learner(resonator, bank, options.rate, devices, control);
+  const auto keep = [&] {
+    course.each_array([&](const char* name, const std::vector<double>& values) {
+      checkpoints.snapshot().keep(name, values);
+    });
+  };
+  checkpoints.guard(keep, [&] {
+    for (auto done = static_cast<std::int64_t>(course.presented[0]); done < count * options.epochs; ++done) {
+      control.check();
+      const std::int64_t units = bank.size();
+      const Signals signal =
+          resonator.transmit(*devices[0], patterns.points.part(done % count, 1), std::array{first + done});
+      course.assignment[done % count] = static_cast<double>(learner.hear(signal));
+      if (bank.size() > units) course.committed_at.push_back(static_cast<double>(done));
+      course.presented[0] += 1;
+      control.report(course.presented[0], static_cast<double>(count * options.epochs), "presentations");
+      checkpoints.save_if_due(keep);
+    }
+  });
+  Layout layout = learnt_layout(course, std::move(patterns));
+  layout.attributes.insert(identity.attributes.begin(), identity.attributes.end());
+  layout.attributes["device"] = describe(devices);
+  publish_result(output, layout);
+  SnapshotFile::discard(output);
+}
+
+}  // namespace weightscape

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/job/file_job.hpp"
+#include "host/memory/bank.hpp"
+
+namespace weightscape {
+
+struct LearnOptions {
+  double rate = 0;  // the share of the way that a unit moves to each pattern; 0 keeps it at their mean
+  int epochs = 1;
+};
+
+// Online clustering in the manner of ART. The best unit that fires is tuned to lower its error; if none
+// fires, a new one is committed and tuned, up to memory.max_units. Layer L2 sees only the noisy signal. It
+// saves a snapshot as it goes, from which the same call resumes.
+void learn(Bank bank, Patterns patterns, const LearnOptions& options, const Destination& destination,
+           const DeviceRequest& request, Control& control);
+
+}  // namespace weightscape

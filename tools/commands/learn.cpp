@@ -1,0 +1,52 @@
+#include "host/memory/learn.hpp"
+
+#include "tools/command.hpp"
+#include "tools/describe.hpp"
+
+namespace weightscape {
+
+Command learn_command(Session& session) {
+  struct Options {
+    std::string study, patterns;
+    bool scale = false;
+    int max_units = 0;
+    LearnOptions learning;
+  };
+  const auto options = std::make_shared<Options>();
+  const auto run = [&session, options] {
+    session.protect_bank_sources(options->study, file_of(options->patterns));
+    if (options->max_units > 0) session.settings.push_back(text("memory.max_units={}", options->max_units));
+    Bank bank = open_bank(options->study, session.settings);
+    Patterns patterns = read_patterns(options->patterns, bank.study.memory->inputs, session.control);
+    if (options->scale) bank.fit_scale(patterns.points);
+    learn(std::move(bank), std::move(patterns), options->learning, session.destination(), session.devices,
+          session.control);
+    return summarise(Result(session.output));
+  };
+  return Command{
+      "learn",
+      "Clusters patterns without supervision, from their signals alone",
+      "memory.tolerance is the vigilance: a larger one gives fewer, wider clusters. A new unit never gets "
+      "less than\n"
+      "its own noise needs. The same command resumes a run that was stopped.\n\n"
+      "Example: weightscape learn examples/paper.toml data.csv -o bank.h5 --scale --set "
+      "memory.tolerance=0.08",
+      {{"STUDY", "", "A study with a [memory] table, or a bank to go on from", &options->study, true},
+       {"PATTERNS", "", "A table, or FILE.h5:DATASET", &options->patterns, true},
+       {"--rate", "SHARE",
+        "How far a unit moves to each pattern (default: to the mean of all that it has learnt)",
+        &options->learning.rate},
+       {"--epochs", "N", "Passes through the patterns (default 1)", &options->learning.epochs},
+       {"--max-units", "N", "Commit no more units than this (default: memory.max_units)",
+        &options->max_units},
+       {"--scale", "", "Map the range of each column on to the box, now and in every recall",
+        &options->scale},
+       set_option(session),
+       restart_option(session),
+       time_limit_option(session)},
+      run}
+      .with(output_options(session, "BANK.h5", true))
+      .with(device_options(session));
+}
+
+}  // namespace weightscape
