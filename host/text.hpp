@@ -16,7 +16,12 @@ std::string format_arguments(fmt::string_view pattern, fmt::format_args argument
 
 template <class... Values>
 std::string text(fmt::format_string<Values...> pattern, Values&&... values) {
-  return format_arguments(pattern, fmt::make_format_args(values...));
+#if FMT_VERSION >= 100000
+  const fmt::string_view plain = pattern.get();
+#else
+  const fmt::string_view plain = pattern;
+#endif
+  return format_arguments(plain, fmt::make_format_args(values...));
 }
 
 template <class Range>

@@ -9,10 +9,13 @@
 #ifdef __CUDACC__
 #define WS_INLINE __host__ __device__ __forceinline__
 #define WS_OUTLINE __host__ __device__ __forceinline__
+#define WS_CALL __host__ __device__ __noinline__ inline
 #else
 #define WS_INLINE inline
 // Cold or long code, which a CPU is better off calling. On a GPU a call would need a stack.
 #define WS_OUTLINE __attribute__((noinline, flatten)) inline
+// Cold code that takes and returns a few scalars, and is used in many places. A GPU calls it too.
+#define WS_CALL inline
 #endif
 
 #if defined(__CUDA_ARCH__)

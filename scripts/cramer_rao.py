@@ -59,15 +59,14 @@ def least_errors(study: dict[str, Any]) -> Floats:
         jacobians.append(jacobian)
 
     noise = (np.mean(np.square(signal), axis=0) * 10 ** (-memory["snr_db"] / 10))[:, None, None]
-    covariance = np.tile(np.diag([1 / 12] * size + list(widths**2)), (PRESENTATIONS, 1, 1))
+    # Potter's square-root form, since chaos makes the covariance too ill-conditioned to keep as it is.
+    root = np.tile(np.diag([math.sqrt(1 / 12)] * size + list(widths)), (PRESENTATIONS, 1, 1))
     for jacobian in [np.eye(size + count)[None], *jacobians]:
-        covariance = jacobian @ covariance @ jacobian.transpose(0, 2, 1)
-        gain = covariance[:, :, :1] / (covariance[:, :1, :1] + noise)
-        kept = (
-            np.eye(size + count) - gain * np.eye(size + count)[0]
-        )  # Joseph's form, which rounding cannot upset
-        covariance = kept @ covariance @ kept.transpose(0, 2, 1) + noise * gain * gain.transpose(0, 2, 1)
-    return np.asarray(np.sqrt(np.einsum("pii->pi", covariance)[:, size:]) / widths)
+        root = jacobian @ root
+        seen = root[:, :1, :]
+        variance = (seen**2).sum(axis=2, keepdims=True) + noise
+        root = root - root @ seen.transpose(0, 2, 1) @ seen / (variance + np.sqrt(variance * noise))
+    return np.asarray(np.linalg.norm(root[:, size:], axis=2) / widths)
 
 
 def limit(errors: Floats) -> Floats:

@@ -103,7 +103,9 @@ Patterns read_table(const std::string& source, const Names& inputs, const Contro
     }
     if (++patterns.points.count % 65536 == 0) control.check();
   } while (table.next());
-  if (ends_in_totals(patterns)) refuse("{}: this row holds the totals of those above. Remove it.", patterns.place(patterns.points.count - 1));
+  if (ends_in_totals(patterns))
+    refuse("{}: this row holds the totals of those above. Remove it.",
+           patterns.place(patterns.points.count - 1));
   return patterns;
 }
 

@@ -174,7 +174,8 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
 
 Trials Resonator::make_trials(Purpose purpose, int count) const {
   if (const double bytes = 8.0 * count * memory_.presentation; bytes > 2e9) {
-    refuse("{} trials of {} steps would take {}. Lower memory.presentation or memory.trials.", count, memory_.presentation, readable_bytes(bytes));
+    refuse("{} trials of {} steps would take {}. Lower memory.presentation or memory.trials.", count,
+           memory_.presentation, readable_bytes(bytes));
   }
   Trials trials{count, {}, {}};
   for (const std::int64_t number : numbers_from(first_number(purpose), count)) {

@@ -75,7 +75,8 @@ bool may_be_thousands(std::string_view cell) {
 
 }  // namespace
 
-TableReader::TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name, const Names& headings)
+TableReader::TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name,
+                         const Names& headings)
     : path_(std::move(path)), is_name_(std::move(is_name)), stream_(path_, std::ios::binary) {
   if (!stream_) refuse("{}: cannot be read: {}", path_.string(), std::strerror(errno));
   if (std::filesystem::is_directory(path_)) refuse("{}: is a folder, not a table", path_.string());
@@ -144,7 +145,9 @@ bool TableReader::holds_value(const Names& cells) const {
 }
 
 void TableReader::find_header(const Names& headings) {
-  const auto is_heading = [&](const std::string& cell) { return std::ranges::count(headings, lower_case(cell), lower_case) > 0; };
+  const auto is_heading = [&](const std::string& cell) {
+    return std::ranges::count(headings, lower_case(cell), lower_case) > 0;
+  };
   const auto header_is_sure = [&] { return std::ranges::any_of(header_, is_heading); };
   std::vector<std::size_t> widths;
   for (const Row& row : ahead_) {

@@ -16,7 +16,8 @@ class TableReader {
  public:
   // is_name tells words that stand for values from those of a header. A row with one of the headings, in
   // any letter case, is the header even if another row of words, such as units, lies below it.
-  explicit TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name = {}, const Names& headings = {});
+  explicit TableReader(std::filesystem::path path, std::function<bool(std::string_view)> is_name = {},
+                       const Names& headings = {});
 
   // Empty if there is none.
   [[nodiscard]] const Names& header() const { return header_; }

@@ -8,6 +8,7 @@
 #endif
 
 #include <type_traits>
+#include <utility>
 
 #include "kernels/lanes/scalar.hpp"
 
@@ -78,6 +79,11 @@ struct Simd {
   }
   friend WS_INLINE Real lane_of(const Simd& a, int lane) { return a.all[lane]; }
   friend WS_INLINE void set_lane(Simd& a, int lane, Real value) { a.all[lane] = value; }
+  friend WS_INLINE Simd gather(const Simd* values, const int* offsets) {
+    return [&]<int... Lanes>(std::integer_sequence<int, Lanes...>) {
+      return of(Register{values[offsets[Lanes]].all[Lanes]...});
+    }(std::make_integer_sequence<int, width>{});
+  }
   friend WS_INLINE Simd square_root(Simd a) {
     for (int lane = 0; lane < width; ++lane) a.all[lane] = square_root(a.all[lane]);
     return a;

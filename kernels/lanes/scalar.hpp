@@ -125,6 +125,12 @@ WS_INLINE void set_lane(Real& a, int /*lane*/, Real value) {
   a = value;
 }
 
+// Lane l of the result is lane l of values[offsets[l]].
+template <std::floating_point Real>
+WS_INLINE Real gather(const Real* values, const int* offsets) {
+  return values[*offsets];
+}
+
 WS_INLINE bool lane_of(const bool& condition, int /*lane*/) { return condition; }
 
 }  // namespace weightscape::inline WS_TARGET

@@ -4,6 +4,10 @@
 
 namespace weightscape::inline WS_TARGET {
 
+WS_CALL double random_start(std::uint64_t seed, std::int64_t presentation, int neuron) {
+  return Random(seed, Stream::presentation_start, presentation).uniform(neuron).first - 0.5;
+}
+
 // Layer L1: one presentation a lane.
 template <class Network, class Team>
 class Transmitters {
@@ -41,12 +45,8 @@ class Transmitters {
     if (launch_.carried != nullptr && launch_.carried[i] == launch_.carried[i])
       return Lane(launch_.carried[i]);
     if (!launch_.presentation.random_start) return batch.number(Slots{network_.size()}.start(i));
-    return from_lanes<Lane>([&](int lane) {
-      return Random(launch_.seed, Stream::presentation_start, launch_.numbers[batch.network(lane)])
-                 .uniform(i)
-                 .first -
-             0.5;
-    });
+    return from_lanes<Lane>(
+        [&](int lane) { return random_start(launch_.seed, launch_.numbers[batch.network(lane)], i); });
   }
 
   WS_OUTLINE void add_noise(std::int64_t presentation, Real size) const {

@@ -22,6 +22,12 @@ struct MemoryKernels {
   using Large = Kernel<LargeNetwork<Lane, Team>, Team>;
 };
 
+WS_CALL double flawed_weight(double weight, Flaws flaws, std::int64_t unit, int slot) {
+  if (flaws.quantum > 0) weight = ::rint(weight / flaws.quantum) * flaws.quantum;
+  if (flaws.mismatch == 0) return weight;
+  return weight + flaws.mismatch * Random(flaws.seed, Stream::mismatch, unit).normal(slot).first;
+}
+
 // A batch of networks whose weights may be flawed.
 template <class Lane>
 class FlawedBatch : public Batch<Lane> {
@@ -44,12 +50,8 @@ class FlawedBatch : public Batch<Lane> {
     if (model.constant[slot] == 0 && model.first_term[slot] == model.first_term[slot + 1])
       return exact;  // no wire
     return from_lanes<Lane>([&](int lane) {
-      double weight = lane_of(exact, lane);
-      if (flaws_.quantum > 0) weight = ::rint(weight / flaws_.quantum) * flaws_.quantum;
-      if (flaws_.mismatch == 0) return weight;
       const std::int64_t row = this->network(lane);
-      const Random random(flaws_.seed, Stream::mismatch, numbers_ == nullptr ? row : numbers_[row]);
-      return weight + flaws_.mismatch * random.normal(slot).first;
+      return flawed_weight(lane_of(exact, lane), flaws_, numbers_ == nullptr ? row : numbers_[row], slot);
     });
   }
 

@@ -5,6 +5,11 @@
 
 namespace weightscape::inline WS_TARGET {
 
+WS_CALL double affine_value(double constant, const Term* terms, int count, const double* point) {
+  for (int t = 0; t < count; ++t) constant += terms[t].coefficient * point[terms[t].parameter];
+  return constant;
+}
+
 // The networks that share a lane type. Lanes past the last network repeat it.
 template <class Lane>
 class Batch {
@@ -25,9 +30,7 @@ class Batch {
     if (begin == end) return Lane(model_.constant[slot]);
     return from_lanes<Lane>([&](int lane) {
       const double* point = points_.values + network(lane) * model_.parameters;
-      double sum = model_.constant[slot];
-      for (int t = begin; t < end; ++t) sum += model_.terms[t].coefficient * point[model_.terms[t].parameter];
-      return sum;
+      return affine_value(model_.constant[slot], model_.terms + begin, end - begin, point);
     });
   }
 

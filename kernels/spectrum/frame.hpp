@@ -257,7 +257,7 @@ class Frame {
     Pack<Lane, Columns> lead;
     WS_UNROLL
     for (int c = 0; c < Columns; ++c) {
-      lead[c] = from_lanes<Lane>([&](int lane) { return lane_of(work_[pivot_offsets[lane] + j + c], lane); });
+      lead[c] = gather(work_ + j + c, pivot_offsets);
     }
     Lane* row = work_ + j;
     const Lane* multiplier = multiplier_;

@@ -30,9 +30,13 @@ def test_a_stored_map_resumes():
         file["status"][0, 2] = 255
         file["lyapunov"][0, 2] = np.nan
     assert summary("map", "map.h5", "-o", "map.h5")["complete"]
-    np.testing.assert_allclose(contents("map.h5")["lyapunov"], contents(STORED / "map.h5")["lyapunov"], atol=0.03)
+    np.testing.assert_allclose(
+        contents("map.h5")["lyapunov"], contents(STORED / "map.h5")["lyapunov"], atol=0.03
+    )
 
 
 def test_a_stored_bank_recalls_with_the_same_noise():
     run("recall", STORED / "bank.h5", EXAMPLES / "paper/patterns.csv", "--errors", "-o", "recall.h5")
-    np.testing.assert_allclose(contents("recall.h5")["errors"], contents(STORED / "recall.h5")["errors"], rtol=1e-3)
+    np.testing.assert_allclose(
+        contents("recall.h5")["errors"], contents(STORED / "recall.h5")["errors"], rtol=1e-3
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from weightscape.plot.panels import SIGNED, colour_bar, curve, heat_map, scale_for
 from weightscape.plot.result import Floats, PlotError, Result, Slab
-from weightscape.plot.sheet import Sheet, describe
+from weightscape.plot.sheet import Sheet, describe, literal
 
 MOST_CURVES = 12
 
@@ -69,7 +69,7 @@ def add_curves(sheet: Sheet, panel: int, request: Request, name: str) -> None:
             )
         for line, band in zip(lines, bands, strict=True):
             own = describe({dim: value for dim, value in line.fixed.items() if dim not in fixed})
-            parts = [str(result.path) if len(request.results) > 1 else "", own]
+            parts = [literal(str(result.path)) if len(request.results) > 1 else "", own]
             # matplotlib hides a label that starts with an underscore.
             label = "\N{ZERO WIDTH SPACE}" + ", ".join(filter(None, parts)) if any(parts) else ""
             curve(axes, line, label, band, ["-", "--", ":", "-."][number % 4])
@@ -78,7 +78,7 @@ def add_curves(sheet: Sheet, panel: int, request: Request, name: str) -> None:
         axes.set_ylabel(lines[0].label)
     if name in SIGNED:
         axes.axhline(0, color="0.3", linewidth=0.6, zorder=0)
-    if axes.get_legend_handles_labels()[0]:
+    if axes.get_legend_handles_labels()[0] and (panel == 0 or result.kind == "map"):
         axes.legend()
 
 

@@ -10,7 +10,7 @@ from weightscape.plot.sheet import Sheet, describe
 
 def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]]:
     """The transmitter's count, and the response's: at each frozen level, or else as it is driven."""
-    driven = "conditional_exponent" in result
+    driven = "conditional_positive_count" in result or "frozen_positive_count" in result
     panels = [("transmitter" if driven else "network", result.slab("positive_count", fixed))]
     if "frozen_positive_count" in result:
         frozen = result.slab("frozen_positive_count", fixed)

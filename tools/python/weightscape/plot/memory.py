@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from weightscape.plot.datasets import Request, add_curves, dataset_sheet
 from weightscape.plot.maps import paper_sheet
 from weightscape.plot.result import PlotError, Result, Slab
-from weightscape.plot.sheet import Sheet, describe
+from weightscape.plot.sheet import Sheet, describe, literal
 
-SET_COLOUR, BOX_COLOUR = "#0072b2", "#e69f00"
+SET_COLOUR, BOX_COLOUR = "#1f8fdb", "#e69f00"
 MOST_DOTS = 20000
 MOST_TRACES, MOST_TRACED_PATTERNS, MOST_NAMED = 4, 12, 12
 
@@ -38,7 +38,9 @@ def storage_sheet(request: Request) -> Sheet:
     for axes in sheet.axes[: len(sheet.slabs)]:
         limits = axes.axis()
         if storable.values.any():
-            axes.contourf(*storable.coords, storable.values.T, [0.5, 1.5], colors=SET_COLOUR, alpha=0.35)
+            axes.contourf(
+                *storable.coords, storable.values.T, [0.5, 1.5], colors="none", hatches=["/"]
+            ).set_edgecolor(SET_COLOUR)
         if storable.values.any() and not storable.values.all():
             axes.contour(*storable.coords, storable.values.T, [0.5], colors=SET_COLOUR, linewidths=0.5)
         if in_slice:
@@ -46,7 +48,12 @@ def storage_sheet(request: Request) -> Sheet:
             axes.add_patch(outline).set(edgecolor=BOX_COLOUR, linewidth=1.6)
         axes.axis(limits)
     sheet.keys.append(
-        Patch(color=SET_COLOUR, alpha=0.6, label="storable" + " (none)" * (not storable.values.any()))
+        Patch(
+            fill=False,
+            edgecolor=SET_COLOUR,
+            hatch="///",
+            label="storable" + " (none)" * (not storable.values.any()),
+        )
     )
     if in_slice:
         sheet.keys.append(Patch(fill=False, edgecolor=BOX_COLOUR, linewidth=1.6, label="largest box"))
@@ -109,7 +116,7 @@ def bank_sheet(request: Request) -> Sheet:
     sheet.figure.colorbar(dots, ax=axes, label="tolerance")
     if "label" in result and result.size("unit") <= MOST_NAMED:
         for label, x, y in zip(result.file["label"].asstr()[()], columns[0], height, strict=True):
-            axes.annotate(label, (x, y), xytext=(4, 4), textcoords="offset points")
+            axes.annotate(literal(label), (x, y), xytext=(4, 4), textcoords="offset points")
     sheet.slabs = [
         replace(tolerance, name=name, values=column) for name, column in zip(inputs, columns, strict=False)
     ]
@@ -138,10 +145,14 @@ def trace_sheet(request: Request) -> Sheet:
         for p in patterns:
             axes.axvspan((p + 0.5) * period, (p + 1) * period, color="0.92", linewidth=0, zorder=0)
         names = [result.file["label"].asstr()[p] if "label" in result else f"pattern {p}" for p in patterns]
-        axes.secondary_xaxis("top").set_ticks([(p + 0.5) * period for p in patterns], names)
+        axes.secondary_xaxis("top").set_ticks(
+            [(p + 0.5) * period for p in patterns], list(map(literal, names))
+        )
         name = result.file["unit_label"].asstr()[unit] if "unit_label" in result else ""
         axes.set(
-            xlabel="step", ylabel=f"squared error, unit {name or unit}", xlim=(first * period, steps[-1])
+            xlabel="step",
+            ylabel=f"squared error, unit {literal(name) or unit}",
+            xlim=(first * period, steps[-1]),
         )
         axes.set_yscale("log" if (values > 0).any() else "linear")
     sheet.keys = [

@@ -22,7 +22,7 @@ STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "legend.frameon": False,
     "legend.fontsize": 8,
-    "text.parse_math": False,  # a user's $ is a dollar
+    "hatch.linewidth": 0.5,
     "pdf.fonttype": 42,
     "svg.hashsalt": "weightscape",
 }
@@ -31,6 +31,11 @@ FORMATS = (".png", ".svg", ".pdf", ".csv")
 
 def describe(fixed: dict[str, float]) -> str:
     return ", ".join(f"{dim} = {value:.6g}" for dim, value in fixed.items())
+
+
+def literal(text: str) -> str:
+    """matplotlib would read a user's dollars as mathematics."""
+    return text.replace("$", r"\$")
 
 
 def as_text(cell: str) -> str:
@@ -53,7 +58,7 @@ class Sheet:
         for axes in self.axes:
             axes.set_visible(axes.has_data())
         if title or self.caption:
-            self.figure.suptitle("\n".join(filter(None, [title, self.caption])), fontsize=10)
+            self.figure.suptitle("\n".join(filter(None, [literal(title), self.caption])), fontsize=10)
         shown = {name for slab in self.slabs for name in marks(slab)}
         keys = self.keys + [
             Patch(color=colour, label=name) for name, colour in MARKS.items() if name in shown
