@@ -38,9 +38,9 @@ def storage_sheet(request: Request) -> Sheet:
     for axes in sheet.axes[: len(sheet.slabs)]:
         limits = axes.axis()
         if storable.values.any():
-            axes.contourf(
-                *storable.coords, storable.values.T, [0.5, 1.5], colors="none", hatches=["/"]
-            ).set_edgecolor(SET_COLOUR)
+            axes.contourf(*storable.coords, storable.values.T, [0.5, 1.5], colors="none", hatches=["/"]).set(
+                edgecolor=SET_COLOUR, linewidth=0
+            )
         if storable.values.any() and not storable.values.all():
             axes.contour(*storable.coords, storable.values.T, [0.5], colors=SET_COLOUR, linewidths=0.5)
         if in_slice:
