@@ -26,7 +26,8 @@ extern "C" {
 ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
   static std::atomic<long> written = 0;
   const char* room = std::getenv("FAULT_DISK_BYTES");
-  if (room != nullptr && (written += static_cast<long>(size)) > std::atol(room)) return fail(ENOSPC);
+  written += static_cast<long>(size);
+  if (room != nullptr && written > std::atol(room)) return fail(ENOSPC);
   return real<decltype(pwrite)>("pwrite")(file, bytes, size, offset);
 }
 

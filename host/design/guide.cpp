@@ -5,6 +5,7 @@
 
 #include "host/job/runner.hpp"
 #include "host/memory/local_fit.hpp"
+#include "host/memory/receiver.hpp"
 #include "host/memory/resonator.hpp"
 #include "host/spectrum/spectra.hpp"
 
@@ -42,19 +43,25 @@ std::vector<double> point_in(const Structure& structure, const std::vector<doubl
 class Bench {
  public:
   Bench(const Study& study, const Shares& shares, Control& control)
-      : spectra_(study, Family(study, study.memory->inputs)),
+      : spectra_(study),
+        receiver_(study),
         resonator_(study),
         trials_(resonator_.make_trials(Purpose::design, trials_per_point)),
         shares_(shares),
         control_(control) {}
 
-  std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
+  // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of capacity show that
+  // by themselves; without them it takes a receiver.
+  std::vector<double> penalties(Device& device, std::span<const Structure* const> structures,
+                                bool with_receiver) const {
     PointSet points{std::ssize(structures) * std::ssize(shares_), {}};
     for (const Structure* structure : structures) {
       for (const std::vector<double>& share : shares_)
         structure->append_network(point_in(*structure, share, 1.05), points.values);
     }
     const Spectra found = spectra_.compute(device, points, control_);
+    const std::vector<bool> locked =
+        with_receiver ? receiver_.locks(device, points, control_) : std::vector<bool>(points.count, true);
     std::vector<double> result(structures.size());
     for (std::size_t s = 0, cell = 0; s < structures.size(); ++s) {
       double worst = 0;
@@ -63,7 +70,8 @@ class Bench {
             found.period[cell] > 0 ? std::min(0.0, found.whole.exponents[cell]) : found.whole.exponents[cell];
         const double shortfall = std::clamp(chaos_margin - largest, 0.0, 0.5) +
                                  std::clamp(found.conditional.exponents[cell] + sync_margin, 0.0, 0.5);
-        const double fault = found.status[cell] == Status::diverged ? 1 : shortfall;
+        const double fault =
+            found.status[cell] == Status::diverged ? 1 : shortfall + (locked[cell] ? 0 : 0.5);
         worst = std::max(worst, fault);
         result[s] += 30 * fault / static_cast<double>(shares_.size());
       }
@@ -130,6 +138,7 @@ class Bench {
   }
 
   SpectrumEngine spectra_;
+  ReceiverTest receiver_;
   Resonator resonator_;
   Trials trials_;
   const Shares& shares_;
@@ -158,7 +167,7 @@ std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::u
     const Bench bench(study, shares, control_);
     share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
       const auto structures = std::span(group.second).subspan(range.first, range.count);
-      const std::vector<double> penalties = bench.penalties(device, structures);
+      const std::vector<double> penalties = bench.penalties(device, structures, goal_ == Goal::box);
       std::vector<const Structure*> hopeful;
       for (std::size_t s = 0; s < structures.size(); ++s) {
         const bool measure = goal_ == Goal::capacity && penalties[s] < hopeless;

@@ -190,7 +190,7 @@ Study open_study(const std::vector<Activation>& activations, const Study& base) 
   Study study = blank_study(activations, base);
   Names& names = study.memory->inputs;
   for (Affines* numbers : {&study.network.weights, &study.network.bias}) {
-    for (Affine& number : *numbers) number.terms[names.emplace_back(text("v{}", names.size()))] = 1;
+    for (Affine& number : *numbers) number.terms[names.emplace_back(text("v{:03}", names.size()))] = 1;
   }
   // Only quantisation looks at this box, and takes its range from it.
   study.memory->low.assign(names.size(), -1);

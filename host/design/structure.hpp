@@ -53,7 +53,7 @@ std::optional<Structure> structure_of(const Study& study, const DesignSpace& spa
 // The base study with this structure, its numbers rounded to four decimals, and axes over its box.
 Study study_of(const Structure& structure, const Study& base);
 // The base study with these activations, and with every weight and bias a parameter, in the order of
-// append_network. One family of it holds a whole population.
+// append_network, which is also their sorted order. One family of it holds a whole population.
 Study open_study(const std::vector<Activation>& activations, const Study& base);
 
 }  // namespace weightscape

@@ -146,7 +146,7 @@ void Entry::fail(std::string_view cause) const {
 }
 
 void Entry::fail_type(std::string_view expected) const {
-  if (node_->is_string() && parse_number(word()))
+  if (node_->is_string() && parse_number(node_->as_string()->get()))
     fail(text("{} is text, not {}. Remove the quotes.", shown(*node_), expected));
   if (node_->is_value()) fail(text("{} is not {}.", shown(*node_).substr(0, 60), expected));
   fail(text("this is {}, but it must be {}.", node_->is_table() ? "a table" : "a list", expected));

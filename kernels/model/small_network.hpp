@@ -32,8 +32,7 @@ WS_INLINE Pack<Lane, N - First> tail(const Pack<Lane, N>& all) {
 
 // One copy of this serves all kernels, which keeps the build short.
 template <class Lane>
-WS_OUTLINE Response<Lane> activate_one(
-    Activation kind, Lane u) {  // NOLINT(performance-unnecessary-value-param): keeps u in registers
+WS_OUTLINE Response<Lane> activate_one(Activation kind, Lane u) {
   return activate<false>(kind, u);
 }
 

@@ -25,8 +25,7 @@ Contents read(std::string_view table) {
 TEST(Table, ReadsAlikeHoweverItWasSaved) {
   for (const char* table : {
            "a,b\n-0.5,1\n2,0.25\n",
-           "\xEF\xBB\xBF"
-           "a,b\r\n-0.5,1\r\n2,0.25",
+           "\uFEFFa,b\r\n-0.5,1\r\n2,0.25",
            "a,b\r-0.5,1\r2,0.25\r",
            "a;b\n-0,5;1\n2;0,25\n",
            "sep=;\na;b\n-0.5;1\n2;0.25\n",
