@@ -42,9 +42,9 @@ std::vector<double> point_in(const Structure& structure, const std::vector<doubl
 // The kernels for all structures with the same activations.
 class Bench {
  public:
-  Bench(const Study& study, const Shares& shares, Control& control)
+  Bench(const Study& study, Goal goal, const Shares& shares, Control& control)
       : spectra_(study),
-        receiver_(study),
+        receiver_(goal == Goal::box ? std::optional(ReceiverTest(study)) : std::nullopt),
         resonator_(study),
         trials_(resonator_.make_trials(Purpose::design, trials_per_point)),
         shares_(shares),
@@ -52,8 +52,7 @@ class Bench {
 
   // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of capacity show that
   // by themselves; without them it takes a receiver.
-  std::vector<double> penalties(Device& device, std::span<const Structure* const> structures,
-                                bool with_receiver) const {
+  std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
     PointSet points{std::ssize(structures) * std::ssize(shares_), {}};
     for (const Structure* structure : structures) {
       for (const std::vector<double>& share : shares_)
@@ -61,7 +60,7 @@ class Bench {
     }
     const Spectra found = spectra_.compute(device, points, control_);
     const std::vector<bool> locked =
-        with_receiver ? receiver_.locks(device, points, control_) : std::vector<bool>(points.count, true);
+        receiver_ ? receiver_->locks(device, points, control_) : std::vector<bool>(points.count, true);
     std::vector<double> result(structures.size());
     for (std::size_t s = 0, cell = 0; s < structures.size(); ++s) {
       double worst = 0;
@@ -138,7 +137,7 @@ class Bench {
   }
 
   SpectrumEngine spectra_;
-  ReceiverTest receiver_;
+  std::optional<ReceiverTest> receiver_;
   Resonator resonator_;
   Trials trials_;
   const Shares& shares_;
@@ -164,10 +163,10 @@ std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::u
                  .frozen_drive = {}};
     study.memory->bits = 0;
     study.memory->mismatch = 0;
-    const Bench bench(study, shares, control_);
+    const Bench bench(study, goal_, shares, control_);
     share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
       const auto structures = std::span(group.second).subspan(range.first, range.count);
-      const std::vector<double> penalties = bench.penalties(device, structures, goal_ == Goal::box);
+      const std::vector<double> penalties = bench.penalties(device, structures);
       std::vector<const Structure*> hopeful;
       for (std::size_t s = 0; s < structures.size(); ++s) {
         const bool measure = goal_ == Goal::capacity && penalties[s] < hopeless;

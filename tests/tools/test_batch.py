@@ -66,8 +66,12 @@ def jobs(tmp_path_factory):
     run("store", PAPER, "-o", folder / "big.h5", *settings("memory.lattice=150"))
     run("store", PAPER, "-o", folder / "small.h5", *settings("memory.lattice=70"))
     sweep = "axis=[{name = 'memory.snr_db', values = [24, 27, 30]}]"
+    # Long enough to interrupt, however fast the machine.
+    grid = ["map", PAPER, *sides(231, 230)]
+    seconds = summary(*grid, *CPU, "--dry-run")["estimated_seconds"]
+    transient = max(500, int(4500 * 2.2 / seconds) - 4000)
     commands = {
-        "map": ["map", PAPER, *sides(231, 230)],
+        "map": [*grid, *settings(f"run.transient={transient}")],
         "recall": ["recall", folder / "big.h5", folder / "p.csv"],
         "continuous": ["recall", folder / "small.h5", folder / "p.csv", "--continuous"],
         "capacity": ["capacity", PAPER, *settings(sweep, "memory.trials=6000")],
