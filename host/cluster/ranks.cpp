@@ -19,8 +19,8 @@ std::string encode(const T& value) {
 
 template <class T>
 T decode(std::string_view bytes) {
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  T value{};
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
