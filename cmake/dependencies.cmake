@@ -1,11 +1,33 @@
 find_package(Threads REQUIRED)
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
-find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(HDF5 1.10.7 QUIET COMPONENTS C HL)
+find_package(Eigen3 QUIET NO_MODULE)
 # These are used as headers alone, so that a program needs none of them where it runs.
-find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
-find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
-find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
-find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+find_path(FMT_INCLUDE_DIR fmt/core.h)
+find_path(TOML_INCLUDE_DIR toml++/toml.h)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp)
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp)
+find_path(BOOST_INCLUDE_DIR boost/random/sobol.hpp)
+foreach(found HDF5_FOUND Eigen3_FOUND FMT_INCLUDE_DIR TOML_INCLUDE_DIR CLI11_INCLUDE_DIR JSON_INCLUDE_DIR BOOST_INCLUDE_DIR)
+  if(NOT ${found})
+    string(REGEX REPLACE "_.*" "" name ${found})
+    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu, this installs all that the build needs:
+"
+      "  sudo apt install g++ python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev
+"
+      "Without root, make the conda environment of environment.yml.")
+  endif()
+endforeach()
+
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(nanobind CONFIG REQUIRED)
+elseif(WEIGHTSCAPE_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    find_package(nanobind CONFIG QUIET HINTS ${Python_SITELIB})
+  endif()
+endif()
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,5 +1,5 @@
 # Each name has a file in cpu/ and one in cuda/, which instantiate its kernels.
-set(launches spectrum memory)
+set(launches spectrum memory orbit)
 list(TRANSFORM launches REPLACE "(.+)" "cpu/\\1.cpp" OUTPUT_VARIABLE cpu_sources)
 list(TRANSFORM launches REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/cuda/\\1.cu" OUTPUT_VARIABLE cuda_sources)
 list(APPEND cuda_sources ${CMAKE_CURRENT_SOURCE_DIR}/cuda/cuda_device.cu)

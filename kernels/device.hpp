@@ -4,11 +4,12 @@
 #include <variant>
 
 #include "kernels/memory/launch.hpp"
+#include "kernels/orbit/launch.hpp"
 #include "kernels/spectrum/launch.hpp"
 
 namespace weightscape {
 
-using AnyLaunch = std::variant<SpectrumLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
+using AnyLaunch = std::variant<SpectrumLaunch, OrbitLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
 
 // How much a device should be given at a time.
 struct Appetite {

@@ -17,6 +17,10 @@ enum class Stream : std::uint8_t {
   receiver_noise = 5,
   box_points = 6,
   design = 7,
+  further_starts = 8,
+  ensemble = 9,
+  sobol_shift = 10,
+  nudge = 11,
 };
 
 inline namespace WS_TARGET {

@@ -1,8 +1,27 @@
 #include "tools/command.hpp"
 
 #include "host/file/result.hpp"
+#include "host/survey/pick.hpp"
 
 namespace weightscape {
+
+Study Session::study(const std::string& path) const {
+  return study_text ? parse_study(*study_text, "study", settings) : load_study(path, settings);
+}
+
+Study Session::study_at(const std::string& path) { return pick(study(path), picks, devices, control); }
+
+Bank Session::bank(const std::string& study_or_bank) const {
+  if (!study_text) return open_bank(study_or_bank, settings);
+  Bank empty{study(""), {}, {}, {}, {}};
+  require_memory(empty.study, true);
+  return empty;
+}
+
+Patterns Session::patterns(const std::string& source, const Bank& bank) const {
+  const Names& inputs = bank.study.memory->inputs;
+  return pattern_array ? take_patterns(*pattern_array, inputs, control) : read_patterns(source, inputs, control);
+}
 
 void Session::protect(const Names& inputs) const {
   for (const std::string& input : inputs) {
@@ -25,6 +44,24 @@ Command& Command::with(const std::vector<Argument>& more) {
   return *this;
 }
 
+std::vector<Command> library_commands(Session& session) {
+  std::vector<Command> commands;
+  for (const auto make : {spectrum_command, map_command, orbit_command, storage_set_command, store_command, recall_command,
+                          learn_command, capacity_command, design_command, merge_command, repack_command, study_command, info_command, devices_command}) {
+    commands.push_back(make(session));
+  }
+  return commands;
+}
+
+const Command& command_named(const std::vector<Command>& commands, const std::string& name) {
+  Names names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  refuse("there is no command '{}'. {}", name, suggestion(name, names));
+}
+
 Argument study_argument(std::string& path) {
   return {"STUDY", "", "A study file, or a result, which holds its study", &path, true};
 }
@@ -33,6 +70,10 @@ Argument set_option(Session& session) {
   return {"--set", "KEY=VALUE",
           "Override a study key: run.steps=2000, axis.p0.count=64. parameters.p0=0.3 also pins that axis",
           &session.settings};
+}
+
+Argument at_option(Session& session) {
+  return {"--at", "NAME=VALUE,...", "Part of the map: an axis at its nearest value, or sample=3, point=7, start=1, direction=down", &session.picks};
 }
 
 std::vector<Argument> device_options(Session& session) {

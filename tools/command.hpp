@@ -1,15 +1,19 @@
 #pragma once
 
-// A command declares its arguments here, and main.cpp alone turns them into a parser.
+// A command declares its arguments here. main.cpp fills them from a command line, and the library from a call.
 
 #include <functional>
 #include <memory>
 #include <variant>
 
 #include "host/job/file_job.hpp"
+#include "host/memory/bank.hpp"
 #include "tools/report.hpp"
 
 namespace weightscape {
+
+// An int argument is a count, from 1 to this.
+inline constexpr int largest_count = 1 << 30;
 
 struct Argument {
   std::string names;  // "STUDY" for a positional, or "-o,--output"
@@ -21,14 +25,23 @@ struct Argument {
 
 // The options that commands share, and the job's link to the terminal.
 struct Session {
-  Names settings;
+  Names settings, picks;
   DeviceRequest devices;
   std::string output, shard, time_limit;
   Names datasets;
   bool json = false, quiet = false, force = false, restart = false, dry_run = false;
   Control control;
+  // The caller is a program, which may hold the inputs itself, and takes a result that has no output.
+  bool embedded = false;
+  std::optional<std::string> study_text;
+  std::optional<PatternArray> pattern_array;
 
-  [[nodiscard]] Destination destination() const { return {output, force, restart}; }
+  [[nodiscard]] Study study(const std::string& path) const;
+  // The part of it that --at picks.
+  [[nodiscard]] Study study_at(const std::string& path);
+  [[nodiscard]] Bank bank(const std::string& study_or_bank) const;
+  [[nodiscard]] Patterns patterns(const std::string& source, const Bank& bank) const;
+  [[nodiscard]] Destination destination() const { return {output, force, restart, embedded}; }
   [[nodiscard]] Names kept_datasets() const;
   // The time limit counts from here.
   void start_clock();
@@ -50,6 +63,7 @@ struct Command {
 
 Argument study_argument(std::string& path);
 Argument set_option(Session& session);
+Argument at_option(Session& session);
 std::vector<Argument> device_options(Session& session);
 std::vector<Argument> output_options(Session& session, const std::string& value_name, bool required);
 // For commands whose output is a job's checkpoint.
@@ -63,9 +77,16 @@ double parse_duration(std::string_view option, const std::string& limit);
 
 // Runs a job as those options ask, and reports on its result.
 Report run_job_command(Job job, Session& session);
+// An empty report that holds the result.
+Report run_without_file(const Job& job, Session& session);
+
+// All that compute, in the order of the help.
+std::vector<Command> library_commands(Session& session);
+const Command& command_named(const std::vector<Command>& commands, const std::string& name);
 
 Command spectrum_command(Session& session);
 Command map_command(Session& session);
+Command orbit_command(Session& session);
 Command storage_set_command(Session& session);
 Command store_command(Session& session);
 Command recall_command(Session& session);
@@ -74,7 +95,7 @@ Command design_command(Session& session);
 Command capacity_command(Session& session);
 Command merge_command(Session& session);
 Command repack_command(Session& session);
-Command plot_command(Session& session);
+Command study_command(Session& session);
 Command info_command(Session& session);
 Command devices_command(Session& session);
 

@@ -10,20 +10,47 @@ namespace {
 constexpr std::int64_t items_at_once = 1 << 20;
 constexpr std::int64_t most_items_shown = 64;
 
+// For each cell of an ensemble along one short axis, and else over the whole map.
+void add_chance_of_chaos(const Result& result, Report& report) {
+  const Layout& layout = result.layout();
+  const Dimension* axis = layout.outer.size() == 2 && layout.outer[1] == "sample" ? &layout.dimension(layout.outer[0]) : nullptr;
+  if (axis != nullptr && (axis->size > most_items_shown || axis->type != Type::float64)) axis = nullptr;
+  std::vector<double> chances(axis == nullptr ? 1 : axis->size);
+  const std::int64_t each = layout.items() / std::ssize(chances);
+  for_each_range(layout.items(), items_at_once, [&](Range range) {
+    for (std::int64_t item = range.first; const double share : result.file().read<double>("chaotic_share", range))
+      chances[item++ / each] += share;
+  });
+  for (double& chance : chances) chance /= static_cast<double>(each);
+  if (axis != nullptr) report.add(axis->name, axis->coordinates(0, axis->size), {axis->size});
+  report.add("probability_of_chaos", chances, axis == nullptr ? Shape{} : Shape{axis->size});
+}
+
 void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, Report& report) {
   report.add("cells", result.layout().items());
   for (const Status status : {Status::ok, Status::diverged, Status::collapsed}) {
     report.add(std::string(name_of(status)), statuses[static_cast<int>(status)]);
   }
-  if (result.layout().field("positive_count") == nullptr) return;
-  std::int64_t chaotic = 0;
-  for_each_range(result.layout().items(), items_at_once, [&](Range range) {
-    const auto status = result.file().read<std::uint8_t>(status_field, range);
-    const auto positive = result.file().read<std::int16_t>("positive_count", range);
-    // A count is missing from an ok cell only if every exponent computed is positive.
-    for (std::int64_t i = 0; i < range.count; ++i) chaotic += status[i] == 0 && positive[i] != 0 ? 1 : 0;
-  });
-  report.add("chaotic", chaotic);
+  const Layout& layout = result.layout();
+  const auto total = [&](const char* name, const auto& counts) {
+    std::int64_t sum = 0;
+    for_each_range(layout.items(), items_at_once, [&](Range range) {
+      const auto status = result.file().read<std::uint8_t>(status_field, range);
+      const auto values = result.file().read<std::int16_t>(name, range);
+      for (std::int64_t i = 0; i < range.count; ++i) sum += status[i] == 0 && counts(values[i]) ? 1 : 0;
+    });
+    return sum;
+  };
+  const auto is_plain = [&](const char* name) { return layout.field(name) != nullptr && layout.field(name)->inner.empty(); };
+  // A count is missing from an ok cell only if every exponent computed is positive.
+  if (is_plain("positive_count")) report.add("chaotic", total("positive_count", [](int count) { return count != 0; }));
+  if (is_plain("converged")) report.add("converged", total("converged", [](int flag) { return flag == 1; }));
+  if (is_plain("attractor_count")) report.add("multistable", total("attractor_count", [](int count) { return count > 1; }));
+  if (is_plain("attractor") && result.file().has("attractor_number")) {
+    report.add("attractors", layout.dimension("attractor_number").size);
+    report.add("on_none_of_them", total("attractor", [](int number) { return number < 0; }));
+  }
+  if (layout.shard.count == 1 && statuses[pending_status] == 0 && is_plain("chaotic_share")) add_chance_of_chaos(result, report);
 }
 
 void summarise_recall(const Result& result, std::int64_t diverged, Report& report) {
@@ -87,12 +114,9 @@ void add_storage_set(Report& report, const Layout& set) {
       report.add(constant.name, constant.values, {set.extent({"input"})});
   }
   report.add("box_search", set.text_attribute("box_search"));
-  const auto value = [&]<class T>(const char* name, T /*type*/) {
-    return std::get<std::vector<T>>(std::ranges::find(set.constants, name, &Constant::name)->values)[0];
-  };
-  if (value("storable_cells", std::int64_t{}) == 0) {
+  if (set.constant<std::int64_t>("storable_cells")[0] == 0) {
     report.add("note", "the storage set is empty: no cell is both chaotic and followed by a receiver");
-  } else if (value("volume", 0.0) == 0) {
+  } else if (set.constant<double>("volume")[0] == 0) {
     report.add("note", "the storable cells are too scattered to hold a box: try a finer map, or --min-share");
   }
 }
@@ -104,12 +128,17 @@ Report summarise(const Result& result) {
   report.add("file", result.name());
   report.add("kind", result.kind());
   if (layout.shard.count > 1) report.add("shard", text("{}/{}", layout.shard.index, layout.shard.count));
-  if (result.kind() == "map") summarise_map(result, statuses, report);
+  const bool has_cells = result.kind() == "map" || result.kind() == "orbit";
+  if (has_cells) summarise_map(result, statuses, report);
+  if (result.kind() == "spectrum") {
+    const Contents contents = result.contents();
+    add_spectrum(report, contents.layout, contents.values);
+  }
   if (result.kind() == "recall")
     summarise_recall(result, statuses[static_cast<int>(Status::diverged)], report);
   if (result.kind() == "bank") summarise_bank(result, report);
   if (result.kind() == "storage-set") add_storage_set(report, result.with_constants());
-  if (result.kind() != "map" && layout.shard.count == 1 && layout.items() <= most_items_shown) {
+  if (!has_cells && result.kind() != "spectrum" && layout.shard.count == 1 && layout.items() <= most_items_shown) {
     Tile values;
     for (const Field& field : layout.fields) {
       if (result.kind() == "capacity" || field.inner.empty())
@@ -121,6 +150,13 @@ Report summarise(const Result& result) {
   report.add("complete", statuses[pending_status] == 0);
   report.add("device", layout.text_attribute("device"));
   return report;
+}
+
+void add_spectrum(Report& report, const Layout& layout, const Tile& values) {
+  report.add("status", std::string(name_of(Status{values_of<std::uint8_t>(values, status_field)[0]})));
+  Layout brief = layout;
+  std::erase_if(brief.fields, [](const Field& field) { return std::ranges::count(field.inner, "step") > 0; });
+  add_fields(report, brief, values);
 }
 
 void add_fields(Report& report, const Layout& layout, const Tile& values) {

@@ -1,5 +1,7 @@
 // What the commands whose output is a checkpoint have in common.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -105,14 +107,27 @@ std::vector<Argument> job_options(Session& session) {
            &session.dry_run}};
 }
 
+Report run_without_file(const Job& job, Session& session) {
+  if (job.layout.shard.count > 1) refuse("--shard: a part needs an output, for `merge` to read.");
+  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (job.layout.file_bytes() > 0.75 * memory)
+    refuse("the result would take {}, which is too much to hold in memory. Give it an output.", readable_bytes(job.layout.file_bytes()));
+  const Devices devices = open_devices(session.devices, job.cost(), session.control);
+  Report report;
+  report.contents = {job.layout, run_in_memory(job, devices, session.control)};
+  report.contents->layout.attributes["device"] = describe(devices);
+  return report;
+}
+
 Report run_job_command(Job job, Session& session) {
   const Clock::time_point start = Clock::now();
   if (!session.shard.empty()) {
-    if (job.sequential) refuse("--shard: each step of this job needs the one before, so it cannot be split.");
+    if (job.sequential || job.line > 1) refuse("--shard: each step of this job needs the one before, so it cannot be split.");
     job.layout.shard = parse_shard(session.shard);
   }
   job.layout.keep_only(session.kept_datasets());
   if (session.dry_run) return dry_run(job, session);
+  if (session.output.empty() && session.embedded) return run_without_file(job, session);
   if (session.output.empty()) refuse("--output is required, unless this is a --dry-run.");
   if (!run_to_file(std::move(job), session.destination(), session.devices, session.control))
     return Report::none();

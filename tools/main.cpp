@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "host/cluster/link.hpp"
-#include "tools/command.hpp"
+#include "tools/figures.hpp"
 #include "tools/terminal.hpp"
 
 namespace weightscape {
@@ -18,7 +18,7 @@ void declare(CLI::App& parser, const Argument& argument) {
         } else {
           CLI::Option* option = parser.add_option(argument.names, *target, argument.help);
           option->type_name(argument.value_name)->required(argument.required);
-          if constexpr (std::is_same_v<T, int>) option->check(CLI::Range(1, 1 << 30).description(""));
+          if constexpr (std::is_same_v<T, int>) option->check(CLI::Range(1, largest_count).description(""));
           // Or --set would swallow the study's name after it.
           if (std::is_same_v<T, Names> && argument.names.starts_with('-')) option->allow_extra_args(false);
         }
@@ -28,13 +28,11 @@ void declare(CLI::App& parser, const Argument& argument) {
 
 int run(int argc, char** argv, Terminal& terminal) {
   static Session session;  // a signal may come at any time, even after the command
-  std::vector<Command> commands;
-  for (const auto make : {spectrum_command, map_command, storage_set_command, store_command, recall_command,
-                          learn_command, capacity_command, design_command, merge_command, repack_command,
-                          plot_command, info_command, devices_command}) {
-    commands.push_back(
-        make(session).with({{"--json", "", "Print the summary as one JSON object", &session.json},
-                            {"--quiet", "", "No progress and no messages but errors", &session.quiet}}));
+  std::vector<Command> commands = library_commands(session);
+  commands.insert(commands.end() - 3, {plot_command(session), explore_command(session)});
+  for (Command& command : commands) {
+    command.with({{"--json", "", "Print the summary as one JSON object", &session.json},
+                  {"--quiet", "", "No progress and no messages but errors", &session.quiet}});
   }
   CLI::App parser("Explores the weight space of small recurrent networks.", "weightscape");
   parser.set_version_flag("--version", "weightscape " WEIGHTSCAPE_VERSION);
@@ -42,14 +40,11 @@ int run(int argc, char** argv, Terminal& terminal) {
       "Exit status: 0 done, 2 bad input, 75 stopped early and resumable, 1 any other failure.\n"
       "`weightscape COMMAND --help` describes a command.");
   parser.require_subcommand(0, 1);
-  Names names;
   for (const Command& command : commands) {
     CLI::App* sub = parser.add_subcommand(command.name, command.summary)->footer(command.details);
     for (const Argument& argument : command.arguments) declare(*sub, argument);
-    names.push_back(command.name);
   }
-  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0)
-    refuse("there is no command '{}'. {}", argv[1], suggestion(argv[1], names));
+  if (argc > 1 && argv[1][0] != '-') command_named(commands, argv[1]);
   try {
     parser.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

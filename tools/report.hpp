@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "host/file/layout.hpp"
 
 namespace weightscape {
@@ -24,6 +26,7 @@ class Report {
   [[nodiscard]] std::string as_json() const;
 
   int exit_status = 0;
+  std::optional<Contents> contents;  // the result, if no file holds it
 
  private:
   std::vector<std::pair<std::string, Value>> entries_;

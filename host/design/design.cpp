@@ -151,7 +151,7 @@ class Search {
       const Resonator resonator(*study);
       Snapshot unsaved;
       LatticeTrials trials(resonator, "", unsaved, devices_, control_);
-      worth = guess.lattice.empty() ? 1 : static_cast<double>(units_in(largest_like(trials, guess.lattice)));
+      worth = guess.lattice.empty() ? 1 : static_cast<double>(product(largest_like(trials, guess.lattice)));
     }
     // One elder for each wiring, or its variants would crowd out all others.
     const auto twin = std::ranges::find_if(elders_, [&](const Elder& elder) {
@@ -231,13 +231,13 @@ std::optional<Design> design(const Study& base, DesignOptions options, const Des
                       LatticeTrials trials(resonator, "final", checkpoints.snapshot(), devices, control);
                       trials.after_each_piece = [&] { checkpoints.save_if_due([] {}); };
                       found.capacity = measure_capacity(trials);
-                      if (units_in(found.capacity.lattice) > 0) memory.lattice = found.capacity.lattice;
+                      if (product(found.capacity.lattice) > 0) memory.lattice = found.capacity.lattice;
                       memory.tolerance = std::nullopt;  // the base study's was for another noise floor
                     });
   const MeasuredCapacity& capacity = found.capacity;
   output.publish_text(text("# Found by: {} --rounds {}\n# It holds {} patterns at 99% (95% bounds: {} to "
                            "{}), and {:.1f}% of {} fresh points of its box are storable.\n{}\n\n{}",
-                           options.command, found.rounds, units_in(capacity.lattice), capacity.low,
+                           options.command, found.rounds, product(capacity.lattice), capacity.low,
                            capacity.high, 100 * found.box_share, box_checks, identity, to_toml(found.study)),
                       own || destination.force);
   SnapshotFile::discard(output);

@@ -25,6 +25,7 @@ Study blank_study(const std::vector<Activation>& activations, const Study& base)
   Study study;
   study.origin = base.origin;
   study.run = base.run;
+  study.run.continuation.clear();
   study.run.exponents = static_cast<int>(n);
   study.memory = base.memory;
   study.memory->inputs = {};

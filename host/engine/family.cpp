@@ -62,10 +62,8 @@ void Family::fill_slots(const Study& study) {
   for (const Affines* vector : {&network.bias, &network.gain, &network.amplitude}) {
     for (const int i : order_) add((*vector)[i]);
   }
-  for (const int i : order_) {
-    add(network.start.empty() ? Affine{Random(study.run.seed, Stream::start, i).uniform(0).first - 0.5, {}}
-                              : network.start[i]);
-  }
+  const Affines start = start_of(study);
+  for (const int i : order_) add(start[i]);
   add(network.weight_scale);
   add(study.input ? study.input->scale : Affine{});
   first_term_.push_back(static_cast<int>(terms_.size()));
@@ -100,6 +98,15 @@ void Family::classify(const NetworkSpec& network) {
       bare = bare && network.linear[network.activity ? j * n + i : i * n + j].is(0);
     }
     bare_.push_back(bare ? 1 : 0);
+  }
+}
+
+void Family::restore_order(std::span<double> states) const {
+  if (std::ranges::is_sorted(order_)) return;
+  std::vector<double> state(size());
+  for (std::size_t first = 0; first < states.size(); first += state.size()) {
+    std::ranges::copy(states.subspan(first, state.size()), state.begin());
+    for (int i = 0; i < size(); ++i) states[first + order_[i]] = state[i];
   }
 }
 
@@ -144,6 +151,13 @@ Model Family::upload(Workspace& workspace) const {
   model.first_term = workspace.put(first_term_);
   model.terms = workspace.put(terms_);
   return model;
+}
+
+Affines start_of(const Study& study) {
+  Affines start = study.network.start;
+  for (int i = static_cast<int>(start.size()); i < study.network.size; ++i)
+    start.push_back({Random(study.run.seed, Stream::start, i).uniform(0).first - 0.5, {}});
+  return start;
 }
 
 }  // namespace weightscape

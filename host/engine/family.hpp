@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "host/range.hpp"
 #include "host/study/study.hpp"
 #include "kernels/device.hpp"
 
@@ -40,6 +41,8 @@ class Family {
   [[nodiscard]] int size() const { return shape_.size; }
   // The study's number for the kernels' neuron.
   [[nodiscard]] int original(int neuron) const { return order_[neuron]; }
+  // Puts each of these states from the kernels' order into the study's.
+  void restore_order(std::span<double> states) const;
   // Of the Jacobian's block from this neuron on.
   [[nodiscard]] int rank(int first_neuron) const;
   // No state after the first is larger. Infinite if the activations do not confine it.
@@ -69,6 +72,9 @@ class Family {
   double state_bound_ = 0;
 };
 
+// network.start, or else the one that the seed draws.
+Affines start_of(const Study& study);
+
 // Gives the launch memory for this many batches, or else for all its points.
 template <class Launch>
 void reserve_batches(Launch& launch, const Device& device, Workspace& workspace, std::int64_t batches = 0) {
@@ -85,6 +91,19 @@ std::int64_t networks_at_once(const Launch& launch, const Device& device) {
   const Footprint footprint = device.footprint(launch);
   return footprint.lanes * std::max<std::int64_t>(
                                1, device.appetite().bytes / std::max<std::size_t>(64, footprint.batch_bytes));
+}
+
+// Calls visit(workspace, rows) with the launch set up for that many of the points at a time.
+template <class Launch, class Visit>
+void each_launch(Launch& launch, const Family& family, Device& device, const PointSet& points, const Visit& visit) {
+  Workspace shared(device);
+  launch.model = family.upload(shared);
+  for_each_range(points.count, networks_at_once(launch, device), [&](Range rows) {
+    Workspace workspace(device);
+    launch.points = {workspace.put(points.row(rows.first).data(), rows.count * launch.model.parameters), rows.count};
+    reserve_batches(launch, device, workspace);
+    visit(workspace, rows);
+  });
 }
 
 }  // namespace weightscape

@@ -4,14 +4,17 @@
 
 namespace weightscape {
 
-// The source of a map's networks: every combination of the axes' values, the last axis fastest.
+// The cells of some axes: every combination of their values, the last axis fastest. With run.sobol they are
+// that many points of a Sobol sequence instead.
 class Grid {
  public:
   // Parameters that are not among the axes take their fixed values.
   Grid(const Study& study, const Names& parameters, std::vector<Axis> axes);
 
   [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
+  [[nodiscard]] bool is_sobol() const { return sobol_points_ > 0; }
   [[nodiscard]] std::int64_t cells() const;
+  void write_point(std::int64_t cell, double* point) const;
 
   template <class Cells>
   [[nodiscard]] PointSet points(const Cells& cells) const {
@@ -23,11 +26,19 @@ class Grid {
   }
 
  private:
-  void write_point(std::int64_t cell, double* point) const;
+  // Point i of the sequence is the shift, XOR the direction of each bit in i's Gray code.
+  struct SobolAxis {
+    std::uint32_t shift;
+    std::vector<std::uint32_t> directions;
+  };
+
+  [[nodiscard]] double sobol_value(std::size_t axis, std::int64_t cell) const;
 
   std::vector<Axis> axes_;
   std::vector<double> fixed_;
   std::vector<int> parameter_of_axis_;  // -1 for an axis over something else
+  std::int64_t sobol_points_ = 0;
+  std::vector<SobolAxis> sobol_;
 };
 
 // The study's axes over parameters of the network.

@@ -56,7 +56,7 @@ std::vector<double> InputSignal::make(std::int64_t from, std::int64_t to) const 
 const double* InputSignal::window(std::int64_t from, std::int64_t to, Workspace& workspace,
                                   std::vector<double>& storage) const {
   if (!input_) return nullptr;
-  if (!whole_.empty())
+  if (to * std::ssize(order_) <= std::ssize(whole_))
     return workspace.put(whole_.data() + from * std::ssize(order_), (to - from) * std::ssize(order_));
   storage = make(from, to);
   return workspace.put(storage);

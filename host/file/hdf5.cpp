@@ -110,10 +110,6 @@ std::vector<hsize_t> chunk_shape(std::vector<hsize_t> shape) {
 
 }  // namespace
 
-std::int64_t DatasetInfo::size() const {
-  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
-}
-
 Hdf5File::Hdf5File(std::string name, bool writing) : name_(std::move(name)), writing_(writing) {
   start_library();
 }

@@ -18,7 +18,7 @@ struct DatasetInfo {
   bool is_scale = false;
   std::optional<std::int64_t> offset;  // in the file, if its values lie there as they do in memory
 
-  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] std::int64_t size() const { return product(shape); }
 };
 
 enum class Storage : std::uint8_t { contiguous, compressed };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
-#include <numeric>
 
 #include "host/error.hpp"
 
@@ -46,12 +45,9 @@ std::span<const std::byte> bytes_of(const Column& column) {
   return std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, column);
 }
 
-Dimension counting_dimension(std::string name, std::int64_t size) {
-  return {std::move(name), size, Type::int64, [](std::int64_t first, std::int64_t count) {
-            std::vector<std::int64_t> values(count);
-            std::iota(values.begin(), values.end(), first);
-            return Column(std::move(values));
-          }};
+Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t from) {
+  return {std::move(name), size, Type::int64,
+          [from](std::int64_t first, std::int64_t count) { return Column(numbers_from(from + first, count)); }};
 }
 
 Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value) {

@@ -6,8 +6,10 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <stdexcept>
 #include <variant>
 
+#include "host/range.hpp"
 #include "host/text.hpp"
 
 namespace weightscape {
@@ -37,7 +39,7 @@ struct Dimension {
   std::function<Column(std::int64_t first, std::int64_t count)> coordinates;
 };
 
-Dimension counting_dimension(std::string name, std::int64_t size);
+Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t from = 0);
 Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value);
 Dimension dimension_of(std::string name, std::vector<double> values);
 
@@ -78,6 +80,12 @@ struct Layout {
   [[nodiscard]] std::string text_attribute(const std::string& name) const;  // empty if absent
   [[nodiscard]] const Dimension& dimension(std::string_view name) const;
   [[nodiscard]] const Field* field(std::string_view name) const;
+  template <class T>
+  [[nodiscard]] const std::vector<T>& constant(std::string_view name) const {
+    const auto found = std::ranges::find(constants, name, &Constant::name);
+    if (found == constants.end()) throw std::runtime_error(text("the result has no dataset '{}'", name));
+    return std::get<std::vector<T>>(found->values);
+  }
   [[nodiscard]] std::int64_t extent(const Names& names) const;
   [[nodiscard]] std::int64_t items() const { return shard.size(extent(outer)); }
   [[nodiscard]] std::size_t item_bytes(const Field& field) const {
@@ -113,9 +121,18 @@ std::string identity_of(const Layout& layout);
 // The values of some consecutive items, by field.
 using Tile = std::map<std::string, Column, std::less<>>;
 
-struct Range {
-  std::int64_t first = 0, count = 0;
+// A whole result in memory.
+struct Contents {
+  Layout layout;
+  Tile values;  // of its fields
 };
+
+template <class T>
+const std::vector<T>& values_of(const Tile& tile, std::string_view name) {
+  const auto found = tile.find(name);
+  if (found == tile.end()) throw std::logic_error(text("a tile lacks '{}'", name));
+  return std::get<std::vector<T>>(found->second);
+}
 
 // Every job has this field. It is written last, so an item counts as done only once its values are safe.
 inline const std::string status_field = "status";

@@ -51,13 +51,18 @@ Attributes result_attributes(const std::string& kind, const Study& study) {
   return {{"kind", kind}, {"study", to_toml(study)}, {"program_version", WEIGHTSCAPE_VERSION}};
 }
 
-void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
+Attributes stored_attributes(const Layout& layout) {
   Attributes attributes = layout.attributes;
   attributes["format_version"] = format_version;
   Names field_names;
   for (const Field& field : layout.fields) field_names.push_back(field.name);
   if (!field_names.empty()) attributes["item_datasets"] = joined(field_names, " ");
   if (!layout.outer.empty()) attributes["item_dimensions"] = joined(layout.outer, " ");
+  return attributes;
+}
+
+void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
+  Attributes attributes = stored_attributes(layout);
   const bool packed = layout.shard.count > 1;
   if (packed) {
     attributes["shard_index"] = layout.shard.index;
@@ -170,7 +175,7 @@ void Result::read_datasets() {
     require(std::ranges::count(layout_.dimensions, dimension, &Dimension::name) > 0, dimension);
   for (const std::string& dataset : field_names) {
     const Field* field = layout_.field(dataset);
-    require(field != nullptr && DatasetInfo{{}, shapes[dataset], {}, false, {}}.size() ==
+    require(field != nullptr && product(shapes[dataset]) ==
                                     layout_.items() * layout_.extent(field->inner),
             dataset);
   }
@@ -183,6 +188,17 @@ Layout Result::with_constants() const {
                                  {0, layout.extent(constant.dimensions)});
   }
   return layout;
+}
+
+Contents Result::contents() const {
+  require_whole();
+  Contents contents{with_constants(), {}};
+  const Range items{0, layout_.items()};
+  if (const Field* status = layout_.field(status_field)) contents.values[status_field] = read(*status, items);
+  for (const Field& field : layout_.fields) {
+    if (field.name != status_field) contents.values[field.name] = read(field, items);
+  }
+  return contents;
 }
 
 Study Result::study(const Names& settings) const {
@@ -213,10 +229,14 @@ void Result::require_kind(std::string_view wanted, std::string_view remedy) cons
     refuse("{}: it holds a {}, and a {} is needed here. {}", name(), kind(), wanted, remedy);
 }
 
-void Result::require_whole_and_finished() const {
+void Result::require_whole() const {
   if (layout_.shard.count > 1)
     refuse("{}: it is one shard of {}. Join them with `weightscape merge` first.", name(),
            layout_.shard.count);
+}
+
+void Result::require_whole_and_finished() const {
+  require_whole();
   if (const std::int64_t left = pending(); left > 0) {
     refuse("{}: it is unfinished, with {} of {} still pending. Run its command again to finish it.", name(),
            left, layout_.items());

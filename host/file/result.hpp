@@ -12,6 +12,9 @@ Attributes result_attributes(const std::string& kind, const Study& study);
 
 Dimension dimension_of(const Axis& axis);
 
+// The layout's attributes, with those that describe the format.
+Attributes stored_attributes(const Layout& layout);
+
 // Writes everything but the fields' values.
 void write_layout(const Hdf5File& file, const Layout& layout, Storage storage);
 
@@ -26,6 +29,7 @@ class Result {
   // Without its constants' values: see with_constants.
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Layout with_constants() const;
+  [[nodiscard]] Contents contents() const;
   [[nodiscard]] std::string kind() const { return layout_.text_attribute("kind"); }
   [[nodiscard]] Study study(const Names& settings = {}) const;
 
@@ -38,6 +42,7 @@ class Result {
   void require_whole_and_finished() const;
 
  private:
+  void require_whole() const;
   void restore_item_dimensions();
   void read_datasets();
 
@@ -47,12 +52,5 @@ class Result {
 
 // From a study file, or from a result, which holds its study.
 Study load_study(const std::filesystem::path& path, const Names& settings = {});
-
-// Calls visit with consecutive ranges that cover [0, count), each of at most `size`.
-template <class Visit>
-void for_each_range(std::int64_t count, std::int64_t size, const Visit& visit) {
-  for (std::int64_t first = 0; first < count; first += size)
-    visit(Range{first, std::min(size, count - first)});
-}
 
 }  // namespace weightscape

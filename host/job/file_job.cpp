@@ -123,7 +123,7 @@ void publish_result(const Output& output, const Layout& layout) {
 }
 
 bool run_to_file(Job job, const Destination& destination, const DeviceRequest& request, Control& control) {
-  if (!launcher_rank()) {
+  if (destination.alone || !launcher_rank()) {
     run_as_writer(job, nullptr, destination, request, control);
     return true;
   }

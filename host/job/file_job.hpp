@@ -12,6 +12,7 @@ struct Destination {
   std::filesystem::path path;
   bool force = false;    // replace a file that is not this job's
   bool restart = false;  // discard this job's earlier work
+  bool alone = false;    // under an MPI launcher too, this process has the job to itself
 };
 
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.

@@ -33,15 +33,20 @@ void append(std::vector<T>& to, std::vector<T> more) {
 
 void Bank::fit_scale(const PointSet& data) {
   if (!scale.low.empty() || data.count == 0) return;
-  if (size() > 0)
-    refuse(
-        "--scale: the bank's units were stored without it, and patterns cannot be read in two ways. Start a "
-        "new bank.");
-  scale = {std::vector(data.width(), HUGE_VAL), std::vector(data.width(), -HUGE_VAL)};
+  Scale found{std::vector(data.width(), HUGE_VAL), std::vector(data.width(), -HUGE_VAL)};
   for (std::size_t e = 0, width = data.width(); e < data.values.size(); ++e) {
-    scale.low[e % width] = std::min(scale.low[e % width], data.values[e]);
-    scale.high[e % width] = std::max(scale.high[e % width], data.values[e]);
+    found.low[e % width] = std::min(found.low[e % width], data.values[e]);
+    found.high[e % width] = std::max(found.high[e % width], data.values[e]);
   }
+  set_scale(std::move(found));
+}
+
+void Bank::set_scale(Scale given) {
+  if (size() > 0 && given != scale) {
+    refuse("{}: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new bank.",
+           scale.low.empty() ? "--scale" : "--bounds");
+  }
+  scale = std::move(given);
 }
 
 void Scale::apply(PointSet& data, const MemorySpec& box) const {
@@ -175,7 +180,7 @@ Layout bank_layout(Bank bank) {
 }
 
 PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpec& box) {
-  PointSet points{DatasetInfo{{}, counts, {}, false, {}}.size(), {}};
+  PointSet points{product(counts), {}};
   points.values.resize(points.count * counts.size());
   for (std::int64_t unit = 0; unit < points.count; ++unit) {
     std::int64_t rest = unit;

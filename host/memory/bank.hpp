@@ -12,6 +12,7 @@ struct Scale {
   std::vector<double> low, high;
 
   void apply(PointSet& data, const MemorySpec& box) const;
+  bool operator==(const Scale&) const = default;
 };
 
 struct Bank {
@@ -25,6 +26,8 @@ struct Bank {
   [[nodiscard]] std::string digest() const;
   // Takes its scale from the data, unless it has one. Refuses if it holds unscaled units.
   void fit_scale(const PointSet& data);
+  // Refuses if it holds units in another scale, or in none.
+  void set_scale(Scale given);
   // For patterns that have been scaled.
   void require_inside(const Patterns& patterns) const;
   // Scales the prototypes as the bank does, and refuses any outside the box.

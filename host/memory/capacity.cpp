@@ -72,7 +72,7 @@ Layout capacity_layout(const Study& study) {
 Lattice bank_to_try(const Condition& condition, const Lattice& measured) {
   const Lattice& given = condition.study.memory->lattice;
   const Lattice& shape = given.empty() ? measured : given;
-  const std::int64_t units = condition.bank_units.value_or(std::max<std::int64_t>(1, units_in(shape)));
+  const std::int64_t units = condition.bank_units.value_or(std::max<std::int64_t>(1, product(shape)));
   const LatticeChain chain = chain_through(shape, units);
   return chain.at(chain.size() - 1);
 }
@@ -88,7 +88,7 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
       });
   LatticeTrials trials(resonator, condition.name, snapshot, devices, control);
   const MeasuredCapacity measured = measure_capacity(trials);
-  const std::int64_t capacity = units_in(measured.lattice);
+  const std::int64_t capacity = product(measured.lattice);
   const Lattice bank = bank_to_try(condition, measured.lattice);
   const Score score = trials.score(bank, Purpose::bank_check, LatticeTrials::Tolerance::study);
   const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
@@ -114,7 +114,7 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
   put("firing_capacity", measure_firing_capacity(trials, measured.lattice));
   put("weights", weights);
   put("weights_per_pattern", static_cast<double>(weights) / static_cast<double>(capacity));
-  put("bank_units", units_in(bank));
+  put("bank_units", product(bank));
   tile["bank_lattice"] = bank;
   put_rate("bank_accuracy", {score.wrong_best.trials - score.wrong_best.count, score.wrong_best.trials});
   put_rate("miss_rate", score.silent);

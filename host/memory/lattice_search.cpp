@@ -69,8 +69,8 @@ std::optional<Lattice> trade(const Lattice& lattice, std::size_t gains, std::siz
   const std::size_t fine = gains + loses - coarse;
   traded[coarse] += coarse == gains ? step(gains) : -step(loses);
   traded[fine] = 1;
-  traded[fine] = units_in(lattice) * 101 / 100 / units_in(traded) + 1;
-  return units_in(traded) <= most_units ? std::optional(traded) : std::nullopt;
+  traded[fine] = product(lattice) * 101 / 100 / product(traded) + 1;
+  return product(traded) <= most_units ? std::optional(traded) : std::nullopt;
 }
 
 Lattice best_shape(LatticeTrials& trials) {
@@ -99,7 +99,7 @@ LatticeChain::LatticeChain(const std::vector<double>& shape, std::int64_t most_u
     std::size_t next = 0;
     for (std::size_t i = 1; i < inputs_; ++i) next = fullness(i) < fullness(next) ? i : next;
     ++lattice[next];
-    if (units_in(lattice) > most_units) return;
+    if (product(lattice) > most_units) return;
     steps_.push_back(static_cast<std::int32_t>(next));
   }
 }
@@ -115,7 +115,7 @@ std::int64_t LatticeChain::index_for(std::int64_t units) const {
   std::int64_t index = 0;
   for (; index + 1 < size(); ++index) {
     ++lattice[steps_[index]];
-    if (units_in(lattice) > units) break;
+    if (product(lattice) > units) break;
   }
   return index;
 }
@@ -125,7 +125,7 @@ std::int64_t LatticeChain::last_passing(std::int64_t guess,
   std::int64_t passing = -1;
   std::int64_t failing = size();
   const auto close = [&] {
-    return passing >= 0 && failing < size() && units_in(at(failing)) * 100 <= units_in(at(passing)) * 101;
+    return passing >= 0 && failing < size() && product(at(failing)) * 100 <= product(at(passing)) * 101;
   };
   // Strides double away from the guess until the answer is bracketed.
   for (std::int64_t index = guess, stride = guess / 50 + 1; failing - passing > 1 && !close(); stride *= 2) {
@@ -163,8 +163,8 @@ MeasuredCapacity measure_capacity(LatticeTrials& trials) {
       return passes(trials, lattice, Purpose::lattice_check, deviations);
     });
   };
-  const auto units_at = [&](std::int64_t index) { return index < 0 ? 0 : units_in(chain.at(index)); };
-  const std::int64_t index = last_at(chain.index_for(units_in(shape)), 0);
+  const auto units_at = [&](std::int64_t index) { return index < 0 ? 0 : product(chain.at(index)); };
+  const std::int64_t index = last_at(chain.index_for(product(shape)), 0);
   const std::int64_t guess = std::max<std::int64_t>(index, 0);
   MeasuredCapacity measured;
   measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
@@ -178,9 +178,9 @@ MeasuredCapacity measure_capacity(LatticeTrials& trials) {
 std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape) {
   const LatticeChain chain = chain_through(shape, trials.memory().max_units);
   const std::int64_t index = chain.last_passing(
-      chain.index_for(units_in(shape)),
+      chain.index_for(product(shape)),
       [&](const Lattice& lattice) { return passes(trials, lattice, Purpose::lattice_check, 0, true); });
-  return index < 0 ? 0 : units_in(chain.at(index));
+  return index < 0 ? 0 : product(chain.at(index));
 }
 
 }  // namespace weightscape

@@ -11,19 +11,7 @@ namespace {
 
 enum Outcome : std::uint8_t { wrong_best, wrong_winner, silent, false_alarm, first_confusion };
 
-// A stride that is coprime to the count visits every unit equally often, and any first few trials are spread
-// over the whole box.
-std::int64_t visiting_stride(std::int64_t units) {
-  auto stride = static_cast<std::int64_t>(0.6180339887 * static_cast<double>(units));
-  while (std::gcd(stride, units) != 1) ++stride;
-  return stride;
-}
-
 }  // namespace
-
-std::int64_t units_in(const Lattice& lattice) {
-  return std::accumulate(lattice.begin(), lattice.end(), std::int64_t{1}, std::multiplies());
-}
 
 double Rate::bound(double deviations) const {
   const double square = deviations * deviations;
@@ -82,7 +70,7 @@ Score LatticeTrials::score(const Lattice& lattice, Purpose purpose, Tolerance to
       text("{} {} {} {}", condition_, joined(lattice, "x"), static_cast<int>(purpose), firing);
   // Pieces grow, so that a clear case ends early, but only to a second or so of work.
   const auto longest = static_cast<std::int64_t>(
-      std::clamp(3e10 / (resonator_.cost() * static_cast<double>(units_in(lattice))), 256.0, 16384.0));
+      std::clamp(3e10 / (resonator_.cost() * static_cast<double>(product(lattice))), 256.0, 16384.0));
   std::vector<double> counts(first_confusion + lattice.size());
   Score score;
   for (std::int64_t done = 0; done < memory().trials;) {

@@ -8,7 +8,6 @@ namespace weightscape {
 // A count of prototypes for each input.
 using Lattice = std::vector<std::int64_t>;
 
-std::int64_t units_in(const Lattice& lattice);
 
 // How often something happened.
 struct Rate {

@@ -15,11 +15,10 @@ struct Columns {
   std::optional<std::size_t> label, tolerance;
 };
 
-// The table is at its first row.
-Columns find_columns(const TableReader& table, const std::string& source, const Names& inputs,
-                     const Control& control) {
-  const Names& header = table.header();
-  std::vector<std::size_t> spare(table.width());
+// `words` tells which columns of the first row hold text, and `place` is that row's.
+Columns find_columns(const Names& header, const std::vector<bool>& words, const std::string& source,
+                     const std::string& place, const Names& inputs, const Control& control) {
+  std::vector<std::size_t> spare(words.size());
   for (std::size_t column = 0; column < spare.size(); ++column) spare[column] = column;
   const auto claim = [&](const std::string& name) -> std::optional<std::size_t> {
     const bool exact = std::ranges::count(header, name) > 0;
@@ -55,17 +54,14 @@ Columns find_columns(const TableReader& table, const std::string& source, const 
     refuse("{}: the header names some inputs but not {}. It reads: {}.", source, joined(absent),
            joined(header));
   // One column of words beside the inputs can only be the labels.
-  const auto is_word = [&](std::size_t column) {
-    return !table.cell(column).empty() && !table.try_number(column);
-  };
+  const auto is_word = [&](std::size_t column) { return words[column]; };
   if (!columns.label && spare.size() == inputs.size() + 1 && std::ranges::count_if(spare, is_word) == 1) {
     columns.label = *std::ranges::find_if(spare, is_word);
     std::erase(spare, *columns.label);
   }
   if (spare.size() != inputs.size()) {
-    table.fail(
-        text("there are {} columns of values, but {} inputs. Head the columns to use with their names: {}",
-             spare.size(), inputs.size(), joined(inputs)));
+    refuse("{}: there are {} columns of values, but {} inputs. Head the columns to use with their names: {}.",
+             place, spare.size(), inputs.size(), joined(inputs));
   }
   columns.inputs = spare;
   return columns;
@@ -91,7 +87,9 @@ Patterns read_table(const std::string& source, const Names& inputs, const Contro
     if (table.header().empty()) refuse("{}: the file is empty.", source);
     return patterns;
   }
-  const Columns columns = find_columns(table, source, inputs, control);
+  std::vector<bool> words;
+  for (std::size_t column = 0; column < table.width(); ++column) words.push_back(!table.cell(column).empty() && !table.try_number(column));
+  const Columns columns = find_columns(table.header(), words, source, text("{}:{}", source, table.line()), inputs, control);
   do {
     for (const std::size_t column : columns.inputs) patterns.points.values.push_back(table.number(column));
     patterns.lines.push_back(static_cast<std::int32_t>(table.line()));
@@ -109,6 +107,16 @@ Patterns read_table(const std::string& source, const Names& inputs, const Contro
   return patterns;
 }
 
+Patterns with_finite_values(Patterns patterns) {
+  const std::vector<double>& values = patterns.points.values;
+  if (const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
+      bad != values.end()) {
+    refuse("{}: {} is not a finite number.",
+           patterns.place((bad - values.begin()) / static_cast<std::int64_t>(patterns.points.width())), *bad);
+  }
+  return patterns;
+}
+
 Patterns read_dataset(const std::string& source, std::size_t inputs) {
   const std::string path = file_of(source);
   const std::string dataset = source.substr(path.size() + 1);
@@ -122,20 +130,31 @@ Patterns read_dataset(const std::string& source, std::size_t inputs) {
     refuse("{}: its shape is ({}), but it must hold one row of {} numbers for each pattern.", source,
            joined(info.shape), inputs);
   }
-  Patterns patterns{source, {info.shape[0], file.read<double>(dataset)}, {}, {}, {}};
-  const std::vector<double>& values = patterns.points.values;
-  if (const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
-      bad != values.end()) {
-    refuse("{}: {} is not a finite number.",
-           patterns.place((bad - values.begin()) / static_cast<std::int64_t>(inputs)), *bad);
-  }
-  return patterns;
+  return with_finite_values({source, {info.shape[0], file.read<double>(dataset)}, {}, {}, {}});
 }
 
 }  // namespace
 
 std::string Patterns::place(std::int64_t row) const {
   return lines.empty() ? text("{}, row {}", source, row) : text("{}:{}", source, lines[row]);
+}
+
+Patterns take_patterns(const PatternArray& array, const Names& inputs, const Control& control) {
+  const std::string source = "patterns";
+  const std::int64_t rows = array.width > 0 ? std::ssize(array.values) / array.width : 0;
+  const auto fits = [](const auto& list, std::int64_t size) { return list.empty() || std::ssize(list) == size; };
+  if (array.width < 1 || rows * array.width != std::ssize(array.values) || !fits(array.column_names, array.width))
+    refuse("{}: the values or their names do not make rows of {}.", source, array.width);
+  if (!fits(array.labels, rows) || !fits(array.tolerances, rows))
+    refuse("{}: there are {} rows, but {} labels and {} tolerances.", source, rows, array.labels.size(), array.tolerances.size());
+  if (std::ranges::any_of(array.tolerances, [](double tolerance) { return tolerance < 0; }))
+    refuse("{}: a tolerance cannot be negative.", source);
+  const Columns columns = find_columns(array.column_names, std::vector<bool>(array.width), source, source, inputs, control);
+  Patterns patterns{source, {rows, {}}, array.labels, array.tolerances, {}};
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (const std::size_t column : columns.inputs) patterns.points.values.push_back(array.values[row * array.width + column]);
+  }
+  return with_finite_values(std::move(patterns));
 }
 
 std::string file_of(const std::string& source) {

@@ -21,6 +21,16 @@ struct Patterns {
 // position.
 Patterns read_patterns(const std::string& source, const Names& inputs, const Control& control);
 
+// Patterns that a program holds. Each list but the values may be empty.
+struct PatternArray {
+  std::int64_t width = 0;
+  std::vector<double> values;
+  Names column_names, labels;
+  std::vector<double> tolerances;
+};
+
+Patterns take_patterns(const PatternArray& array, const Names& inputs, const Control& control);
+
 // The file that a source names.
 std::string file_of(const std::string& source);
 

@@ -1,6 +1,7 @@
 #include "host/memory/receiver.hpp"
 
-#include "host/file/result.hpp"
+#include <cmath>
+
 #include "kernels/random.hpp"
 
 namespace weightscape {
@@ -17,53 +18,96 @@ const Study& in_double(Study& study) {
   return study;
 }
 
-// It covers the map's own steps. The receiver starts halfway through the transient, and is given the first
-// half of the measured steps as well to lock.
-ReceiverLaunch plan_for(const Study& study, const Family& family) {
-  ReceiverLaunch plan{};
-  plan.in_registers = family.size() <= small_size;
-  plan.switch_on = study.run.transient / 2;
-  plan.settled = study.run.transient + study.run.steps / 2;
-  plan.to = study.run.transient + study.run.steps;
-  plan.noise_length = noise_length;
-  return plan;
+std::vector<double> make_noise(const RunSpec& run, double size) {
+  std::vector<double> noise(noise_length);
+  for (int i = 0; size > 0 && i < noise_length; ++i) noise[i] = size * Random(run.seed, Stream::receiver_noise, i).normal(0).first;
+  return noise;
+}
+
+double cost_of(const Stepper& stepper, const RunSpec& run) {
+  return 2 * stepper.family().step_cost() * static_cast<double>(run.transient + run.steps);
 }
 
 }  // namespace
 
-ReceiverTest::ReceiverTest(Study study)
-    : family_(in_double(study)), plan_(plan_for(study, family_)), input_(study, family_, plan_.to) {
-  for (int i = 0; i < noise_length; ++i)
-    noise_.push_back(faint_noise * Random(study.run.seed, Stream::receiver_noise, i).normal(0).first);
-}
+ReceiverTest::ReceiverTest(Study study, Names parameters)
+    : run_(study.run),
+      stepper_(in_double(study), std::move(parameters), run_.transient + run_.steps),
+      noise_(make_noise(run_, faint_noise)) {}
 
+double ReceiverTest::cost() const { return cost_of(stepper_, run_); }
+
+// It covers the map's own steps. The receiver starts halfway through the transient, and is given the first
+// half of the measured steps as well to lock.
 std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Control& control) const {
   Workspace shared(device);
-  ReceiverLaunch launch = plan_;
-  launch.model = family_.upload(shared);
-  launch.noise = shared.put(noise_);
-  std::vector<double> gaps(points.count);
-  std::vector<double> input_storage;
-  for_each_range(points.count, networks_at_once(launch, device), [&](Range cells) {
-    Workspace workspace(device);
-    launch.points = {workspace.put(points.row(cells.first).data(), cells.count * launch.model.parameters),
-                     cells.count};
-    launch.worst_gap = workspace.reserve<double>(cells.count);
-    reserve_batches(launch, device, workspace);
-    for_each_range(plan_.to, input_.steps_per_launch(launch, device, 2 * family_.step_cost()),
-                   [&](Range steps) {
-                     control.check();
-                     Workspace window(device);
-                     launch.from = steps.first;
-                     launch.to = steps.first + steps.count;
-                     launch.input = input_.window(launch.from, launch.to, window, input_storage);
-                     device.run(launch);
-                   });
-    workspace.get(&gaps[cells.first], launch.worst_gap, cells.count);
+  ReceiverLaunch plan{};
+  plan.switch_on = run_.transient / 2;
+  plan.settled = run_.transient + run_.steps / 2;
+  plan.noise = shared.put(noise_);
+  plan.noise_length = noise_length;
+  plan.relative_noise = true;
+  std::vector<Following> followings(points.count);
+  stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
+    ReceiverLaunch launch = plan;
+    launch.followings = workspace.reserve<Following>(rows.count);
+    stepper_.advance(launch, run_.transient + run_.steps, device, control, [] {});
+    workspace.get(&followings[rows.first], launch.followings, rows.count);
   });
   std::vector<bool> locked;
-  for (const double gap : gaps) locked.push_back(gap < close);
+  for (const Following& one : followings) locked.push_back(one.worst_gap == 0 || one.worst_gap < close * one.size);
   return locked;
+}
+
+ReceiverTrials::ReceiverTrials(const Study& study, Names parameters)
+    : run_(study.run),
+      spec_(study.receiver.value()),
+      stepper_(study, std::move(parameters), run_.transient + run_.steps),
+      noise_(make_noise(run_, spec_.noise_std)) {}
+
+double ReceiverTrials::cost() const { return cost_of(stepper_, run_); }
+
+Synchrony ReceiverTrials::measure(Device& device, const PointSet& points, Control& control) const {
+  const std::int64_t length = run_.steps / spec_.trials;
+  const std::int64_t half = length / 2;
+  const Model& model = stepper_.family().shape();
+  const std::vector<std::int64_t> same_flaws(points.count);
+  Workspace shared(device);
+  ReceiverLaunch plan{};
+  plan.noise = shared.put(noise_);
+  plan.noise_length = noise_length;
+  plan.flaws = {static_cast<std::uint64_t>(run_.seed), 0, spec_.mismatch};
+  plan.flaw_numbers = shared.put(same_flaws);
+  plan.threshold = spec_.threshold;
+  const std::vector<double> zeros(points.count);
+  Synchrony sums{zeros, zeros, zeros, zeros};
+  stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
+    ReceiverLaunch launch = plan;
+    launch.followings = workspace.reserve<Following>(rows.count);
+    std::vector<Following> followings(rows.count);
+    for (int trial = 0; trial < spec_.trials; ++trial) {
+      launch.switch_on = run_.transient + trial * length;
+      launch.settled = launch.switch_on + half;
+      stepper_.advance(launch, launch.switch_on + length, device, control, [] {});
+      workspace.get(followings.data(), launch.followings, rows.count);
+      for (std::int64_t row = rows.first; const Following& one : followings) {
+        const bool locked = one.steps_apart <= static_cast<double>(half);
+        sums.error[row] += one.squares;
+        sums.share[row] += locked ? 1 : 0;
+        sums.time[row] += locked ? one.steps_apart : 0;
+        sums.contraction[row++] += std::log(std::max(1.0, one.first_gap / spec_.threshold));
+      }
+    }
+    control.operations += cost() * static_cast<double>(rows.count);
+  });
+  const auto squares = static_cast<double>(spec_.trials * (length - half) * (model.size - model.drive));
+  for (std::int64_t row = 0; row < points.count; ++row) {
+    sums.error[row] = std::sqrt(sums.error[row] / squares);
+    sums.time[row] = sums.share[row] > 0 ? sums.time[row] / sums.share[row] : HUGE_VAL;
+    sums.share[row] /= spec_.trials;
+    sums.contraction[row] /= spec_.trials;
+  }
+  return sums;
 }
 
 }  // namespace weightscape

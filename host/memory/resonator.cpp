@@ -41,6 +41,10 @@ const MemorySpec& require_memory(const Study& study, bool with_box) {
     refuse("{}: memory.low and memory.high are missing. `weightscape storage-set` finds that box.",
            study.place("memory"));
   }
+  if (study.ensemble) {
+    refuse("{}: a memory is one network, not an ensemble. `weightscape study MAP.h5 --at sample=K` writes "
+           "one as a study.", study.place("ensemble"));
+  }
   if (study.network.drive.size() != 1) {
     refuse("{}: a memory transmits one neuron, but network.drive lists {}.", study.place("network"),
            study.network.drive.size());
@@ -229,18 +233,11 @@ void arrange(Units& units, std::int64_t presentations) {
   std::iota(sorted.begin(), sorted.end(), 0);
   split_into_blocks(sorted, units.prototypes, 0);
   const std::int64_t blocks = count / block_size;  // a partial one stays last
-  auto stride = static_cast<std::int64_t>(0.618 * static_cast<double>(blocks));
-  while (std::gcd(stride, blocks) != 1) ++stride;
+  const std::int64_t stride = visiting_stride(blocks);
   units.order = sorted;
   for (std::int64_t block = 0; block < blocks; ++block) {
     std::copy_n(&sorted[block * stride % blocks * block_size], block_size, &units.order[block * block_size]);
   }
-}
-
-std::vector<std::int64_t> numbers_from(std::int64_t first, std::int64_t count) {
-  std::vector<std::int64_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
 }
 
 }  // namespace weightscape

@@ -88,6 +88,4 @@ class Resonator {
 // scattered order, in which a good unit comes early. It pays only if there are many presentations.
 void arrange(Units& units, std::int64_t presentations);
 
-std::vector<std::int64_t> numbers_from(std::int64_t first, std::int64_t count);
-
 }  // namespace weightscape

@@ -3,28 +3,43 @@
 #include <algorithm>
 
 #include "host/job/runner.hpp"
-#include "host/spectrum/map.hpp"
+#include "host/spectrum/cells.hpp"
+#include "host/survey/coexistence.hpp"
 #include "kernels/random.hpp"
 #include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {
 
-Names datasets_for(const StorageCriteria& criteria) {
-  Names names{status_field, "lyapunov", "lyapunov_error", "conditional", "conditional_error", "period"};
+namespace {
+
+// Without what the test has no use for. Its points come from elsewhere.
+Survey survey_for(Study study, const StorageCriteria& criteria) {
+  if (!criteria.frozen) study.run.frozen_drive.clear();
+  study.receiver.reset();
+  for (const std::string& name : study.used_parameters()) study.parameters.try_emplace(name, NAN);
+  return {study, {}};
+}
+
+}  // namespace
+
+Names datasets_for(const StorageCriteria& criteria, const Study& study) {
+  Names names{study.run.starts > 1 ? run_status_field : status_field, "lyapunov", "lyapunov_error", "conditional", "conditional_error", "period"};
   if (criteria.frozen) names.emplace_back("frozen_positive_count");
   return names;
 }
 
 StorageTest::StorageTest(const Study& study, const StorageCriteria& criteria)
-    : study_(study),
+    : survey_(survey_for(study, criteria)),
       criteria_(criteria),
       bias_(finite_run_bias(static_cast<double>(study.run.steps), study.network.size, study.run.single)),
-      receiver_(study) {}
+      receiver_(survey_.open_study(), survey_.parameters()) {}
 
-std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra, const PointSet& points,
+std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra, const PointSet& own,
                                              Control& control) const {
+  const PointSet points = survey_.with_every_start(survey_.points_at(own));
+  const int starts = survey_.study().run.starts;
   const auto leading = [&](const char* name) {
-    const auto& values = std::get<std::vector<double>>(spectra.at(name));
+    const auto& values = values_of<double>(spectra, name);
     return
         [&values, width = values.size() / points.count](std::int64_t cell) { return values[cell * width]; };
   };
@@ -32,10 +47,10 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   const auto largest_error = leading("lyapunov_error");
   const auto conditional = leading("conditional");
   const auto conditional_error = leading("conditional_error");
-  const auto& status = std::get<std::vector<std::uint8_t>>(spectra.at(status_field));
-  const auto& period = std::get<std::vector<std::int16_t>>(spectra.at("period"));
+  const auto& status = values_of<std::uint8_t>(spectra, spectra.contains(run_status_field) ? run_status_field : status_field);
+  const auto& period = values_of<std::int16_t>(spectra, "period");
   const auto passes_frozen = [&](std::int64_t cell) {
-    const auto& counts = std::get<std::vector<std::int16_t>>(spectra.at("frozen_positive_count"));
+    const auto& counts = values_of<std::int16_t>(spectra, "frozen_positive_count");
     const std::size_t levels = counts.size() / points.count;
     return std::ranges::all_of(std::span(counts).subspan(cell * levels, levels),
                                [](int count) { return count == 0; });
@@ -54,30 +69,33 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
     candidates.add(points.row(cell));
   }
   const std::vector<bool> locked = receiver_.locks(device, candidates, control);
-  std::vector<std::uint8_t> storable(points.count);
-  for (std::size_t i = 0; i < cells.size(); ++i) storable[cells[i]] = locked[i] ? 1 : 0;
+  std::vector<int> passes(own.count);
+  std::vector<std::uint8_t> storable(own.count);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (locked[i] && ++passes[cells[i] / starts] == starts) storable[cells[i] / starts] = 1;
+  }
   return storable;
 }
 
 double StorageTest::share_of_box(const Names& inputs, const std::vector<double>& low,
                                  const std::vector<double>& high, int checks, bool edges,
                                  const Devices& devices, Control& control) const {
-  const SpectrumEngine engine(study_);
-  const Names& parameters = engine.family().parameters();
+  const Study& study = survey_.study();
+  const CellEngine engine(survey_);
+  const Names parameters = study.used_parameters();
   std::atomic<std::int64_t> passed = 0;
   share_work(devices, checks, 64, control, [&](Device& device, Range range) {
     PointSet points{range.count, {}};
     for (std::int64_t number = range.first; number < range.first + range.count; ++number) {
       for (const std::string& name : parameters) {
         const auto i = std::ranges::find(inputs, name) - inputs.begin();
-        double share = Random(study_.run.seed, Stream::box_points, number).uniform(i).first;
+        double share = Random(study.run.seed, Stream::box_points, number).uniform(i).first;
         if (edges && number % 4 == 0) share = std::clamp(3 * share - 1, 0.0, 1.0);
         points.values.push_back(i < std::ssize(inputs) ? std::lerp(low[i], high[i], share)
-                                                       : study_.fixed_value(name));
+                                                       : study.fixed_value(name));
       }
     }
-    const Tile spectra = map_cells(engine, criteria_.frozen ? study_.run.frozen_drive : std::vector<double>(),
-                                   device, points, control);
+    const Tile spectra = engine.compute(device, survey_.with_every_start(survey_.points_at(points)), control);
     passed += std::ranges::count(judge(device, spectra, points, control), 1);
   });
   return static_cast<double>(passed) / checks;

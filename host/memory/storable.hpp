@@ -2,7 +2,7 @@
 
 #include "host/job/job.hpp"
 #include "host/memory/receiver.hpp"
-#include "host/spectrum/spectra.hpp"
+#include "host/survey/survey.hpp"
 
 namespace weightscape {
 
@@ -13,16 +13,16 @@ struct StorageCriteria {
 };
 
 // The map's datasets that the criteria need.
-Names datasets_for(const StorageCriteria& criteria);
+Names datasets_for(const StorageCriteria& criteria, const Study& study);
 
 // Decides whether networks can store a pattern: chaotic, and followed by a receiver.
 class StorageTest {
  public:
   StorageTest(const Study& study, const StorageCriteria& criteria);
 
-  [[nodiscard]] double receiver_cost() const { return receiver_.cost(); }
-  // From the map's values for these points.
-  std::vector<std::uint8_t> judge(Device& device, const Tile& spectra, const PointSet& points,
+  [[nodiscard]] double receiver_cost() const { return receiver_.cost() * survey_.study().run.starts; }
+  // From the map's values for these points of the study's parameters. Every start must pass.
+  std::vector<std::uint8_t> judge(Device& device, const Tile& spectra, const PointSet& own,
                                   Control& control) const;
   // The share of random points in a box that pass, since periodic windows hide between a map's cells.
   // With `edges`, some of them lie on its faces and corners.
@@ -30,7 +30,7 @@ class StorageTest {
                       int checks, bool edges, const Devices& devices, Control& control) const;
 
  private:
-  Study study_;
+  Survey survey_;
   StorageCriteria criteria_;
   double bias_;
   ReceiverTest receiver_;

@@ -24,11 +24,25 @@ Study checked_study(const Result& map, const Names& settings, const StorageOptio
   if (!(options.criteria.chaos_margin >= 0 && options.criteria.sync_margin >= 0))
     refuse("a margin cannot be negative.");
   const Study mapped = map.study();
+  if (mapped.ensemble) {
+    refuse("{0}: it maps an ensemble, and a storage set is one network's. Map one sample: `weightscape study {0} "
+           "--at sample=K` writes its study.", map.name());
+  }
+  if (mapped.run.sobol > 0)
+    refuse("{}: its Sobol points have no cells from which to build a box. Map it again with run.sobol = 0.", map.name());
+  if (!mapped.run.continuation.empty()) {
+    refuse("{}: its cells depend on those before them, and a pattern's do not. Map it again with run.starts in "
+           "place of run.continuation.", map.name());
+  }
+  for (const Axis& axis : parameter_axes(mapped)) {
+    if (!map.file().has(axis.name) || map.file().read<double>(axis.name) != std::get<0>(dimension_of(axis).coordinates(0, axis.count)))
+      refuse("{}: its axis '{}' is no longer that of its study. Use the whole map.", map.name(), axis.name);
+  }
   if (mapped.network.drive.empty())
     refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
   if (options.criteria.frozen && mapped.run.frozen_drive.empty())
     refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
-  for (const std::string& name : datasets_for(options.criteria)) {
+  for (const std::string& name : datasets_for(options.criteria, mapped)) {
     if (map.layout().field(name) == nullptr)
       refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
   }
@@ -98,12 +112,10 @@ void StorageSet::pin_axes(const Study& mapped) {
   for (const Axis& axis : parameter_axes(mapped)) {
     stride /= axis.count;
     if (axis.count == 1 && study_.axis(axis.name) != nullptr) {
-      study_.parameters[axis.name] = axis.value(0);
-      std::erase_if(study_.axes, [&](const Axis& other) { return other.name == axis.name; });
+      study_.pin(axis.name, axis.value(0));
     } else if (study_.axis(axis.name) == nullptr) {
       double& pinned = study_.parameters.at(axis.name);
-      const std::int64_t nearest = std::ranges::min(
-          numbers_from(0, axis.count), {}, [&](std::int64_t i) { return std::abs(axis.value(i) - pinned); });
+      const std::int64_t nearest = axis.nearest(pinned);
       if (std::abs(axis.value(nearest) - pinned) > 1e-9 * std::max(1.0, std::abs(pinned))) {
         refuse("--set parameters.{}={}: the map has no cells there. The nearest value is {}.", axis.name,
                pinned, axis.value(nearest));
@@ -159,7 +171,7 @@ std::vector<std::uint8_t> StorageSet::judge_cells(const Devices& devices, Contro
   std::vector<std::uint8_t> storable(cells());
   std::atomic<std::int64_t> done = 0;
   for_each_range(cells(), cells_at_once, [&](Range read) {
-    const Tile spectra = read_cells(datasets_for(options_.criteria), read);
+    const Tile spectra = read_cells(datasets_for(options_.criteria, study_), read);
     share_work(devices, read.count, 1024, control, [&](Device& device, Range range) {
       const Items items{{read.first + range.first, range.count}, {}};
       std::ranges::copy(test_.judge(device, part_of(spectra, read.count, range), grid.points(items), control),
@@ -215,19 +227,18 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
     });
     Names dimensions = inputs;
     dimensions.insert(dimensions.end(), field->inner.begin(), field->inner.end());
-    if (!field->inner.empty())
-      layout.dimensions.push_back(dimension_of("drive_level", study_.run.frozen_drive));
+    for (const std::string& inner : field->inner) {
+      if (std::ranges::count(layout.dimensions, inner, &Dimension::name) == 0) layout.dimensions.push_back(map_.layout().dimension(inner));
+    }
     layout.constants.push_back({name, dimensions, field->description, std::move(counts)});
   }
   add_axes(layout, study_, axes_);
+  if (const std::optional<Study> boxed = study_with_box(layout)) layout.attributes["boxed_study"] = to_toml(*boxed);
   return layout;
 }
 
 std::optional<Study> study_with_box(const Layout& set) {
-  const auto corner = [&](const char* name) {
-    return std::get<std::vector<double>>(std::ranges::find(set.constants, name, &Constant::name)->values);
-  };
-  if (std::isnan(corner("low")[0])) return std::nullopt;
+  if (std::isnan(set.constant<double>("low")[0])) return std::nullopt;
   Study study = parse_study(set.text_attribute("study"));
   MemorySpec& memory = study.memory ? *study.memory : study.memory.emplace();
   // The study's own order of inputs stands, since pattern files may go by position.
@@ -238,8 +249,8 @@ std::optional<Study> study_with_box(const Layout& set) {
   memory.low = memory.high = {};
   for (const std::string& name : memory.inputs) {
     const auto a = std::ranges::find(set.outer, name) - set.outer.begin();
-    memory.low.push_back(corner("low")[a]);
-    memory.high.push_back(corner("high")[a]);
+    memory.low.push_back(set.constant<double>("low")[a]);
+    memory.high.push_back(set.constant<double>("high")[a]);
     study.parameters.try_emplace(name, std::midpoint(memory.low.back(), memory.high.back()));
   }
   return study;

@@ -2,122 +2,158 @@
 
 #include <algorithm>
 
-#include "host/engine/grid.hpp"
 #include "host/file/result.hpp"
+#include "host/spectrum/cells.hpp"
+#include "host/spectrum/history.hpp"
+#include "host/survey/coexistence.hpp"
+#include "host/survey/continuation.hpp"
 
 namespace weightscape {
 namespace {
 
-Layout map_layout(const Study& study, const SpectrumEngine& engine) {
-  Layout layout;
-  layout.attributes = result_attributes("map", study);
-  layout.dimensions = {counting_dimension("exponent", engine.whole_width())};
-  layout.fields = {
-      {"lyapunov", Type::float64, {"exponent"}, "Lyapunov exponent (nats per step)"},
-      {"lyapunov_error", Type::float64, {"exponent"}, "standard error of the Lyapunov exponent"},
-      {"positive_count", Type::int16, {}, "positive exponents"},
-      {"kaplan_yorke", Type::float64, {}, "Kaplan-Yorke dimension"},
-      {"ks_entropy", Type::float64, {}, "sum of the positive exponents (nats per step)"},
-      {"period", Type::int16, {}, "period (0 if none up to 64)"},
-  };
-  if (engine.conditional_width() > 0) {
-    layout.dimensions.push_back(counting_dimension("conditional_exponent", engine.conditional_width()));
-    layout.fields.insert(
-        layout.fields.end(),
-        {
-            {"conditional", Type::float64, {"conditional_exponent"}, "conditional exponent (nats per step)"},
-            {"conditional_error",
-             Type::float64,
-             {"conditional_exponent"},
-             "standard error of the conditional exponent"},
-            {"conditional_positive_count", Type::int16, {}, "positive conditional exponents"},
-        });
-  }
-  if (!study.run.frozen_drive.empty()) {
-    layout.dimensions.push_back(dimension_of("drive_level", study.run.frozen_drive));
-    layout.fields.insert(layout.fields.end(), {
-                                                  {"frozen",
-                                                   Type::float64,
-                                                   {"drive_level", "conditional_exponent"},
-                                                   "exponent with the drive frozen (nats per step)"},
-                                                  {"frozen_positive_count",
-                                                   Type::int16,
-                                                   {"drive_level"},
-                                                   "positive exponents with the drive frozen"},
-                                              });
-  }
-  layout.fields.push_back(
-      {status_field, Type::uint8, {}, "status (0 ok, 1 diverged, 2 collapsed, 255 pending)"});
-  return layout;
-}
+// Enough that those which need the same length of run fill their lanes.
+constexpr std::int64_t cells_to_a_target = 1024;
+constexpr std::int64_t default_states = 1000;
+constexpr double most_unasked_bytes = 2e9;
 
-void add_frozen(Tile& tile, const SpectrumEngine& engine, const std::vector<double>& levels, Device& device,
-                const PointSet& points, Control& control) {
-  const std::int64_t width = engine.conditional_width();
-  const std::int64_t count = std::ssize(levels);
-  std::vector<double> exponents(points.count * count * width);
-  std::vector<std::int16_t> positive(points.count * count);
-  for (std::int64_t level = 0; level < count; ++level) {
-    const SpectrumColumns frozen = engine.compute_frozen(device, points, levels[level], control);
-    for (std::int64_t cell = 0; cell < points.count; ++cell) {
-      std::copy_n(&frozen.exponents[cell * width], width, &exponents[(cell * count + level) * width]);
-      positive[cell * count + level] = frozen.positive_count[cell];
+// All that a job over a survey computes. An item has one run for each start or direction, or just one.
+class Mapper {
+ public:
+  Mapper(const Study& study, std::vector<Axis> axes, bool keeps_states)
+      : survey_(study, std::move(axes)), keeps_states_(keeps_states) {
+    if (keeps_states || is_continued() || run_.starts > 1 || maps_starts(survey_))
+      orbits_.emplace(survey_.open_study(), survey_.parameters());
+  }
+
+  [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] const SpectrumEngine& spectra() const { return cells_.spectra(); }
+  [[nodiscard]] std::int64_t runs() const { return is_continued() ? directions : run_.starts; }
+  [[nodiscard]] std::int64_t line() const { return is_continued() ? survey_.grid().axes().back().count : 1; }
+  [[nodiscard]] double cost() const {
+    const int passes = (keeps_states_ ? 1 : 0) + (is_continued() ? 1 : 0) + (tells_attractors() ? 1 : 0);
+    return static_cast<double>(runs()) * (cells_.cost() + (orbits_ ? passes * orbits_->cost() : 0));
+  }
+
+  Layout prepare(const std::string& kind, Control& control) {
+    Layout layout;
+    layout.attributes = result_attributes(kind, survey_.study());
+    cells_.describe(layout);
+    if (keeps_states_ || tells_attractors()) layout.dimensions.push_back(counting_dimension("neuron", survey_.study().network.size));
+    if (keeps_states_) {
+      layout.dimensions.push_back(counting_dimension("time", run_.steps, run_.transient));
+      layout.fields.push_back({"state", Type::float64, {"time", "neuron"}, "state"});
+    }
+    if (tells_attractors()) layout.fields.push_back({"mean_state", Type::float64, {"neuron"}, "mean state"});
+    if (run_.starts == 1 && !is_continued() && !keeps_states_ && maps_starts_alone(survey_)) {
+      basins_ = find_attractors(survey_, spectra(), *orbits_, control);
+      describe_basins(layout, *basins_);
+    }
+    if (run_.starts > 1) describe_starts(layout, run_.starts);
+    if (is_continued()) describe_runs(layout, dimension_of("direction", {1, -1}));
+    if (shares_chaos()) layout.fields.push_back({"chaotic_share", Type::float64, {}, "share that is chaotic"});
+    describe_items(layout);
+    return layout;
+  }
+
+  Tile compute(Device& device, const Items& items, Control& control) const {
+    const PointSet points =
+        is_continued() ? continued_points(survey_, *orbits_, numbers_from(items.range.first, items.range.count), device, control)
+                       : survey_.with_every_start(survey_.points(items));
+    Tile tile = cells_.compute(device, points, control);
+    if (keeps_states_) tile["state"] = orbits_->states(device, points, control);
+    if (tells_attractors()) add_attractors(tile, orbits_->signatures(device, points, control), run_.starts, basins_);
+    if (shares_chaos()) add_chaotic_share(tile, runs());
+    if (runs() > 1) fold_statuses(tile, runs());
+    if (survey_.grid().is_sobol()) add_axis_values(tile, points);
+    return tile;
+  }
+
+ private:
+  [[nodiscard]] bool is_continued() const { return !run_.continuation.empty() && !survey_.grid().axes().empty(); }
+  [[nodiscard]] bool tells_attractors() const { return is_continued() || run_.starts > 1 || maps_starts(survey_); }
+  [[nodiscard]] bool shares_chaos() const { return run_.starts > 1 || survey_.study().ensemble || survey_.grid().is_sobol(); }
+
+  void describe_items(Layout& layout) const {
+    const Study& study = survey_.study();
+    const Grid& grid = survey_.grid();
+    if (static_cast<double>(grid.cells()) * static_cast<double>(survey_.samples()) > static_cast<double>(most_cells))
+      refuse("{}: the samples of all cells are more than the limit of 2^40.", study.place("ensemble"));
+    if (study.ensemble) layout.dimensions.push_back(counting_dimension("sample", survey_.samples()));
+    if (grid.is_sobol()) layout.dimensions.push_back(counting_dimension("point", grid.cells()));
+    add_axes(layout, study, grid.axes());
+    if (grid.is_sobol()) {  // the axes turn from dimensions into fields
+      for (const std::string& name : layout.outer) layout.fields.push_back({name, Type::float64, {}, name});
+      layout.dimensions.erase(layout.dimensions.begin(), layout.dimensions.begin() + std::ssize(layout.outer));
+      layout.outer = {"point"};
+    }
+    if (study.ensemble) layout.outer.emplace_back("sample");
+  }
+
+  void add_axis_values(Tile& tile, const PointSet& points) const {
+    for (const Axis& axis : survey_.grid().axes()) {
+      const auto column = std::ranges::find(survey_.parameters(), axis.name) - survey_.parameters().begin();
+      std::vector<double> values;
+      for (std::int64_t row = 0; row < points.count; row += runs()) values.push_back(points.row(row)[column]);
+      tile[axis.name] = std::move(values);
     }
   }
-  tile["frozen"] = std::move(exponents);
-  tile["frozen_positive_count"] = std::move(positive);
-}
 
-Tile to_tile(Spectra spectra) {
-  std::vector<std::uint8_t> status(spectra.status.size());
-  std::ranges::transform(spectra.status, status.begin(),
-                         [](Status value) { return static_cast<std::uint8_t>(value); });
-  Tile tile;
-  tile["lyapunov"] = std::move(spectra.whole.exponents);
-  tile["lyapunov_error"] = std::move(spectra.whole.errors);
-  tile["positive_count"] = std::move(spectra.whole.positive_count);
-  tile["conditional"] = std::move(spectra.conditional.exponents);
-  tile["conditional_error"] = std::move(spectra.conditional.errors);
-  tile["conditional_positive_count"] = std::move(spectra.conditional.positive_count);
-  tile["kaplan_yorke"] = std::move(spectra.dimension);
-  tile["ks_entropy"] = std::move(spectra.entropy);
-  tile["period"] = std::move(spectra.period);
-  tile[status_field] = std::move(status);
-  return tile;
-}
+  Survey survey_;
+  const RunSpec& run_ = survey_.study().run;
+  CellEngine cells_{survey_};
+  bool keeps_states_;
+  std::optional<OrbitEngine> orbits_;
+  std::optional<Attractors> basins_;
+};
 
-Job job_over(const Study& study, const std::vector<Axis>& axes, const Control& control) {
-  const auto engine = std::make_shared<const SpectrumEngine>(study);
-  const auto grid = std::make_shared<const Grid>(study, engine->family().parameters(), axes);
-  const std::vector<double>& levels = study.run.frozen_drive;
+Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Control& control) {
+  const Survey& survey = mapper->survey();
+  const Study& study = survey.study();
   Job job;
-  job.layout = map_layout(study, *engine);
-  add_axes(job.layout, study, axes);
-  note_ignored_axes(study, axes, control);
-  job.unit = "cells";
-  job.item_cost = engine->cost() + engine->frozen_cost() * static_cast<double>(levels.size());
-  job.granule = [engine](const Device& device) { return engine->lanes(device); };
-  job.networks_per_item = study.network.size <= small_size ? 1 : std::min(study.network.size, 32);
-  job.compute = [engine, grid, levels](Device& device, const Items& cells, Control& running) {
-    return map_cells(*engine, levels, device, grid->points(cells), running);
+  job.layout = mapper->prepare(kind, control);
+  note_ignored_axes(study, survey.grid().axes(), control);
+  job.unit = study.ensemble ? "samples" : "cells";
+  job.item_cost = mapper->cost();
+  job.line = mapper->line();
+  job.granule = [mapper](const Device& device) {
+    const std::int64_t lanes = mapper->spectra().lanes(device);
+    return mapper->line() * (lanes / std::gcd(lanes, mapper->runs()));
+  };
+  job.networks_per_item = mapper->runs() * (study.network.size <= small_size ? 1 : std::min(study.network.size, 32));
+  job.scratch_bytes = static_cast<double>(mapper->runs() * std::ssize(survey.parameters())) * sizeof(double);
+  if (study.run.target_error > 0) job.least_items = (cells_to_a_target + mapper->runs() - 1) / mapper->runs();
+  job.compute = [mapper](Device& device, const Items& items, Control& running) {
+    return mapper->compute(device, items, running);
   };
   return job;
 }
 
 }  // namespace
 
-Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device,
-               const PointSet& points, Control& control) {
-  Tile tile = to_tile(engine.compute(device, points, control));
-  if (!frozen_levels.empty()) add_frozen(tile, engine, frozen_levels, device, points, control);
-  return tile;
+Job map_job(const Study& study, Control& control) {
+  return job_over(std::make_shared<Mapper>(study, parameter_axes(study), false), "map", control);
 }
 
-Job map_job(const Study& study, const Control& control) {
-  return job_over(study, parameter_axes(study), control);
+Job spectrum_job(const Study& study, Control& control, std::optional<std::int64_t> window) {
+  const auto mapper = std::make_shared<Mapper>(study, std::vector<Axis>(), false);
+  Job job = job_over(mapper, "spectrum", control);
+  if (window) add_history(job, mapper->survey(), mapper->spectra(), *window);
+  return job;
 }
 
-Job spectrum_job(const Study& study, const Control& control) { return job_over(study, {}, control); }
+Job orbit_job(Study study, Control& control) {
+  const std::vector<Axis> axes = parameter_axes(study);
+  if (!axes.empty() && !study.places.contains("run.steps")) study.run.steps = default_states;
+  study.run.frozen_drive.clear();
+  study.receiver.reset();
+  Job job = job_over(std::make_shared<Mapper>(study, axes, true), "orbit", control);
+  if (job.layout.outer.size() > 1 && job.layout.file_bytes() > most_unasked_bytes &&
+      !study.place("run.steps").starts_with("--set ")) {
+    refuse("{}: the orbits of all its cells would take {}. Choose some with --at {}=VALUE, or say how many states "
+           "to keep with --set run.steps=N.", study.origin, readable_bytes(job.layout.file_bytes()), job.layout.outer.back());
+  }
+  return job;
+}
 
 void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes) {
   std::vector<Dimension> outer;

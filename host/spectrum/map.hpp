@@ -6,14 +6,14 @@
 namespace weightscape {
 
 // The spectra of every cell of the study's axes over parameters.
-Job map_job(const Study& study, const Control& control);
+Job map_job(const Study& study, Control& control);
 
-// The same for the one network at [parameters].
-Job spectrum_job(const Study& study, const Control& control);
+// The same for the one network at [parameters]. With a window, also its exponents in each window of so many
+// steps, or of a default length for 0.
+Job spectrum_job(const Study& study, Control& control, std::optional<std::int64_t> window = {});
 
-// All that a map holds, for these points.
-Tile map_cells(const SpectrumEngine& engine, const std::vector<double>& frozen_levels, Device& device,
-               const PointSet& points, Control& control);
+// A map that also keeps each cell's states after the transient.
+Job orbit_job(Study study, Control& control);
 
 // The layout's dimensions for these axes. Refuses an axis that has the name of one of its datasets.
 void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes);

@@ -11,6 +11,7 @@ struct SpectrumColumns {
   int width = 0;
   std::vector<double> exponents, errors;
   std::vector<std::int16_t> positive_count;
+  std::vector<double> growth;  // if kept: in nats, cell by exponent by block
 };
 
 struct Spectra {
@@ -18,6 +19,19 @@ struct Spectra {
   std::vector<double> dimension, entropy;
   std::vector<std::int16_t> period;
   std::vector<Status> status;
+  std::vector<double> last_state;  // if kept: cell by neuron
+
+  // Takes these cells' values from the rows of another, whose spectra may be wider.
+  void replace(const std::vector<std::int64_t>& cells, const Spectra& rows);
+};
+
+// A run that differs from the study's. It has the same transient.
+struct Stretch {
+  std::int64_t steps = 0;
+  std::int64_t blocks = 32;
+  std::int64_t first_input = 0;  // the step of the input signal at which it begins
+  bool keep_growth = false, keep_state = false;
+  bool is_progress = true;
 };
 
 // Computes a study's spectra at any points. Threads may share it, each with its own device.
@@ -34,7 +48,10 @@ class SpectrumEngine {
   [[nodiscard]] double frozen_cost() const { return cost_of(frozen_plan(0)); }
   [[nodiscard]] int lanes(const Device& device) const { return device.footprint(plan_).lanes; }
 
-  Spectra compute(Device& device, const PointSet& points, Control& control) const;
+  Spectra compute(Device& device, const PointSet& points, Control& control) const {
+    return compute(device, points, control, {.steps = plan_.schedule.steps});
+  }
+  Spectra compute(Device& device, const PointSet& points, Control& control, const Stretch& stretch) const;
   // The response's spectrum with the drive held at a level.
   SpectrumColumns compute_frozen(Device& device, const PointSet& points, double level,
                                  Control& control) const;
@@ -42,10 +59,10 @@ class SpectrumEngine {
  private:
   [[nodiscard]] SpectrumLaunch frozen_plan(double level) const;
   [[nodiscard]] double cost_of(const SpectrumLaunch& plan) const;
-  Spectra settle(const SpectrumLaunch& plan, Device& device, const PointSet& points, Control& control) const;
-  Spectra run(const SpectrumLaunch& plan, Device& device, const PointSet& points, Control& control,
-              bool is_progress) const;
-  void advance(SpectrumLaunch launch, Device& device, Control& control, bool is_progress) const;
+  Spectra settle(SpectrumLaunch plan, Device& device, const PointSet& points, Control& control, Stretch stretch) const;
+  Spectra run(SpectrumLaunch launch, Device& device, const PointSet& points, Control& control,
+              const Stretch& stretch) const;
+  void advance(SpectrumLaunch launch, Device& device, Control& control, const Stretch& stretch) const;
 
   Family family_;
   InputSignal input_;

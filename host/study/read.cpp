@@ -9,6 +9,7 @@
 
 #include "host/error.hpp"
 #include "host/study/arrays.hpp"
+#include "host/study/read_run.hpp"
 
 namespace weightscape {
 namespace {
@@ -59,7 +60,7 @@ double read_snr(const Entry& entry) {
   return none ? HUGE_VAL : entry.number();
 }
 
-Axis read_axis(const Entry& entry) {
+Axis read_axis(const Entry& entry, bool sobol) {
   entry.allow_only({"name", "from", "to", "count", "values"});
   const Entry name = entry.require("name", "It is the parameter that the axis sweeps.");
   Axis axis;
@@ -79,24 +80,24 @@ Axis read_axis(const Entry& entry) {
     constexpr std::string_view remedy = "An axis needs from, to and count, or else values.";
     axis.from = entry.require("from", remedy).number();
     axis.to = entry.require("to", remedy).number();
-    const Entry count = entry.require("count", remedy);
-    axis.count = count.integer(1, most_cells);
+    axis.count = sobol && !entry.find("count") ? 2 : entry.require("count", remedy).integer(1, most_cells);
     if (axis.count == 1 && axis.from != axis.to)
-      count.fail("one value cannot include both ends. Raise the count, or give values.");
+      entry.require("count", remedy).fail("one value cannot include both ends. Raise the count, or give values.");
     if (!std::isfinite(axis.to - axis.from)) entry.fail("the range is too wide.");
   }
   if (axis.sweeps_memory()) check_memory_axis(name, axis);
   return axis;
 }
 
-void read_axes(const Entry& axes, Study& study) {
+void read_axes(const Entry& axes, bool sobol, Study& study) {
   if (axes.node().is_table()) axes.fail("write [[axis]], with double brackets, above each axis.");
   double cells = 1;
   for (const Entry& entry : axes.items()) {
-    Axis axis = read_axis(entry);
+    Axis axis = read_axis(entry, sobol);
     if (study.axis(axis.name) != nullptr) entry.fail(text("there is already an axis '{}'.", axis.name));
-    if (study.axes.size() == most_axes) entry.fail(text("a study has at most {} axes.", most_axes));
-    cells *= static_cast<double>(axis.count);
+    if (std::ssize(study.axes) == (sobol ? most_sobol_axes : most_axes))
+      entry.fail(text("a study has at most {} axes, or {} with run.sobol.", most_axes, most_sobol_axes));
+    cells *= sobol ? 1 : static_cast<double>(axis.count);
     if (cells > static_cast<double>(most_cells))
       entry.fail(text("the axes make {:.3g} cells, and the limit is 2^40.", cells));
     study.places["axis." + axis.name] = entry.place();
@@ -143,12 +144,23 @@ std::vector<int> read_drive(const Entry& entry, int size) {
   return drive;
 }
 
-NetworkSpec read_network(const Entry& table, bool has_memory, AffineReader& reader) {
-  table.allow_only({"weights", "weight_scale", "activation", "form", "bias", "linear", "gain", "amplitude",
-                    "start", "drive"});
-  NetworkSpec network;
+// With network.size, one weight stands for all, and the default is 0.
+Matrix<Affine> read_weights(const Entry& table, AffineReader& reader) {
+  const auto size_entry = table.find("size");
+  const auto size = static_cast<std::size_t>(size_entry ? size_entry->integer(1, most_neurons) : 0);
+  if (size_entry && !table.find("weights")) return {size, size, Affines(size * size)};
   Matrix<Affine> weights =
       reader.array(table.require("weights", "Give one row for each neuron, or a CSV file."), 0);
+  if (!size_entry || weights.rows == size) return weights;
+  if (weights.rows != 1) size_entry->fail(text("network.weights has {} rows. Remove one of the two.", weights.rows));
+  return {size, size, Affines(size * size, weights.values[0])};
+}
+
+NetworkSpec read_network(const Entry& table, bool has_memory, AffineReader& reader) {
+  table.allow_only({"weights", "weight_scale", "activation", "form", "bias", "linear", "gain", "amplitude",
+                    "start", "drive", "size"});
+  NetworkSpec network;
+  Matrix<Affine> weights = read_weights(table, reader);
   const std::size_t size = weights.rows;
   network.size = static_cast<int>(size);
   network.weights = std::move(weights.values);
@@ -175,31 +187,6 @@ NetworkSpec read_network(const Entry& table, bool has_memory, AffineReader& read
   return network;
 }
 
-RunSpec read_run(const Entry& table, const NetworkSpec& network) {
-  table.allow_only({"transient", "steps", "precision", "seed", "exponents", "frozen_drive", "escape"});
-  RunSpec run;
-  run.exponents = network.size;
-  if (const auto entry = table.find("transient")) run.transient = entry->integer(0, most_steps);
-  if (const auto entry = table.find("steps")) run.steps = entry->integer(1, most_steps);
-  if (const auto entry = table.find("precision")) run.single = entry->choice({"double", "single"}) == 1;
-  if (const auto entry = table.find("seed")) run.seed = entry->integer(0, INT64_MAX);
-  if (const auto entry = table.find("exponents"); entry && entry->node().value_or(std::string()) != "all") {
-    run.exponents = static_cast<int>(entry->integer(1, network.size));
-  }
-  if (const auto entry = table.find("frozen_drive")) {
-    run.frozen_drive = read_list(*entry);
-    if (!run.frozen_drive.empty() && network.drive.empty())
-      entry->fail("there is no drive to hold. Set network.drive.");
-  }
-  if (const auto entry = table.find("escape")) {
-    run.escape = entry->number();
-    const double most = run.single ? 1e30 : 1e300;
-    if (run.escape <= 0 || run.escape > most)
-      entry->fail(text("it must be above 0 and at most {} in this precision.", most));
-  }
-  return run;
-}
-
 InputSpec read_input(const Entry& table, const Study& study, AffineReader& reader) {
   table.allow_only({"weights", "signal", "scale"});
   InputSpec input;
@@ -221,6 +208,8 @@ InputSpec read_input(const Entry& table, const Study& study, AffineReader& reade
     input.signal = static_cast<InputSpec::Signal>(signal->choice({"uniform", "normal"}));
     return input;
   }
+  if (study.run.target_error > 0)
+    signal->fail("run.target_error needs a signal without an end. Use uniform or normal, or a fixed run.");
   Matrix<double> samples = read_numbers(*signal);
   if (samples.rows == 1 && input.channels == 1) std::swap(samples.rows, samples.columns);
   if (samples.columns != matrix.columns) {
@@ -331,7 +320,7 @@ void check_all_used(const Study& study, const Entry& root) {
 Study parse_study(std::string_view toml, const std::string& origin, const Names& settings) {
   const toml::table document = parse_document(toml, origin, settings);
   const Entry root(document, "", origin);
-  root.allow_only({"network", "input", "parameters", "axis", "run", "memory"});
+  root.allow_only({"network", "input", "parameters", "axis", "run", "ensemble", "receiver", "memory"});
   Study study;
   study.origin = origin;
   for (const std::string& key : root.keys()) study.places[key] = root.require(key, "").place();
@@ -348,7 +337,10 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
       declared.push_back(name);
     }
   }
-  if (const auto axes = root.find("axis")) read_axes(*axes, study);
+  const toml::table defaults;
+  const Entry run = root.find("run").value_or(Entry(defaults, "run", origin));
+  study.run.sobol = read_sobol(run);
+  if (const auto axes = root.find("axis")) read_axes(*axes, study.run.sobol > 0, study);
   for (const Axis& axis : study.axes) declare(axis.name);
   if (const auto table = root.find("memory")) {
     study.memory = read_memory(*table);
@@ -358,8 +350,10 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
   AffineReader reader(declared, study.places);
   study.network = read_network(root.require("network", "A study needs a [network] table."),
                                study.memory.has_value(), reader);
-  const toml::table defaults;
-  study.run = read_run(root.find("run").value_or(Entry(defaults, "run", origin)), study.network);
+  if (const auto table = root.find("ensemble")) study.ensemble = read_ensemble(*table, reader);
+  study.run = read_run(run, study);
+  if (const auto steps = run.find("steps")) study.places["run.steps"] = steps->place();
+  if (const auto table = root.find("receiver")) study.receiver = read_receiver(*table, study);
   if (const auto table = root.find("input")) study.input = read_input(*table, study, reader);
   check_all_used(study, root);
   return study;

@@ -1,6 +1,7 @@
 #include "host/study/study.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "host/error.hpp"
@@ -19,6 +20,15 @@ double Axis::value(std::int64_t index) const {
   if (index > 0 && index == count - 1) return to;
   return index == 0 ? from
                     : static_cast<double>(index) * ((to - from) / static_cast<double>(count - 1)) + from;
+}
+
+std::int64_t Axis::nearest(double wanted) const {
+  if (!values.empty()) {
+    const auto distance = [&](double value) { return std::abs(value - wanted); };
+    return std::ranges::min_element(values, {}, distance) - values.begin();
+  }
+  const double share = from == to ? 0 : std::clamp((wanted - from) / (to - from), 0.0, 1.0);
+  return std::llround(share * static_cast<double>(count - 1));
 }
 
 const std::string& Study::place(const std::string& key) const {
@@ -42,7 +52,14 @@ Names Study::used_parameters() const {
   }
   collect(network.weight_scale);
   if (input) collect(input->scale);
+  if (ensemble) collect(ensemble->spread);
   return {names.begin(), names.end()};
+}
+
+void Study::pin(const std::string& name, double value) {
+  parameters[name] = value;
+  if (run.continuation == name) run.continuation.clear();
+  std::erase_if(axes, [pinned = name](const Axis& axis) { return axis.name == pinned; });
 }
 
 double Study::fixed_value(const std::string& name) const {

@@ -14,6 +14,7 @@ namespace weightscape {
 
 inline constexpr int most_neurons = 256;
 inline constexpr int most_axes = 8;
+inline constexpr int most_sobol_axes = 64;
 inline constexpr std::int64_t most_cells = std::int64_t{1} << 40;
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 50;
 inline constexpr std::size_t most_study_bytes = std::size_t{16} << 20U;
@@ -51,6 +52,7 @@ struct Axis {
   std::vector<double> values;  // if empty, evenly spaced
 
   [[nodiscard]] double value(std::int64_t index) const;
+  [[nodiscard]] std::int64_t nearest(double wanted) const;
   [[nodiscard]] bool sweeps_memory() const { return name.starts_with("memory."); }
 };
 
@@ -62,6 +64,24 @@ struct RunSpec {
   int exponents = 0;  // at most the number of neurons
   std::vector<double> frozen_drive;
   double escape = 1e12;
+  double target_error = 0;  // 0 for a run of fixed length
+  std::int64_t max_steps = 0;
+  int starts = 1;
+  double start_spread = 1;
+  std::string continuation{};  // the last axis, or empty
+  std::int64_t sobol = 0;    // points in place of the grid, or 0
+};
+
+struct EnsembleSpec {
+  std::int64_t samples = 100;
+  Affine spread;
+  bool wired_only = false;  // weights that are 0 stay so
+};
+
+struct ReceiverSpec {
+  double noise_std = 0, mismatch = 0;
+  double threshold = 0;
+  int trials = 8;
 };
 
 struct MemorySpec {
@@ -86,12 +106,16 @@ struct Study {
   std::map<std::string, double> parameters;
   std::vector<Axis> axes;
   RunSpec run;
+  std::optional<EnsembleSpec> ensemble;
+  std::optional<ReceiverSpec> receiver;
   std::optional<MemorySpec> memory;
 
   [[nodiscard]] const std::string& place(const std::string& key) const;
   [[nodiscard]] const Axis* axis(std::string_view name) const;
   // The names that the network's numbers depend on, sorted.
   [[nodiscard]] Names used_parameters() const;
+  // Gives a parameter one value, in place of any axis over it.
+  void pin(const std::string& name, double value);
   // A parameter's value in [parameters]. Refuses if there is none.
   [[nodiscard]] double fixed_value(const std::string& name) const;
 };

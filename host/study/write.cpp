@@ -109,6 +109,31 @@ void write_run(const RunSpec& run, Writer& out) {
   out.key("exponents", literal(run.exponents));
   if (!run.frozen_drive.empty()) out.key("frozen_drive", list(run.frozen_drive));
   out.key("escape", literal(run.escape));
+  if (run.target_error > 0) {
+    out.key("target_error", literal(run.target_error));
+    out.key("max_steps", literal(run.max_steps));
+  }
+  if (run.starts > 1) {
+    out.key("starts", literal(run.starts));
+    out.key("start_spread", literal(run.start_spread));
+  }
+  if (!run.continuation.empty()) out.key("continuation", literal(run.continuation));
+  if (run.sobol > 0) out.key("sobol", literal(run.sobol));
+}
+
+void write_ensemble(const EnsembleSpec& ensemble, Writer& out) {
+  out.table("[ensemble]");
+  out.key("samples", literal(ensemble.samples));
+  out.key("spread", literal(ensemble.spread));
+  out.key("connections", ensemble.wired_only ? "\"wired\"" : "\"all\"");
+}
+
+void write_receiver(const ReceiverSpec& receiver, Writer& out) {
+  out.table("[receiver]");
+  out.key("noise_std", literal(receiver.noise_std));
+  out.key("mismatch", literal(receiver.mismatch));
+  out.key("threshold", literal(receiver.threshold));
+  out.key("trials", literal(receiver.trials));
 }
 
 void write_memory(const MemorySpec& memory, Writer& out) {
@@ -142,6 +167,8 @@ std::string to_toml(const Study& study) {
   for (const auto& [name, value] : study.parameters) out.key(name, literal(value));
   for (const Axis& axis : study.axes) write_axis(axis, out);
   write_run(study.run, out);
+  if (study.ensemble) write_ensemble(*study.ensemble, out);
+  if (study.receiver) write_receiver(*study.receiver, out);
   if (study.memory) write_memory(*study.memory, out);
   return out.toml();
 }

@@ -6,18 +6,6 @@
 
 namespace weightscape {
 
-// Feeds each network's drive, with noise, to a copy of it, from step `from` to `to`. The copy starts from 0
-// at step `switch_on`, and is compared with the transmitter from step `settled` on.
-struct ReceiverLaunch : NetworkLaunch {
-  std::int64_t from, to;
-  std::int64_t switch_on, settled;
-  const double* input;  // V u(t) from step `from` on, or null
-  const double*
-      noise;  // noise_length values, a power of two, used in turn; relative to the size of the state
-  int noise_length;
-  double* worst_gap;  // in any response neuron, over the size of the state; written at `to`
-};
-
 struct Presentation {
   int period;
   double noise_variance;  // fixed, and
@@ -33,6 +21,30 @@ struct Flaws {
   std::uint64_t seed;
   double quantum;   // they are rounded to multiples of this, unless it is 0,
   double mismatch;  // and then get Gaussian error of this size
+};
+
+// How a receiver has followed its transmitter since it was switched on. A gap is the largest distance between
+// them in any response neuron.
+struct Following {
+  double first_gap;
+  double steps_apart;         // until the gap was last above the threshold
+  double worst_gap, squares;  // once settled; the squares are summed over the steps and response neurons
+  double size;                // of the transmitter's state
+};
+
+// Feeds each network's drive, with noise, to a copy of it, from step `from` to `to`. The copy starts from 0
+// at step `switch_on`, and counts as settled from step `settled` on.
+struct ReceiverLaunch : NetworkLaunch {
+  std::int64_t from, to;
+  std::int64_t switch_on, settled;
+  const double* input;  // V u(t) from step `from` on, or null
+  const double* noise;  // noise_length values, a power of two, used in turn
+  int noise_length;
+  bool relative_noise;  // it is a share of the size of the state
+  Flaws flaws;
+  const std::int64_t* flaw_numbers;
+  double threshold;
+  Following* followings;  // kept up from launch to launch
 };
 
 // Makes the noisy signal of each point. `signals` holds period + 1 samples of each, in the run's precision,

@@ -14,66 +14,93 @@ class Receivers {
   WS_INLINE Receivers(const ReceiverLaunch& launch, Arena& arena, Team team)
       : launch_(launch),
         team_(team),
-        network_(launch.model, arena, team),
-        state_{network_.vector(arena), network_.vector(arena), Lane(0.0), Lane(0.0)},
-        saved_(arena.take<State>(1)) {}
+        transmitter_(launch.model, arena, team),
+        receiver_(launch.model, arena, team),
+        sent_(transmitter_.vector(arena)),
+        received_(transmitter_.vector(arena)),
+        saved_(arena.take<Saved>(1)) {}
 
   WS_OUTLINE void run(std::int64_t index) {
     const FlawedBatch<Lane> batch(launch_.model, launch_.points, index);
-    const int n = network_.size();
-    network_.load(batch, launch_.from == 0);
+    const int n = transmitter_.size();
+    transmitter_.load(batch, launch_.from == 0);
+    receiver_.load(FlawedBatch<Lane>(launch_.model, launch_.points, index, launch_.flaws, launch_.flaw_numbers),
+                   launch_.from == 0);
     if (launch_.from == 0) {
-      network_.each_neuron([&](int i) { network_.put(state_.sent, i, batch.number(Slots{n}.start(i))); });
-      clear_state(network_, state_.received);
+      transmitter_.each_neuron([&](int i) { transmitter_.put(sent_, i, batch.number(Slots{n}.start(i))); });
     } else {
-      state_ = *saved_;
+      sent_ = saved_->sent;
+      received_ = saved_->received;
+      size_ = saved_->size;
     }
+    // A launch is short enough for single precision to count its steps and to sum its squares.
+    Lane worst(0.0);
+    Lane squares(0.0);
+    Lane first(0.0);
+    Lane apart(0.0);
     for (std::int64_t t = launch_.from; t < launch_.to; ++t) {
       const double* input = launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * n;
-      if (t >= launch_.switch_on) receive(t, input);
-      network_.step(state_.sent, input);
-      if (t >= launch_.settled) compare();
+      if (t == launch_.switch_on) clear_state(receiver_, received_);
+      if (t >= launch_.switch_on) {
+        const Lane gap = compare(t >= launch_.settled, squares);
+        if (t == launch_.switch_on) first = gap;
+        if (t >= launch_.settled) worst = larger(worst, gap);
+        apart = select(gap <= Lane(launch_.threshold), apart, Lane(static_cast<double>(t + 1 - launch_.from)));
+        receive(t, input);
+      }
+      transmitter_.step(sent_, input);
     }
     team_.sync();
     if (team_.rank() != 0) return;
-    *saved_ = state_;
+    *saved_ = {sent_, received_, size_};
     for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
-      const double gap = lane_of(state_.gap, lane);
-      launch_.worst_gap[batch.network(lane)] = gap == 0 ? 0 : gap / lane_of(state_.size, lane);
+      Following& so_far = launch_.followings[batch.network(lane)];
+      if (launch_.from <= launch_.switch_on) so_far = {lane_of(first, lane), 0, 0, 0, 0};
+      so_far.worst_gap = larger<double>(so_far.worst_gap, lane_of(worst, lane));
+      so_far.squares += lane_of(squares, lane);
+      so_far.size = lane_of(size_, lane);
+      if (lane_of(apart, lane) > 0)
+        so_far.steps_apart = static_cast<double>(launch_.from - launch_.switch_on) + lane_of(apart, lane);
     }
   }
 
  private:
-  struct State {
+  struct Saved {
     Vector sent, received;
-    Lane gap, size;
+    Lane size;
   };
 
   WS_INLINE void receive(std::int64_t t, const double* input) {
     const int drive = launch_.model.drive;
-    network_.each_neuron([&](int i) {
+    receiver_.each_neuron([&](int i) {
       if (i >= drive) return;
       const Lane noise(launch_.noise[(t * drive + i) & (launch_.noise_length - 1)]);
-      state_.size = larger(state_.size, magnitude(state_.sent[i]));
-      network_.put(state_.received, i, mul_add(noise, state_.size, state_.sent[i]));
+      size_ = larger(size_, magnitude(sent_[i]));
+      receiver_.put(received_, i, launch_.relative_noise ? mul_add(noise, size_, sent_[i]) : noise + sent_[i]);
     });
-    network_.step(state_.received, input);
+    receiver_.step(received_, input);
   }
 
-  WS_INLINE void compare() {
-    network_.each_neuron([&](int i) {
+  // The largest gap in any response neuron, which is infinite if one is not a number.
+  WS_INLINE Lane compare(bool settled, Lane& squares) {
+    Lane largest(0.0);
+    receiver_.each_neuron([&](int i) {
       if (i < launch_.model.drive) return;
-      const Lane gap = magnitude(state_.received[i] - state_.sent[i]);
-      state_.gap = larger(state_.gap, select(gap < Lane(infinity), gap, Lane(infinity)));
-      state_.size = larger(state_.size, magnitude(state_.sent[i]));
+      const Lane gap = smaller(magnitude(received_[i] - sent_[i]), Lane(infinity));
+      largest = larger(largest, gap);
+      if (!settled) return;
+      squares = mul_add(gap, gap, squares);
+      size_ = larger(size_, magnitude(sent_[i]));
     });
+    return largest;
   }
 
   const ReceiverLaunch& launch_;
   Team team_;
-  Network network_;
-  State state_;
-  State* saved_;
+  Network transmitter_, receiver_;  // they differ in their weights alone, so they may share what is parked
+  Vector sent_, received_;
+  Lane size_{0.0};
+  Saved* saved_;
 };
 
 template <>

@@ -41,6 +41,10 @@ struct LargeNetwork {
   WS_INLINE void each_neuron(const Body& body) const {
     for (int i = 0; i < n; ++i) body(i);
   }
+  // Each neuron is visited by one of them, the same one every time.
+  WS_INLINE void each_own_neuron(const auto& body) const {
+    for (int i = team.rank(); i < n; i += team.size()) body(i);
+  }
   [[nodiscard]] WS_INLINE Vector vector(Arena& arena) const { return arena.take<Lane>(n); }
   [[nodiscard]] WS_INLINE const Lane& weight(int i, int j) const { return weights[j * n + i]; }
   [[nodiscard]] WS_INLINE Lane linear_entry(int i, int j) const {

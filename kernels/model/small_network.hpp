@@ -67,6 +67,7 @@ struct SmallNetwork {
   WS_INLINE static void each_neuron(const Body& body) {
     for_each_index<N>([&](auto index) { body(decltype(index)::value); });
   }
+  WS_INLINE static void each_own_neuron(const auto& body) { each_neuron(body); }
   WS_INLINE static Vector vector(Arena& /*arena*/) { return Vector(0.0); }
   WS_INLINE static void assign(Vector& to, const Vector& from) { to = from; }
   WS_INLINE static void put(Vector& x, int i, const Lane& value) { x[i] = value; }

@@ -52,7 +52,7 @@ class SpectrumCells {
       } else {
         iterate<false>(t, static_cast<int>(end - t));
       }
-      end_segment(t, end);
+      end_segment(batch, t, end);
       t = end;
     }
     team_.sync();
@@ -161,13 +161,14 @@ class SpectrumCells {
     check_escape();
   }
 
-  WS_OUTLINE void end_segment(std::int64_t begin, std::int64_t end) {
+  WS_OUTLINE void end_segment(const Batch<Lane>& batch, std::int64_t begin, std::int64_t end) {
     const Schedule& schedule = launch_.schedule;
     const std::int64_t block = block_at(schedule, begin);
     if (block >= 0) {
       const auto steps = static_cast<int>(end - begin);
-      whole_.report(tallies_, steps, end == run_end(schedule));
-      conditional_.report(tallies_ + launch_.whole.computed, steps, end == run_end(schedule));
+      const bool euclidean = end == run_end(schedule) || launch_.whole.growth != nullptr;
+      whole_.report(tallies_, steps, euclidean);
+      conditional_.report(tallies_ + launch_.whole.computed, steps, euclidean);
     }
     if (end != block_start(schedule, block + 1)) return;
     if (block < 0) {
@@ -176,6 +177,7 @@ class SpectrumCells {
     } else {
       const std::int64_t start = block_start(schedule, block);
       for (int k = team_.rank(); k < tally_count(); k += team_.size()) {
+        if (launch_.whole.growth != nullptr) write_growth(launch_, batch, tallies_[k], k, block);
         tallies_[k].close_block(static_cast<double>(start - schedule.warm_up),
                                 static_cast<double>(end - start));
       }
@@ -207,6 +209,12 @@ class SpectrumCells {
     });
     const Mask cycling = orbit_.cycling & every_lane<Lane>(autonomous);
     const Mask regular = orbit_.confined & every_lane<Lane>(autonomous) & (cycling | (largest < Lane(0.0)));
+    if (launch_.last_state != nullptr) {
+      network_.each_own_neuron([&](int i) {
+        for (int l = 0; l < lanes && batch.holds(l); ++l)
+          launch_.last_state[batch.network(l) * network_.size() + i] = lane_of(orbit_.x[i], l);
+      });
+    }
     const Lane period = find_period(network_, orbit_.x, orbit_.anchor, largest, regular);
     if (team_.rank() != 0) return;
     const Outcome<Lane> outcome{orbit_.confined, cycling, Mask(whole_.doubtful() | conditional_.doubtful()),
@@ -240,7 +248,7 @@ struct NoSpectrum {
   template <bool Plain>
   WS_INLINE void rescale() {}
   WS_INLINE void begin_measuring() {}
-  WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*last*/) {}
+  WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}
   [[nodiscard]] WS_INLINE MaskOf<Lane> doubtful() const { return every_lane<Lane>(false); }
 };
 

@@ -306,7 +306,7 @@ class Compounds {
         [&](auto& volume, auto order) { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
   }
 
-  WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*last*/) {
+  WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*euclidean*/) {
     Lane before(0.0);
     each_volume([&](auto& volume, auto order) {
       constexpr int k = decltype(order)::value;

@@ -103,14 +103,14 @@ class Frame {
     team_.sync();
   }
 
-  WS_OUTLINE void report(Tally<Lane>* tallies, int /*steps*/, bool last) {
+  WS_OUTLINE void report(Tally<Lane>* tallies, int /*steps*/, bool euclidean) {
     if (k_ == 0) return;
-    if (last) measure_lengths();
+    if (euclidean) measure_lengths();
     team_.sync();
     for (int j = team_.rank(); j < k_; j += team_.size()) {
       tallies[j].add(
-          mul_add(doublings_[j], Lane(ln2), logarithm(last ? growth_[j] * multiplier_[j] : growth_[j])));
-      growth_[j] = Lane(1.0);
+          mul_add(doublings_[j], Lane(ln2), logarithm(euclidean ? growth_[j] * multiplier_[j] : growth_[j])));
+      growth_[j] = euclidean ? Lane(1.0) / larger(Lane(L::epsilon), multiplier_[j]) : Lane(1.0);
       doublings_[j] = Lane(0.0);
     }
     team_.sync();

@@ -25,6 +25,7 @@ struct SpectrumRequest {
   double* exponents;
   double* errors;
   std::int16_t* positive_count;
+  double* growth;  // in nats: cell by reported exponent by block, or null
 };
 
 // Iteration t carries the tangent vectors through step t - 1 and then takes the orbit's step t, so a run has
@@ -55,6 +56,7 @@ struct SpectrumLaunch : NetworkLaunch {
   double* entropy;
   std::int16_t* period;
   Status* status;
+  double* last_state;  // cell by neuron, or null
 };
 
 inline namespace WS_TARGET {

@@ -20,6 +20,18 @@ struct Outcome {
   Lane period;
 };
 
+// The open block of tally k, which counts through the whole spectrum and then the conditional one.
+template <class Lane>
+WS_OUTLINE void write_growth(const SpectrumLaunch& launch, const Batch<Lane>& batch, const Tally<Lane>& tally,
+                             int k, std::int64_t block) {
+  const bool whole = k < launch.whole.computed;
+  double* growth = whole ? launch.whole.growth : launch.conditional.growth;
+  const int reported = whole ? launch.whole.reported : launch.conditional.reported;
+  const int exponent = whole ? k : k - launch.whole.computed;
+  for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
+    growth[(batch.network(lane) * reported + exponent) * launch.schedule.blocks + block] = tally.open[lane];
+}
+
 // Writes one spectrum of one cell. Tells whether all its exponents are numbers.
 template <class Lane>
 WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& schedule,

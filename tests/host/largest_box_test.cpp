@@ -63,7 +63,7 @@ TEST(LatticeChain, PassesThroughItsShapeAndFindsTheLastThatPasses) {
   EXPECT_EQ(chain.at(chain.index_for(7 * 2 * 19)), (Lattice{7, 2, 19}));
   for (const std::int64_t limit : {0, 1, 40, 700, 9999}) {
     for (const std::int64_t guess : {std::int64_t{0}, chain.size() / 2, chain.size() - 1}) {
-      const auto passes = [&](const Lattice& lattice) { return units_in(lattice) <= limit; };
+      const auto passes = [&](const Lattice& lattice) { return product(lattice) <= limit; };
       EXPECT_EQ(chain.last_passing(guess, passes), limit == 0 ? -1 : chain.index_for(limit));
     }
   }

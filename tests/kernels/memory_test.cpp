@@ -1,6 +1,6 @@
 #include "host/memory/bank.hpp"
 #include "host/memory/storable.hpp"
-#include "host/spectrum/map.hpp"
+#include "host/spectrum/cells.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
@@ -51,7 +51,7 @@ std::vector<double> plain_signal(Study study, double pattern, std::vector<double
   return signal;
 }
 
-std::vector<double> start_of(const Study& study) {
+std::vector<double> start_values(const Study& study) {
   std::vector<double> x;
   for (const Affine& value : study.network.start) x.push_back(value.constant);
   return x;
@@ -73,7 +73,7 @@ class Memory : public BackEndTest {
   bool storable(std::string_view toml) {
     const Study study = parse_study(toml);
     const PointSet point{1, {}};
-    spectra = map_cells(SpectrumEngine(study), {}, device(), point, control);
+    spectra = CellEngine(Survey(study, {})).compute(device(), point, control);
     return StorageTest(study, {}).judge(device(), spectra, point, control)[0] != 0;
   }
 
@@ -99,7 +99,7 @@ TEST_P(Memory, ErrorsEqualAPlainImplementation) {
       present(resonator, units_at(prototypes, 0), patterns, {.errors = errors});
       const std::vector<Standing> quick = present(resonator, units_at(prototypes, 0), patterns);
       for (std::size_t p = 0; p < patterns.size(); ++p) {
-        std::vector<double> x = start_of(study);
+        std::vector<double> x = start_values(study);
         const std::vector<double> signal = plain_signal(study, patterns[p], x);
         for (std::size_t unit = 0; unit < prototypes.size(); ++unit) {
           x.assign(size, 0);
@@ -128,7 +128,7 @@ TEST_P(Memory, ContinuousPresentationsCarryEveryState) {
     const Signals signals = resonator.transmit(device(), {3, patterns}, numbers_from(0, 3), sent);
     resonator.recall(device(), units_at({0.1, 0.9}, 0), signals, {.errors = errors, .carried = carried},
                      control);
-    std::vector<double> x = start_of(study);
+    std::vector<double> x = start_values(study);
     std::vector<double> y(size, 0);
     for (int p = 0; p < 3; ++p)
       EXPECT_NEAR(errors[2 * p + 1], plain_error(study, 0.9, plain_signal(study, patterns[p], x), y), 1e-10);

@@ -1,6 +1,5 @@
 #include "host/memory/capacity.hpp"
 
-#include "host/job/runner.hpp"
 #include "tools/command.hpp"
 #include "tools/describe.hpp"
 
@@ -10,13 +9,12 @@ Command capacity_command(Session& session) {
   const auto path = std::make_shared<std::string>();
   const auto run = [&session, path] {
     session.protect_study(*path);
-    Job job = capacity_job(load_study(*path, session.settings), session.control);
-    if (!session.output.empty() || session.dry_run || !session.shard.empty())
+    Job job = capacity_job(session.study(*path), session.control);
+    if (!session.output.empty() || session.dry_run || !session.shard.empty() || session.embedded)
       return run_job_command(std::move(job), session);
-    const Devices devices = open_devices(session.devices, job.cost(), session.control);
-    Report report;
-    add_fields(report, job.layout, run_in_memory(job, devices, session.control));
-    report.add("device", describe(devices));
+    Report report = run_without_file(job, session);
+    add_fields(report, job.layout, report.contents->values);
+    report.add("device", report.contents->layout.text_attribute("device"));
     return report;
   };
   return Command{"capacity",

@@ -66,12 +66,13 @@ Command design_command(Session& session) {
   const auto run = [&session, options] {
     session.protect({options->study});
     const std::optional<Design> found =
-        design(load_study(options->study, session.settings), resolve(*options, session),
+        design(session.study(options->study), resolve(*options, session),
                session.destination(), session.devices, session.control);
     Report report;
     report.add("file", session.output);
     if (!found) return report;
-    report.add("measured_capacity", units_in(found->capacity.lattice));
+    if (session.embedded) report.add("study", to_toml(found->study));
+    report.add("measured_capacity", product(found->capacity.lattice));
     report.add("capacity_low", found->capacity.low);
     report.add("capacity_high", found->capacity.high);
     report.add("lattice", found->capacity.lattice);

@@ -1,13 +1,33 @@
 #include "host/memory/learn.hpp"
 
+#include <cmath>
+
 #include "tools/command.hpp"
 #include "tools/describe.hpp"
 
 namespace weightscape {
+namespace {
+
+Scale parse_bounds(const std::string& list, std::size_t inputs) {
+  Names ranges = split(list, ',');
+  if (ranges.size() == 1) ranges.resize(inputs, std::string(ranges[0]));
+  Scale scale;
+  for (const std::string& range : ranges) {
+    const Names ends = split(range, ':');
+    scale.low.push_back(parse_number(ends.front()).value_or(NAN));
+    scale.high.push_back(parse_number(ends.back()).value_or(NAN));
+    const double width = scale.high.back() - scale.low.back();
+    if (ranges.size() != inputs || ends.size() != 2 || !(width > 0 && std::isfinite(width)))
+      refuse("--bounds {}: write LOW:HIGH, once or for each of the {} inputs, with LOW below HIGH.", list, inputs);
+  }
+  return scale;
+}
+
+}  // namespace
 
 Command learn_command(Session& session) {
   struct Options {
-    std::string study, patterns;
+    std::string study, patterns, bounds;
     bool scale = false;
     int max_units = 0;
     LearnOptions learning;
@@ -16,8 +36,9 @@ Command learn_command(Session& session) {
   const auto run = [&session, options] {
     session.protect_bank_sources(options->study, file_of(options->patterns));
     if (options->max_units > 0) session.settings.push_back(text("memory.max_units={}", options->max_units));
-    Bank bank = open_bank(options->study, session.settings);
-    Patterns patterns = read_patterns(options->patterns, bank.study.memory->inputs, session.control);
+    Bank bank = session.bank(options->study);
+    Patterns patterns = session.patterns(options->patterns, bank);
+    if (!options->bounds.empty()) bank.set_scale(parse_bounds(options->bounds, bank.study.memory->inputs.size()));
     if (options->scale) bank.fit_scale(patterns.points);
     learn(std::move(bank), std::move(patterns), options->learning, session.destination(), session.devices,
           session.control);
@@ -41,6 +62,7 @@ Command learn_command(Session& session) {
         &options->max_units},
        {"--scale", "", "Map the range of each column on to the box, now and in every recall",
         &options->scale},
+       {"--bounds", "LOW:HIGH,...", "The same for these ranges, one for all columns or one for each", &options->bounds},
        set_option(session),
        restart_option(session),
        time_limit_option(session)},

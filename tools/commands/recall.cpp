@@ -14,7 +14,7 @@ Command recall_command(Session& session) {
     session.protect({options->bank, file_of(options->patterns)});
     Result(options->bank).require_kind("bank", "`weightscape store` makes one.");
     Bank bank = open_bank(options->bank, session.settings);
-    Patterns patterns = read_patterns(options->patterns, bank.study.memory->inputs, session.control);
+    Patterns patterns = session.patterns(options->patterns, bank);
     calibrate_on(session.devices, Resonator(bank.study), bank.units, session.control);
     return run_job_command(recall_job(std::move(bank), std::move(patterns), options->recall), session);
   };

@@ -28,7 +28,7 @@ Command storage_set_command(Session& session) {
       return set.find(open_devices(session.devices, set.cost(), session.control), session.control);
     };
     if (!session.output.empty()) write_once(set.identity(), session.destination(), session.control, find);
-    const Layout found = session.output.empty() ? find() : Result(session.output).with_constants();
+    Layout found = session.output.empty() ? find() : Result(session.output).with_constants();
     Report report;
     add_storage_set(report, found);
     if (const std::optional<Study> study = study_with_box(found); study && study_output) {
@@ -40,6 +40,7 @@ Command storage_set_command(Session& session) {
     } else if (study_output) {
       session.control.note(text("there is no box, so {} was not written", options->study));
     }
+    if (session.output.empty()) report.contents = {std::move(found), {}};
     return report;
   };
   StorageOptions& storage = options->storage;

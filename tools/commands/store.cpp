@@ -11,18 +11,18 @@ struct Options {
 };
 
 Bank assemble(const Options& options, const Session& session) {
-  Bank bank = open_bank(options.study, session.settings);
+  Bank bank = session.bank(options.study);
   const MemorySpec& memory = *bank.study.memory;
-  if (options.prototypes.empty()) {
+  if (options.prototypes.empty() && !session.pattern_array) {
     if (memory.lattice.empty() || bank.size() > 0) {
       refuse("{}: there is nothing to store. Name a file of prototypes, or give a study with memory.lattice.",
-             options.study);
+             bank.study.origin);
     }
     if (options.scale) refuse("--scale needs a file of prototypes: a lattice already fills the box.");
     bank.units = units_of(lattice_points(memory.lattice, memory), memory);
     return bank;
   }
-  Patterns prototypes = read_patterns(options.prototypes, memory.inputs, session.control);
+  Patterns prototypes = session.patterns(options.prototypes, bank);
   if (options.scale) bank.fit_scale(prototypes.points);
   bank.add(std::move(prototypes));
   return bank;

@@ -3,20 +3,25 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import matplotlib
+from matplotlib.figure import Figure
 
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.maps import map_sheet
 from weightscape.plot.memory import bank_sheet, capacity_sheet, recall_sheet, storage_sheet
-from weightscape.plot.result import PlotError, Result
+from weightscape.plot.result import PlotError, Result, Source
+from weightscape.plot.orbits import orbit_sheet, spectrum_sheet
+from weightscape.plot.surveys import sobol_sheet
 from weightscape.plot.sheet import FORMATS, STYLE, Sheet
 
 MOST_PIXELS = 2048
 SHEETS: dict[str, Callable[[Request], Sheet]] = {
     "map": map_sheet,
+    "orbit": orbit_sheet,
+    "spectrum": spectrum_sheet,
     "storage-set": storage_sheet,
     "bank": bank_sheet,
     "recall": recall_sheet,
@@ -27,9 +32,32 @@ SHEETS: dict[str, Callable[[Request], Sheet]] = {
 def parse_slice(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     try:
-        return name.strip(), float(value)
+        return name.strip(), float({"up": "1", "down": "-1"}.get(value.strip(), value))
     except ValueError:
         raise PlotError(f"--slice {text}: write it as NAME=VALUE, such as p1=0.5.") from None
+
+
+def parse_slices(lists: list[str]) -> dict[str, float]:
+    return dict(parse_slice(part) for text in lists for part in text.split(","))
+
+
+def make_sheet(results: list[Result], dataset: str, slices: Mapping[str, float], title: str) -> Sheet:
+    if len({result.kind for result in results}) > 1:
+        raise PlotError("the files hold different kinds of result, which cannot share a figure.")
+    request = Request(results, dict(slices))
+    if results[0].is_sobol and results[0].kind == "map":
+        sheet = sobol_sheet(request, dataset)
+    else:
+        sheet = dataset_sheet(request, dataset) if dataset else SHEETS[results[0].kind](request)
+    sheet.finish(title)
+    return sheet
+
+
+def figure(results: "Source | list[Source] | tuple[Source, ...]", dataset: str = "", slices: Mapping[str, float] | None = None, title: str = "") -> Figure:
+    """What `weightscape plot` draws, for result files or Datasets. `slices` fixes dimensions at their nearest values."""
+    sources = results if isinstance(results, list | tuple) else [results]
+    with matplotlib.rc_context(STYLE):
+        return make_sheet([Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, title).figure
 
 
 def draw(options: argparse.Namespace) -> Sheet:
@@ -41,14 +69,8 @@ def draw(options: argparse.Namespace) -> Sheet:
     results = [
         Result(path, None if output.suffix.lower() == ".csv" else MOST_PIXELS) for path in options.results
     ]
-    if len({result.kind for result in results}) > 1:
-        raise PlotError("the files hold different kinds of result, which cannot share a figure.")
-    request = Request(results, dict(parse_slice(part) for text in options.slice for part in text.split(",")))
     with matplotlib.rc_context(STYLE):
-        sheet = (
-            dataset_sheet(request, options.dataset) if options.dataset else SHEETS[results[0].kind](request)
-        )
-        sheet.finish(options.title)
+        sheet = make_sheet(results, options.dataset, parse_slices(options.slice), options.title)
         sheet.save(output, options.dpi)
     return sheet
 

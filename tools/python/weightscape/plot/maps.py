@@ -2,7 +2,7 @@
 
 import math
 
-from weightscape.plot.datasets import Request, add_curves, dataset_sheet
+from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.panels import colour_bar, heat_map, scale_for
 from weightscape.plot.result import Result, Slab
 from weightscape.plot.sheet import Sheet, describe
@@ -11,6 +11,8 @@ from weightscape.plot.sheet import Sheet, describe
 def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]]:
     """The transmitter's count, and the response's: at each frozen level, or else as it is driven."""
     driven = "conditional_positive_count" in result or "frozen_positive_count" in result
+    if "start" in result and "start" not in result.axes:
+        fixed = {"start": 0} | fixed
     panels = [("transmitter" if driven else "network", result.slab("positive_count", fixed))]
     if "frozen_positive_count" in result:
         frozen = result.slab("frozen_positive_count", fixed)
@@ -39,15 +41,27 @@ def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
     return sheet
 
 
+# A map that has the first of a row is drawn by all of it.
+SPECIAL_PANELS = [
+    ("sync_error", "conditional", "sync_time", "predicted_sync_time"),
+    ("attractor_count", "chaotic_share"),
+    ("attractor",),
+    ("mean_state", "lyapunov"),
+    ("chaotic_share", "lyapunov"),
+    ("steps", "lyapunov"),
+]
+
+
 def map_sheet(request: Request) -> Sheet:
     result = request.results[0]
     free, fixed = request.view(result, result.axes)
+    for names in SPECIAL_PANELS:
+        kept = [name for name in names if all(name in each and name in each.datasets() for each in request.results)]
+        if names[0] in kept:
+            return dataset_sheet(request, *kept)
     spectra = [name for name in ("lyapunov", "conditional") if all(name in each for each in request.results)]
     if len(free) == 1 and spectra:
-        sheet = Sheet(len(spectra), 1, (5.4, 2.9))
-        for panel, name in enumerate(spectra):
-            add_curves(sheet, panel, request, name)
-        return sheet
+        return dataset_sheet(request, *spectra)
     # With run.exponents = 1 a count is missing wherever it is not 0.
     if len(free) == 2 and "positive_count" in result and not (spectra and result.size("exponent") == 1):
         return paper_sheet(request.only, fixed)

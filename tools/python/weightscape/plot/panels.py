@@ -1,22 +1,28 @@
 """Draws one slab on one pair of axes."""
 
+import textwrap
+from typing import Any, Literal
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize, TwoSlopeNorm
+from matplotlib.colors import BoundaryNorm, ListedColormap, LogNorm, Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from weightscape.plot.result import COLLAPSED, DIVERGED, PENDING, Floats, Slab
 
 SIGNED = {"lyapunov", "conditional", "frozen"}
+LOGARITHMIC = {"steps", "sync_error", "sync_time", "predicted_sync_time"}
 MARKS = {
     "diverged": "#009e73",
     "collapsed": "#f0e442",
     "pending": "#d9c8b4",
     "not settled": "#cc79a7",
     "\N{MINUS SIGN}\N{INFINITY}": "#1b1035",
+    "never": "#b8b8b8",
 }
 
 
@@ -29,6 +35,7 @@ def marks(slab: Slab) -> dict[str, Floats]:
         slab.status == PENDING,
         sound & np.isnan(slab.values),
         sound & np.isneginf(slab.values),
+        sound & np.isposinf(slab.values),
     ]
     return {name: cells for name, cells in zip(MARKS, kinds, strict=True) if cells.any()}
 
@@ -52,6 +59,12 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     finite = finite if finite.size else np.zeros(1)
     if slabs[0].name.endswith("positive_count"):
         return count_scale(max(1, int(finite.max())))
+    if slabs[0].name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
+        sides = np.arange(finite.min(), finite.max() + 2) - 0.5
+        colours = colormaps["cividis"](np.linspace(0.05, 0.95, len(sides) - 1))
+        return ScalarMappable(BoundaryNorm(sides, len(colours)), ListedColormap(colours))
+    if slabs[0].name in LOGARITHMIC and finite.max() > 0:
+        return ScalarMappable(LogNorm(finite[finite > 0].min(), finite.max()), "viridis")
     if slabs[0].name not in SIGNED:
         return ScalarMappable(Normalize(finite.min(), finite.max()), "viridis")
     # Superstable curves reach far down, and would wash out the rest.
@@ -67,10 +80,10 @@ def colour_bar(
     counts = isinstance(scale.norm, BoundaryNorm)
     clipped = any((np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs)
     bar = figure.colorbar(
-        scale, ax=axes, label=label, extend="min" if clipped else "neither", aspect=28, shrink=0.8
+        scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
     if counts or slabs[0].name == "period":
-        bar.locator = MaxNLocator(integer=True)
+        bar.locator = MaxNLocator(integer=True, min_n_ticks=1)
         bar.minorticks_off()
     elif isinstance(scale.norm, TwoSlopeNorm):  # each side has its own scale, and needs its own ticks
         low, high = scale.get_clim()
@@ -78,17 +91,24 @@ def colour_bar(
         bar.set_ticks([tick for tick in np.unique(ticks.round(15)) if low <= tick <= high])
 
 
-def paint(axes: Axes, slab: Slab, values: Floats, scale: ScalarMappable) -> None:
-    colours, norm = scale.get_cmap(), scale.norm
-    assert isinstance(norm, Normalize)
+def upright(label: str) -> str:
+    """A long label beside a small panel takes two lines."""
+    return textwrap.fill(label, 40)
+
+
+def picture(axes: Axes, slab: Slab, colours: NDArray[Any], interpolation: Literal["nearest", "antialiased"]) -> None:
+    """The colours have a row for each value of the slab's second dimension."""
     x, y = (edges(coord) for coord in slab.coords)
-    if all(np.allclose(np.diff(side), side[1] - side[0], atol=0) for side in (x, y)):
-        extent = (x[0], x[-1], y[0], y[-1])
-        axes.imshow(
-            values.T, colours, norm, extent=extent, origin="lower", aspect="auto", interpolation="nearest"
-        )
+    if all(np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)):
+        axes.imshow(colours, extent=(x[0], x[-1], y[0], y[-1]), origin="lower", aspect="auto", interpolation=interpolation)
     else:
-        axes.pcolormesh(x, y, values.T, cmap=colours, norm=norm, rasterized=True)
+        axes.pcolormesh(x, y, colours, rasterized=True)
+
+
+def paint(axes: Axes, slab: Slab, values: Floats, scale: ScalarMappable) -> None:
+    if isinstance(scale.norm, LogNorm):  # which would leave a 0 blank
+        values = np.maximum(values, scale.get_clim()[0])
+    picture(axes, slab, np.asarray(scale.to_rgba(np.ma.masked_invalid(values.T), bytes=True)), "nearest")
 
 
 def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:

@@ -1,12 +1,21 @@
 """Reads slices of a result file."""
 
+import io
 import math
+import os
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import xarray
+
+Source: TypeAlias = "str | os.PathLike[str] | xarray.Dataset"
 
 FORMAT_VERSION = 1
 OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
@@ -16,7 +25,7 @@ EVERYTHING = slice(None)
 Floats = NDArray[np.float64]
 
 
-class PlotError(Exception):
+class PlotError(ValueError):
     """The request cannot be drawn. The message names the cause."""
 
 
@@ -49,15 +58,28 @@ class Slab:
         ]
 
 
+def average(samples: Slab, name: str, is_error: bool) -> Slab:
+    """The mean over the samples that have a value, or its standard error."""
+    axis = samples.dims.index("sample")
+    first = replace(samples, coords=(*samples.coords[:axis], np.zeros(1), *samples.coords[axis + 1 :])).along("sample")[0]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of cells without values
+        count = np.count_nonzero(~np.isnan(samples.values), axis)
+        values = np.nanstd(samples.values, axis, ddof=1) / np.sqrt(count) if is_error else np.nanmean(samples.values, axis)
+    status = np.where((samples.status == PENDING).any(axis), PENDING, np.where(count > 0, OK, first.status))
+    label = "probability of chaos" if name == "chaotic_share" else f"mean {samples.label}"
+    label = f"standard error of the {label}" if is_error else label
+    return replace(first, name=name, label=label, values=np.asarray(values), status=status.astype(np.uint8), fixed=samples.fixed)
+
+
 class Result:
     """A result file, which a job may still be writing."""
 
-    def __init__(self, path: Path, most_points: int | None) -> None:
+    def __init__(self, source: Source, most_points: int | None) -> None:
         """Slabs are thinned to about most_points along each of two dimensions."""
-        self.path = path
+        self.path = path = Path(source) if isinstance(source, str | os.PathLike) else Path(source.encoding.get("source", "Dataset"))
         self.most_points = most_points
         try:
-            self.file = h5py.File(path, "r", locking=False)
+            self.file = h5py.File(io.BytesIO(source.to_netcdf(engine="h5netcdf"))) if not isinstance(source, str | os.PathLike) else h5py.File(path, "r", locking=False)
         except OSError as error:
             cause = "it is damaged, or not an HDF5 file" if path.exists() else "there is no such file"
             raise PlotError(f"{path}: cannot be read: {cause}.") from error
@@ -70,6 +92,8 @@ class Result:
             raise PlotError(f"{path}: it is one shard. Join them with `weightscape merge` first.")
         self.kind: str = self.attrs["kind"]
         self.axes: list[str] = self.attrs.get("item_dimensions", "").split()
+        self.is_ensemble = "\n[ensemble]\n" in self.attrs.get("study", "")
+        self.is_sobol = "point" in self.axes and "\nsobol = " in self.attrs["study"].partition("\n[run]\n")[2]
 
     def __contains__(self, name: str) -> bool:
         return name in self.file
@@ -105,20 +129,29 @@ class Result:
             raise PlotError(f"--slice {dim}={value:g}: it runs from {values.min():g} to {values.max():g}.")
         return int(np.abs(values - value).argmin())
 
-    def slab(self, name: str, fixed: dict[str, int]) -> Slab:
-        """The dataset at these indices. It ignores dimensions that the dataset lacks."""
+    def slab(self, name: str, fixed: dict[str, int], thin: bool = True) -> Slab:
+        """The dataset at these indices, which it need not have. An ensemble's other samples are averaged."""
+        if not self.is_ensemble or "sample" in fixed or "sample" not in self.dims(name):
+            return self.read(name, fixed, thin)
+        mean_of = name.removesuffix("_error") if name.removesuffix("_error") in self else name
+        return average(self.read(mean_of, fixed, thin), name, is_error=mean_of != name)
+
+    def read(self, name: str, fixed: dict[str, int], thin: bool) -> Slab:
         dims = self.dims(name)
         free = [dim for dim in dims if dim not in fixed]
-        wide = [dim for dim in free if self.size(dim) > 64]
-        most = math.inf if self.most_points is None else self.most_points ** (2 / max(1, len(wide)))
+        wide = [dim for dim in free if self.size(dim) > 64 and not (dim == "sample" and self.is_ensemble)]
+        most = math.inf if self.most_points is None or not thin else self.most_points ** (2 / max(1, len(wide)))
         index: dict[str, int | slice] = {
-            dim: fixed[dim] if dim in fixed else slice(None, None, max(1, math.ceil(self.size(dim) / most)))
+            dim: fixed[dim] if dim in fixed else slice(None, None, max(1, math.ceil(self.size(dim) / most) * (dim in wide)))
             for dim in dims
         }
         # The status first: a job writes it after the values.
         status = np.zeros((), np.uint8)
         if "status" in self and dims[: len(self.axes)] == self.axes:
             status = np.asarray(self.file["status"][tuple(index[dim] for dim in self.axes)])
+            if "run_status" in self and dims[: len(self.axes) + 1] == (runs := self.dims("run_status")):
+                each = np.asarray(self.file["run_status"][tuple(index[dim] for dim in runs)])
+                status = np.where(status.reshape(status.shape + (1,) * (each.ndim - status.ndim)) == PENDING, PENDING, each)
         data = self.file[name]
         values = np.array(data[tuple(index.values())], dtype=np.float64)
         status = np.broadcast_to(

@@ -1,6 +1,7 @@
 """A figure together with the numbers that it shows."""
 
 import csv
+import io
 import os
 import re
 import tempfile
@@ -30,7 +31,8 @@ FORMATS = (".png", ".svg", ".pdf", ".csv")
 
 
 def describe(fixed: dict[str, float]) -> str:
-    return ", ".join(f"{dim} = {value:.6g}" for dim, value in fixed.items())
+    words = {("direction", 1.0): "going up", ("direction", -1.0): "going down"}
+    return ", ".join(words.get((dim, value), f"{dim} = {value:.6g}") for dim, value in fixed.items())
 
 
 def literal(text: str) -> str:
@@ -43,12 +45,21 @@ def as_text(cell: str) -> str:
     return "'" + cell if re.match(r"[=+\-@\t\r]", cell) else cell
 
 
+class NotebookFigure(Figure):
+    """It shows itself in a notebook, whether or not pyplot has been started."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110, bbox_inches="tight")
+        return picture.getvalue()
+
+
 class Sheet:
-    def __init__(self, rows: int, columns: int, panel_size: tuple[float, float]) -> None:
-        self.figure = Figure(
+    def __init__(self, rows: int, columns: int, panel_size: tuple[float, float], heights: list[int] | None = None) -> None:
+        self.figure = NotebookFigure(
             figsize=(columns * panel_size[0] + 0.6, rows * panel_size[1] + 0.3), layout="compressed"
         )
-        self.axes: list[Axes] = list(self.figure.subplots(rows, columns, squeeze=False).flat)
+        self.axes: list[Axes] = list(self.figure.subplots(rows, columns, squeeze=False, height_ratios=heights).flat)
         self.slabs: list[Slab] = []
         self.keys: list[Artist] = []
         self.caption = ""

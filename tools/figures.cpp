@@ -1,27 +1,31 @@
+#include "tools/figures.hpp"
+
 #include <unistd.h>
 
 #include <cstring>
-
-#include "tools/command.hpp"
 
 namespace weightscape {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The interpreter that scripts/setup prepared, unless the user names another.
-std::string python_program() {
+// The one that the user names; or that pip installed the program beside; or that scripts/setup gave a build.
+std::string python_program(const fs::path& folder) {
   if (const char* chosen = std::getenv("WEIGHTSCAPE_PYTHON")) return chosen;
-  return fs::exists(WEIGHTSCAPE_VENV_PYTHON) ? WEIGHTSCAPE_VENV_PYTHON : "python3";
+  for (const char* place : {"python3", "../share/weightscape/venv/bin/python3"}) {
+    if (const fs::path program = folder / place; fs::exists(program)) return fs::canonical(program.parent_path()) / "python3";
+  }
+  return "python3";
 }
 
-[[noreturn]] void hand_over(Names arguments) {
-  // The build and an installation both put the package here.
-  const fs::path package = fs::read_symlink("/proc/self/exe").parent_path() / "../share/weightscape/python";
+[[noreturn]] void hand_over(const std::string& command, Names arguments) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  // A build and an archive have the package here, where Python would not look.
+  const fs::path package = folder / "../share/weightscape/python";
   const char* others = std::getenv("PYTHONPATH");
   setenv("PYTHONPATH", (package.string() + (others == nullptr ? "" : text(":{}", others))).c_str(), 1);
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-  arguments.insert(arguments.begin(), {python_program(), "-m", "weightscape.plot"});
+  arguments.insert(arguments.begin(), {python_program(folder), "-P", "-m", "weightscape", command});
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
@@ -50,7 +54,7 @@ Command plot_command(Session& session) {
     if (session.quiet) arguments.emplace_back("--quiet");
     arguments.emplace_back("--");
     arguments.insert(arguments.end(), options->results.begin(), options->results.end());
-    hand_over(arguments);
+    hand_over("plot", arguments);
   };
   return Command{"plot",
                  "Draws the figure that suits a result",
@@ -64,6 +68,29 @@ Command plot_command(Session& session) {
                   {"--dpi", "N", "Resolution (default 200)", &options->dpi}},
                  run}
       .with(output_options(session, "FIGURE.png", true));
+}
+
+Command explore_command(Session& session) {
+  struct Options {
+    std::string map, dataset;
+    Names slices;
+  };
+  const auto options = std::make_shared<Options>();
+  const auto run = [&session, options]() -> Report {
+    Names arguments{"--dataset=" + options->dataset, "--device=" + session.devices.device, text("--threads={}", session.devices.threads)};
+    for (const std::string& slice : options->slices) arguments.push_back("--slice=" + slice);
+    arguments.insert(arguments.end(), {"--", options->map});
+    hand_over("explore", arguments);
+  };
+  return Command{"explore",
+                 "Opens a map in a window, to click on and zoom into",
+                 "A click shows the orbit and the spectra behind a pixel. Zooming computes the view again, at the map's\n"
+                 "full resolution.\n\nExample: weightscape explore henon.h5",
+                 {{"MAP", "", "A map with two or more axes", &options->map, true},
+                  {"--dataset", "NAME", "What the colours show (default: the largest exponent)", &options->dataset},
+                  {"--slice", "NAME=VALUE", "Fix a dimension at its nearest value", &options->slices}},
+                 run}
+      .with(device_options(session));
 }
 
 }  // namespace weightscape

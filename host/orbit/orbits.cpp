@@ -1,0 +1,88 @@
+#include "host/orbit/orbits.hpp"
+
+#include <cmath>
+
+namespace weightscape {
+namespace {
+
+constexpr std::int64_t most_blocks = 32;
+
+}  // namespace
+
+OrbitEngine::OrbitEngine(const Study& study, Names parameters)
+    : run_(study.run), stepper_(study, std::move(parameters), run_.transient + run_.steps) {}
+
+double OrbitEngine::cost() const {
+  return stepper_.family().step_cost() * static_cast<double>(run_.transient + run_.steps);
+}
+
+template <class Measure>
+void OrbitEngine::after_transient(Device& device, const PointSet& points, Control& control,
+                                  const Measure& measure) const {
+  OrbitLaunch plan{};
+  plan.escape = run_.escape;
+  stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
+    OrbitLaunch launch = plan;
+    stepper_.advance(launch, run_.transient, device, control, [] {});
+    measure(launch, workspace, rows);
+    control.operations += cost() * static_cast<double>(rows.count);
+  });
+}
+
+std::vector<double> OrbitEngine::states(Device& device, const PointSet& points, Control& control) const {
+  const std::int64_t n = stepper_.family().size();
+  std::vector<double> all(points.count * run_.steps * n);
+  after_transient(device, points, control, [&](OrbitLaunch& launch, Workspace& workspace, Range rows) {
+    std::vector<double> window(rows.count * std::min(run_.steps, Stepper::longest_window) * n);
+    launch.states = workspace.reserve<double>(std::ssize(window));
+    stepper_.advance(launch, run_.transient + run_.steps, device, control, [&] {
+      const std::int64_t width = (launch.to - launch.from) * n;
+      workspace.get(window.data(), launch.states, rows.count * width);
+      for (std::int64_t row = 0; row < rows.count; ++row) {
+        std::copy_n(&window[row * width], width,
+                    &all[((rows.first + row) * run_.steps + launch.from - run_.transient) * n]);
+      }
+    });
+  });
+  stepper_.family().restore_order(all);
+  return all;
+}
+
+std::vector<double> OrbitEngine::last_states(Device& device, const PointSet& points, Control& control) const {
+  const std::int64_t n = stepper_.family().size();
+  std::vector<double> last(points.count * n);
+  after_transient(device, points, control, [&](OrbitLaunch& launch, Workspace& workspace, Range rows) {
+    launch.last = workspace.reserve<double>(rows.count * n);
+    stepper_.advance(launch, run_.transient + run_.steps, device, control, [] {});
+    workspace.get(&last[rows.first * n], launch.last, rows.count * n);
+  });
+  stepper_.family().restore_order(last);
+  return last;
+}
+
+std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& points, Control& control) const {
+  const int n = stepper_.family().size();
+  const std::int64_t width = moment_count(n);
+  const std::int64_t blocks = std::min(most_blocks, run_.steps);
+  std::vector<Signature> all(points.count, Signature(n, run_.single));
+  after_transient(device, points, control, [&](OrbitLaunch& launch, Workspace& workspace, Range rows) {
+    std::vector<double> window(rows.count * width);
+    launch.moments = workspace.reserve<double>(std::ssize(window));
+    for (std::int64_t block = 1; block <= blocks; ++block) {
+      const std::int64_t begin = launch.to;
+      std::vector<double> sums(window.size());
+      stepper_.advance(launch, run_.transient + block * run_.steps / blocks, device, control, [&] {
+        workspace.get(window.data(), launch.moments, std::ssize(window));
+        std::ranges::transform(sums, window, sums.begin(), std::plus());
+      });
+      for (std::int64_t row = 0; row < rows.count; ++row) {
+        const std::span<double> moments = std::span(sums).subspan(row * width, width);
+        stepper_.family().restore_order(moments.first(n));
+        all[rows.first + row].add_block(moments, launch.to - begin);
+      }
+    }
+  });
+  return all;
+}
+
+}  // namespace weightscape

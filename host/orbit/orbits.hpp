@@ -1,0 +1,31 @@
+#pragma once
+
+#include "host/engine/stepper.hpp"
+#include "host/orbit/attractors.hpp"
+
+namespace weightscape {
+
+// Follows a study's orbits at any points. Neurons are in the study's order, and an orbit that has escaped is
+// NaN. Threads may share it, each with its own device.
+class OrbitEngine {
+ public:
+  OrbitEngine(const Study& study, Names parameters);
+
+  // Rough operations for one orbit.
+  [[nodiscard]] double cost() const;
+  // Point by step by neuron, from the end of the transient on.
+  std::vector<double> states(Device& device, const PointSet& points, Control& control) const;
+  // Point by neuron, where the run ends.
+  std::vector<double> last_states(Device& device, const PointSet& points, Control& control) const;
+  std::vector<Signature> signatures(Device& device, const PointSet& points, Control& control) const;
+
+ private:
+  // Calls measure(launch, workspace, rows) for groups of the points, each at the end of its transient.
+  template <class Measure>
+  void after_transient(Device& device, const PointSet& points, Control& control, const Measure& measure) const;
+
+  RunSpec run_;
+  Stepper stepper_;
+};
+
+}  // namespace weightscape

@@ -1,0 +1,140 @@
+#include "host/spectrum/cells.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/spectrum/target.hpp"
+
+namespace weightscape {
+namespace {
+
+// A guess at the steps of a run to a target, in pilots.
+constexpr double typical_pilots = 4;
+
+Tile to_tile(Spectra spectra) {
+  std::vector<std::uint8_t> status(spectra.status.size());
+  std::ranges::transform(spectra.status, status.begin(),
+                         [](Status value) { return static_cast<std::uint8_t>(value); });
+  Tile tile;
+  tile["lyapunov"] = std::move(spectra.whole.exponents);
+  tile["lyapunov_error"] = std::move(spectra.whole.errors);
+  tile["positive_count"] = std::move(spectra.whole.positive_count);
+  tile["conditional"] = std::move(spectra.conditional.exponents);
+  tile["conditional_error"] = std::move(spectra.conditional.errors);
+  tile["conditional_positive_count"] = std::move(spectra.conditional.positive_count);
+  tile["kaplan_yorke"] = std::move(spectra.dimension);
+  tile["ks_entropy"] = std::move(spectra.entropy);
+  tile["period"] = std::move(spectra.period);
+  tile[status_field] = std::move(status);
+  return tile;
+}
+
+}  // namespace
+
+CellEngine::CellEngine(const Survey& survey)
+    : survey_(survey), run_(survey.study().run), spectra_(survey.open_study(), Family(survey.open_study(), survey.parameters())) {
+  if (survey.study().receiver) receiver_.emplace(survey.open_study(), survey.parameters());
+}
+
+double CellEngine::cost() const {
+  return spectra_.cost() * (run_.target_error > 0 ? typical_pilots : 1) +
+         spectra_.frozen_cost() * static_cast<double>(run_.frozen_drive.size()) + (receiver_ ? receiver_->cost() : 0);
+}
+
+void CellEngine::describe(Layout& layout) const {
+  layout.dimensions = {counting_dimension("exponent", spectra_.whole_width())};
+  layout.fields = {
+      {"lyapunov", Type::float64, {"exponent"}, "Lyapunov exponent (nats per step)"},
+      {"lyapunov_error", Type::float64, {"exponent"}, "standard error of the Lyapunov exponent"},
+      {"positive_count", Type::int16, {}, "positive exponents"},
+      {"kaplan_yorke", Type::float64, {}, "Kaplan-Yorke dimension"},
+      {"ks_entropy", Type::float64, {}, "sum of the positive exponents (nats per step)"},
+      {"period", Type::int16, {}, "period (0 if none up to 64)"},
+  };
+  if (spectra_.conditional_width() > 0) {
+    layout.dimensions.push_back(counting_dimension("conditional_exponent", spectra_.conditional_width()));
+    layout.fields.insert(
+        layout.fields.end(),
+        {
+            {"conditional", Type::float64, {"conditional_exponent"}, "conditional exponent (nats per step)"},
+            {"conditional_error",
+             Type::float64,
+             {"conditional_exponent"},
+             "standard error of the conditional exponent"},
+            {"conditional_positive_count", Type::int16, {}, "positive conditional exponents"},
+        });
+  }
+  if (!run_.frozen_drive.empty()) {
+    layout.dimensions.push_back(dimension_of("drive_level", run_.frozen_drive));
+    layout.fields.insert(layout.fields.end(), {
+                                                  {"frozen",
+                                                   Type::float64,
+                                                   {"drive_level", "conditional_exponent"},
+                                                   "exponent with the drive frozen (nats per step)"},
+                                                  {"frozen_positive_count",
+                                                   Type::int16,
+                                                   {"drive_level"},
+                                                   "positive exponents with the drive frozen"},
+                                              });
+  }
+  if (run_.target_error > 0) {
+    layout.fields.push_back({"steps", Type::int64, {}, "steps used"});
+    layout.fields.push_back({"converged", Type::uint8, {}, "every error is within the target"});
+  }
+  if (receiver_) {
+    layout.fields.push_back({"sync_error", Type::float64, {}, "receiver's root mean square error"});
+    layout.fields.push_back({"sync_share", Type::float64, {}, "share of trials in which the receiver locks"});
+    layout.fields.push_back({"sync_time", Type::float64, {}, "steps to synchronise"});
+    layout.fields.push_back({"predicted_sync_time", Type::float64, {}, "steps to synchronise, by the conditional exponent"});
+  }
+  layout.fields.push_back({status_field, Type::uint8, {}, "status (0 ok, 1 diverged, 2 collapsed, 255 pending)"});
+}
+
+Tile CellEngine::compute(Device& device, const PointSet& points, Control& control) const {
+  Tile tile;
+  if (run_.target_error > 0) {
+    TargetSpectra found = run_to_target(spectra_, survey_, device, points, control);
+    control.operations += typical_pilots * spectra_.cost() * static_cast<double>(points.count);
+    tile = to_tile(std::move(found.spectra));
+    tile["steps"] = std::move(found.steps);
+    tile["converged"] = std::move(found.converged);
+  } else {
+    tile = to_tile(spectra_.compute(device, points, control));
+  }
+  if (!run_.frozen_drive.empty()) add_frozen(tile, device, points, control);
+  if (receiver_) add_synchrony(tile, device, points, control);
+  return tile;
+}
+
+void CellEngine::add_frozen(Tile& tile, Device& device, const PointSet& points, Control& control) const {
+  const std::int64_t width = spectra_.conditional_width();
+  const std::int64_t count = std::ssize(run_.frozen_drive);
+  std::vector<double> exponents(points.count * count * width);
+  std::vector<std::int16_t> positive(points.count * count);
+  for (std::int64_t level = 0; level < count; ++level) {
+    const SpectrumColumns frozen = spectra_.compute_frozen(device, points, run_.frozen_drive[level], control);
+    for (std::int64_t cell = 0; cell < points.count; ++cell) {
+      std::copy_n(&frozen.exponents[cell * width], width, &exponents[(cell * count + level) * width]);
+      positive[cell * count + level] = frozen.positive_count[cell];
+    }
+  }
+  tile["frozen"] = std::move(exponents);
+  tile["frozen_positive_count"] = std::move(positive);
+}
+
+void CellEngine::add_synchrony(Tile& tile, Device& device, const PointSet& points, Control& control) const {
+  Synchrony found = receiver_->measure(device, points, control);
+  const std::vector<double>& conditional = values_of<double>(tile, "conditional");
+  std::vector<double> predicted(points.count);
+  for (std::int64_t cell = 0; cell < points.count; ++cell) {
+    const double exponent = conditional[cell * spectra_.conditional_width()];
+    predicted[cell] = exponent < 0 ? found.contraction[cell] / -exponent : HUGE_VAL;
+    if (std::isnan(exponent)) predicted[cell] = found.error[cell] = found.share[cell] = found.time[cell] = NAN;
+  }
+  tile["sync_error"] = std::move(found.error);
+  tile["sync_share"] = std::move(found.share);
+  tile["sync_time"] = std::move(found.time);
+  tile["predicted_sync_time"] = std::move(predicted);
+}
+
+}  // namespace weightscape

@@ -1,0 +1,106 @@
+#include "host/study/read_run.hpp"
+
+#include <algorithm>
+
+#include "host/engine/grid.hpp"
+
+namespace weightscape {
+namespace {
+
+constexpr std::int64_t most_samples = std::int64_t{1} << 31;
+constexpr int most_starts = 4096;
+// The errors of a shorter pilot are too rough to choose a length by.
+constexpr std::int64_t shortest_pilot = 256;
+
+void read_target(const Entry& table, RunSpec& run) {
+  const auto target = table.find("target_error");
+  const auto limit = table.find("max_steps");
+  run.target_error = target ? target->number_from(0) : 0;
+  if (limit && !target) limit->fail("it limits a run to a target. Set run.target_error, or use run.steps.");
+  if (run.target_error == 0) return;
+  if (run.steps < shortest_pilot)
+    target->fail(text("run.steps is its pilot, and must be at least {}.", shortest_pilot));
+  run.max_steps = limit ? limit->integer(run.steps, most_steps) : std::min(100 * run.steps, most_steps);
+}
+
+std::string read_continuation(const Entry& entry, const RunSpec& run, const Study& study) {
+  const std::string name = entry.word();
+  const std::vector<Axis> axes = parameter_axes(study);
+  if (study.axis(name) == nullptr && (name.empty() || study.parameters.contains(name))) return "";  // pinned
+  if (std::ranges::count(axes, name, &Axis::name) == 0) {
+    Names names;
+    for (const Axis& axis : axes) names.push_back(axis.name);
+    entry.fail(text("there is no axis '{}'. {}", name, axes.empty() ? "" : suggestion(name, names)));
+  }
+  if (axes.back().name != name) entry.fail(text("it follows the last axis. Move the axis '{}' to the end.", name));
+  if (run.starts > 1 || run.sobol > 0 || study.ensemble)
+    entry.fail("it cannot be combined with run.starts, run.sobol or an ensemble.");
+  return name;
+}
+
+}  // namespace
+
+std::int64_t read_sobol(const Entry& run) {
+  const auto entry = run.find("sobol");
+  return entry ? entry->integer(0, most_samples) : 0;
+}
+
+RunSpec read_run(const Entry& table, const Study& study) {
+  table.allow_only({"transient", "steps", "precision", "seed", "exponents", "frozen_drive", "escape",
+                    "target_error", "max_steps", "starts", "start_spread", "continuation", "sobol"});
+  const NetworkSpec& network = study.network;
+  RunSpec run;
+  run.exponents = network.size;
+  if (const auto entry = table.find("transient")) run.transient = entry->integer(0, most_steps);
+  if (const auto entry = table.find("steps")) run.steps = entry->integer(1, most_steps);
+  if (const auto entry = table.find("precision")) run.single = entry->choice({"double", "single"}) == 1;
+  if (const auto entry = table.find("seed")) run.seed = entry->integer(0, INT64_MAX);
+  if (const auto entry = table.find("exponents"); entry && entry->node().value_or(std::string()) != "all") {
+    run.exponents = static_cast<int>(entry->integer(1, network.size));
+  }
+  if (const auto entry = table.find("frozen_drive")) {
+    run.frozen_drive = read_list(*entry);
+    if (!run.frozen_drive.empty() && network.drive.empty())
+      entry->fail("there is no drive to hold. Set network.drive.");
+  }
+  if (const auto entry = table.find("escape")) {
+    run.escape = entry->number();
+    const double most = run.single ? 1e30 : 1e300;
+    if (run.escape <= 0 || run.escape > most)
+      entry->fail(text("it must be above 0 and at most {} in this precision.", most));
+  }
+  read_target(table, run);
+  if (const auto entry = table.find("starts")) run.starts = static_cast<int>(entry->integer(1, most_starts));
+  if (const auto entry = table.find("start_spread")) run.start_spread = entry->number_from(0);
+  run.sobol = read_sobol(table);
+  if (const auto entry = table.find("continuation")) run.continuation = read_continuation(*entry, run, study);
+  return run;
+}
+
+EnsembleSpec read_ensemble(const Entry& table, AffineReader& reader) {
+  table.allow_only({"samples", "spread", "connections"});
+  EnsembleSpec ensemble;
+  if (const auto entry = table.find("samples")) ensemble.samples = entry->integer(1, most_samples);
+  ensemble.spread = reader.one(table.require("spread", "Each weight gets a normal error of spread / sqrt(N)."));
+  if (const auto entry = table.find("connections")) ensemble.wired_only = entry->choice({"all", "wired"}) == 1;
+  return ensemble;
+}
+
+ReceiverSpec read_receiver(const Entry& table, const Study& study) {
+  table.allow_only({"noise_std", "mismatch", "threshold", "trials"});
+  if (study.network.drive.empty()) table.fail("there is no drive to receive. Set network.drive.");
+  ReceiverSpec receiver;
+  if (const auto entry = table.find("noise_std")) receiver.noise_std = entry->number_from(0);
+  if (const auto entry = table.find("mismatch")) receiver.mismatch = entry->number_from(0);
+  receiver.threshold = std::max(study.run.single ? 1e-4 : 1e-6, 10 * (receiver.noise_std + receiver.mismatch));
+  if (const auto entry = table.find("threshold")) {
+    receiver.threshold = entry->number();
+    if (receiver.threshold <= 0) entry->fail("it must be above 0.");
+  }
+  if (const auto entry = table.find("trials")) receiver.trials = static_cast<int>(entry->integer(1, 1000000));
+  if (study.run.steps < std::int64_t{4} * receiver.trials)
+    table.fail(text("{} trials need at least {} of run.steps.", receiver.trials, 4 * receiver.trials));
+  return receiver;
+}
+
+}  // namespace weightscape

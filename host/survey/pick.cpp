@@ -1,0 +1,133 @@
+#include "host/survey/pick.hpp"
+
+#include <cmath>
+
+#include "host/survey/continuation.hpp"
+
+namespace weightscape {
+namespace {
+
+class Picks {
+ public:
+  Picks(const Names& lists, const Study& study) {
+    Names known;
+    for (const Axis& axis : parameter_axes(study)) known.push_back(axis.name);
+    if (study.run.sobol > 0) known = {"point"};
+    if (study.ensemble) known.emplace_back("sample");
+    if (study.run.starts > 1) known.emplace_back("start");
+    if (!study.run.continuation.empty()) known.emplace_back("direction");
+    for (const std::string& list : lists) {
+      for (const std::string& one : split(list, ',')) add(one, known);
+    }
+  }
+
+  [[nodiscard]] std::optional<double> value(const std::string& name) const {
+    return values_.contains(name) ? std::optional(values_.at(name)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> number(const std::string& name, std::int64_t count) const {
+    const std::optional<double> given = value(name);
+    if (!given) return std::nullopt;
+    if (*given < 0 || *given >= static_cast<double>(count) || *given != std::floor(*given))
+      refuse("--at {}={}: it counts from 0 to {}.", name, *given, count - 1);
+    return static_cast<std::int64_t>(*given);
+  }
+
+ private:
+  void add(const std::string& one, const Names& known) {
+    const Names sides = split(one, '=');
+    const std::string name(trimmed(sides[0]));
+    const std::string word = sides.size() == 2 ? lower_case(trimmed(sides[1])) : "";
+    double number = parse_number(word).value_or(NAN);
+    if (name == "direction" && (word == "up" || word == "down")) number = word == "up" ? 1 : -1;
+    if (!std::isfinite(number)) refuse("--at {}: write it as NAME=VALUE, such as p0=0.5.", one);
+    if (std::ranges::count(known, name) == 0) {
+      refuse("--at {}: the map has no dimension '{}'. {}", one, name,
+             known.empty() ? "Use --set for a parameter." : suggestion(name, known));
+    }
+    if (!values_.emplace(name, number).second) refuse("--at {}: '{}' is given twice.", one, name);
+  }
+
+  std::map<std::string, double> values_;
+};
+
+std::int64_t nearest_cell(const Axis& axis, double wanted) {
+  const std::pair<double, double> ends = axis.values.empty()
+                                             ? std::minmax({axis.from, axis.to})
+                                             : std::pair(std::ranges::min(axis.values), std::ranges::max(axis.values));
+  const double half_cell = (ends.second - ends.first) / static_cast<double>(2 * axis.count);
+  if (wanted < ends.first - half_cell || wanted > ends.second + half_cell) {
+    refuse("--at {0}={1}: that axis runs from {2} to {3}. For any other value, use --set parameters.{0}={1}.", axis.name,
+           wanted, ends.first, ends.second);
+  }
+  return axis.nearest(wanted);
+}
+
+void pick_point(Study& study, std::int64_t point) {
+  const std::vector<Axis> axes = parameter_axes(study);
+  Names names;
+  for (const Axis& axis : axes) names.push_back(axis.name);
+  const PointSet values = Grid(study, names, axes).points(std::array{point});
+  for (std::size_t a = 0; a < names.size(); ++a) study.pin(names[a], values.values[a]);
+  study.run.sobol = 0;
+}
+
+void pick_sample(Study& study, std::int64_t sample) {
+  Affine spread{study.ensemble->spread.constant, {}};
+  for (const auto& [name, coefficient] : study.ensemble->spread.terms) {
+    if (study.axis(name) == nullptr) spread.constant += coefficient * study.fixed_value(name);
+    if (study.axis(name) != nullptr) spread.terms[name] = coefficient;
+  }
+  for (const int place : drawn_weights(study)) {
+    const double deviation = unit_deviation(study, sample, place);
+    Affine& weight = study.network.weights[place];
+    weight.constant += spread.constant * deviation;
+    for (const auto& [name, coefficient] : spread.terms) weight.terms[name] += coefficient * deviation;
+  }
+  study.ensemble.reset();
+}
+
+// The start of a cell on the one axis that is left.
+void pick_continued_start(Study& study, std::int64_t cell, double direction, const DeviceRequest& request,
+                          Control& control) {
+  if (parameter_axes(study).size() > 1)
+    refuse("--at {}: a start on that axis depends on the other axes. Give their values too.", study.run.continuation);
+  if (std::abs(direction) != 1) refuse("--at direction={}: it is up or down.", direction);
+  const Survey survey(study, parameter_axes(study));
+  const Devices devices = open_devices({request.device, 1}, 0, control);
+  PointSet points =
+      continued_points(survey, OrbitEngine(survey.open_study(), survey.parameters()), {cell}, *devices[0], control);
+  study.network.start.clear();
+  for (const double value : survey.start_in(points, direction > 0 ? 0 : 1)) study.network.start.push_back({value, {}});
+}
+
+}  // namespace
+
+Study pick(Study study, const Names& picks, const DeviceRequest& request, Control& control) {
+  const Picks given(picks, study);
+  if (study.run.sobol > 0) {
+ if (const auto point = given.number("point", study.run.sobol)) pick_point(study, *point);
+}
+  if (given.value("direction") && !study.run.continuation.empty() && !given.value(study.run.continuation))
+    refuse("--at direction: give a value of '{}' too.", study.run.continuation);
+  for (const Axis& axis : parameter_axes(study)) {
+    const std::optional<double> wanted = given.value(axis.name);
+    if (!wanted) continue;
+    const std::int64_t cell = nearest_cell(axis, *wanted);
+    if (axis.name == study.run.continuation)
+      pick_continued_start(study, cell, given.value("direction").value_or(1), request, control);
+    study.pin(axis.name, axis.value(cell));
+  }
+  if (study.run.starts > 1) {
+    if (const auto start = given.number("start", study.run.starts)) {
+      study.network.start = start_number(study, static_cast<int>(*start));
+      study.run.starts = 1;
+    }
+  }
+  if (study.ensemble) {
+    if (const auto sample = given.number("sample", study.ensemble->samples)) pick_sample(study, *sample);
+  }
+  return study;
+}
+
+}  // namespace weightscape

@@ -1,0 +1,233 @@
+"""An interactive view of a map: `weightscape explore`, or `weightscape.explore` in a notebook."""
+
+import argparse
+import sys
+import tomllib
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import Any
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.backend_bases import Event, MouseButton, MouseEvent
+
+from weightscape import jobs
+from weightscape.plot.command import parse_slices
+from weightscape.plot.datasets import Request
+from weightscape.plot.orbits import draw_orbit, states_at
+from weightscape.plot.panels import colour_bar, heat_map, scale_for
+from weightscape.plot.result import PlotError, Result, Slab, Source
+from weightscape.plot.sheet import STYLE, describe
+
+MOST_PIXELS = 1024
+POLL_MILLISECONDS = 150
+WHEEL_ZOOM = 1.5
+SHOWN_EXPONENTS = 6
+STATUSES = ("ok", "diverged", "collapsed")
+
+View = tuple[tuple[float, float], tuple[float, float]]
+
+
+class Superseded(Exception):
+    """The view has moved on."""
+
+
+def spectra_text(cell: Result) -> str:
+    value = cell.array
+    status = STATUSES[int(value("status"))]
+    lines = [f"{status}, period {int(value('period')) or 'none'}, Kaplan-Yorke dimension {value('kaplan_yorke'):.3f}"]
+    for name in ("lyapunov", "conditional"):
+        if name in cell:
+            pairs = list(zip(value(name), value(f"{name}_error"), strict=True))[:SHOWN_EXPONENTS]
+            lines.append(f"{name}: " + ",  ".join(f"{x:.4f} \N{PLUS-MINUS SIGN} {error:.4f}" for x, error in pairs))
+    return "\n".join(lines)
+
+
+class Explorer:
+    """Keep it for as long as its figure should answer.
+
+    `shown` is the map's values as they are drawn, and `orbit` the Dataset behind the last click.
+    """
+
+    def __init__(self, source: Source, dataset: str, slices: Mapping[str, float], options: Mapping[str, Any]) -> None:
+        result = Result(source, MOST_PIXELS)
+        if result.kind != "map":
+            raise PlotError(f"{result.path}: it holds a {result.kind}, and a map is needed here.")
+        self.name = dataset or next(name for name in ["attractor", "lyapunov", *result.datasets()] if name in result)
+        self.axis_names, fixed = Request([result], dict(slices)).view(result, result.axes)
+        if len(self.axis_names) < 2:
+            raise PlotError(f"{result.path}: the explorer needs a grid with two axes. `weightscape plot` draws any map.")
+        spare = {dim: 0 for dim in [*result.dims(self.name), "sample", "start", "direction"] if dim in result and dim not in self.axis_names}
+        self.fixed = spare | fixed
+        places = {dim: float(result.coordinates(dim)[index]) for dim, index in self.fixed.items()}
+        self.pins = {dim: value for dim, value in places.items() if dim in result.axes}
+        self.runs = {dim: value for dim, value in places.items() if dim in ("start", "direction")}
+        self.study = tomllib.loads(result.attrs["study"])
+        self.options = options
+        self.whole = self.shown = result.slab(self.name, self.fixed)
+        self.counts = [len(coord) for coord in self.whole.coords]
+        self.orbit: Any = None
+
+        # One thread for each, so that a click need not wait for a zoom.
+        self.workers = ThreadPoolExecutor(2)
+        self.zooming: Future[Slab] | None = None
+        self.clicking: Future[Any] | None = None
+        self.share_done = 0.0
+        self.closed = False
+        with matplotlib.rc_context(STYLE):
+            self.lay_out()
+        self.home = self.seen = self.wanted = self.view()
+        canvas = self.figure.canvas
+        canvas.mpl_connect("button_press_event", self.on_click)
+        canvas.mpl_connect("scroll_event", self.on_wheel)
+        canvas.mpl_connect("close_event", self.on_close)
+        self.timer = canvas.new_timer(POLL_MILLISECONDS)
+        self.timer.add_callback(self.poll)
+        self.timer.start()
+
+    def lay_out(self) -> None:
+        self.figure = plt.figure("weightscape", figsize=(11.5, 6), layout="constrained", clear=True)
+        panels = self.figure.subplot_mosaic("MS;MP;MT", width_ratios=[3, 2], height_ratios=[3, 4, 1])
+        self.map_axes, self.series, self.portrait, text = (panels[key] for key in "MSPT")
+        text.set_axis_off()
+        self.message = text.text(0, 1, "Click a pixel for its orbit. Zoom with the wheel or the toolbar.", va="top", wrap=True, in_layout=False, parse_math=False)
+        self.scale = scale_for([self.whole])
+        heat_map(self.map_axes, self.whole, self.scale)
+        self.backdrop = [*self.map_axes.images, *self.map_axes.collections]
+        colour_bar(self.figure, [self.map_axes], self.scale, [self.whole], self.whole.label)
+        self.map_axes.set_autoscale_on(False)
+        self.map_axes.set_title(describe(self.whole.fixed))
+        (self.marker,) = self.map_axes.plot([], [], "+", color="black", markersize=14, zorder=5)
+
+    def view(self) -> View:
+        (left, right), (bottom, top) = sorted(self.map_axes.get_xlim()), sorted(self.map_axes.get_ylim())
+        return (left, right), (bottom, top)
+
+    def on_click(self, event: Event) -> None:
+        toolbar = self.figure.canvas.toolbar
+        if not isinstance(event, MouseEvent) or event.inaxes is not self.map_axes or (toolbar and toolbar.mode):
+            return
+        if event.button == MouseButton.LEFT and event.xdata is not None and event.ydata is not None:
+            self.pick(event.xdata, event.ydata)
+
+    def on_wheel(self, event: Event) -> None:
+        if isinstance(event, MouseEvent) and event.inaxes is self.map_axes:
+            centre = np.array([[event.xdata], [event.ydata]])
+            if (toolbar := self.figure.canvas.toolbar) is not None:
+                toolbar.push_current()
+            self.map_axes.axis(tuple((centre + (self.view() - centre) / WHEEL_ZOOM**event.step).flat))
+            self.figure.canvas.draw_idle()
+
+    def on_close(self, _: Event) -> None:
+        self.closed = True
+        self.timer.stop()
+
+    def study_of(self, slab: Slab) -> dict[str, Any]:
+        """The study with the axes of these pixels."""
+        drawn = {dim: {"name": dim, "values": coord} for dim, coord in zip(slab.dims, slab.coords, strict=True)}
+        return self.study if slab is self.whole else self.study | {"axis": [drawn.get(axis["name"], axis) for axis in self.study["axis"]]}
+
+    def pick(self, x: float, y: float) -> None:
+        """Shows the orbit behind the pixel nearest to this point."""
+        self.point = {dim: float(coord[np.abs(coord - value).argmin()]) for dim, coord, value in zip(self.axis_names, self.shown.coords, (x, y), strict=True)}
+        self.marker.set_data(*([value] for value in self.point.values()))
+        self.message.set_text(f"{describe(self.point)}: computing")
+        self.figure.canvas.draw_idle()
+        at = self.pins | self.runs | self.point
+        self.clicking = self.workers.submit(jobs.orbit, self.study_of(self.shown), at=at, progress=self.watch_click, **self.options)
+
+    def watch_click(self, *_: object) -> None:
+        if self.closed:
+            raise Superseded
+
+    def compute(self, view: View) -> Slab:
+        def watch(done: float, total: float, _: str) -> None:
+            if self.closed or view != self.wanted:
+                raise Superseded
+            self.share_done = done / total
+
+        centres = tuple(low + (np.arange(count) + 0.5) * (high - low) / count for (low, high), count in zip(view, self.counts, strict=True))
+        study = self.study_of(replace(self.whole, coords=centres))
+        unused = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
+        kept = [self.name, "run_status"] if self.runs else [self.name]
+        found = jobs.map(study, at=self.pins, set=unused, datasets=kept, progress=watch, **self.options)
+        return Result(found, None).slab(self.name, self.fixed)
+
+    def poll(self) -> None:
+        """Starts on a view once it has come to rest, and draws what is ready."""
+        view = self.view()
+        if view == self.seen != self.wanted:
+            self.wanted, self.share_done = view, 0
+            self.zooming = None if view == self.home else self.workers.submit(self.compute, view)
+            if self.zooming is None:
+                self.show_map(self.whole)
+        self.seen = view
+        zooming, clicking = self.zooming, self.clicking
+        try:
+            with matplotlib.rc_context(STYLE):
+                if zooming is not None and zooming.done():
+                    self.zooming = None
+                    self.show_map(zooming.result())
+                elif zooming is not None:
+                    self.map_axes.set_title(f"computing this view: {self.share_done:.0%}")
+                if clicking is not None and clicking.done():
+                    self.clicking = None
+                    self.show_orbit(clicking.result())
+        except (ValueError, RuntimeError) as error:
+            self.message.set_text(str(error))
+        if zooming is not None or clicking is not None:
+            self.figure.canvas.draw_idle()
+
+    def wait(self) -> None:
+        """Finishes and draws all that was asked for. It stands in for the window's own loop."""
+        for _ in range(2):
+            self.poll()
+        wait([job for job in (self.zooming, self.clicking) if job is not None])
+        self.poll()
+
+    def show_map(self, slab: Slab) -> None:
+        for artist in [*self.map_axes.images, *self.map_axes.collections]:
+            if artist not in self.backdrop:
+                artist.remove()
+        if slab is not self.whole:
+            heat_map(self.map_axes, slab, self.scale)
+        self.shown = slab
+        self.map_axes.set_title(describe(self.whole.fixed))
+        self.figure.canvas.draw_idle()
+
+    def show_orbit(self, orbit: Any) -> None:
+        self.orbit = orbit
+        cell = Result(orbit, None)
+        self.series.clear()
+        self.portrait.clear()
+        draw_orbit(self.series, self.portrait, states_at(cell, {}))
+        self.message.set_text(f"{describe(self.point)}\n{spectra_text(cell)}")
+
+
+def explore(map: Source, dataset: str = "", slices: Mapping[str, float] | None = None, device: str | None = None, threads: int | None = None) -> Explorer:
+    """Opens a map, from a file or a Dataset, in a matplotlib figure. In a notebook, run `%matplotlib widget` first.
+
+    A click shows the orbit and the spectra behind a pixel, and zooming computes the view again.
+    """
+    return Explorer(map, dataset, slices or {}, {"device": device, "threads": threads})
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="weightscape explore")
+    parser.add_argument("map")
+    parser.add_argument("--dataset", default="")
+    parser.add_argument("--slice", action="append", default=[])
+    parser.add_argument("--device")
+    parser.add_argument("--threads", type=int, default=0)
+    options = parser.parse_args()
+    try:
+        explorer = explore(options.map, options.dataset, parse_slices(options.slice), options.device, options.threads or None)
+        if explorer.figure.canvas.required_interactive_framework is None:
+            raise PlotError("no window can be opened. It needs a display, and Tk or Qt for Python, such as python3-tk.")
+    except PlotError as error:
+        print(f"weightscape: error: {error}", file=sys.stderr)
+        return 2
+    plt.show()
+    return 0

@@ -1,0 +1,153 @@
+"""The figures of orbits: time series, portraits, bifurcation diagrams, and how exponents converge."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+
+from weightscape.plot.datasets import Request, add_curves
+from weightscape.plot.panels import picture, upright
+from weightscape.plot.result import PENDING, Floats, PlotError, Result, Slab
+from weightscape.plot.sheet import Sheet, describe
+
+SERIES_STEPS, MOST_NEURONS, MOST_EXPONENTS = 120, 4, 6
+MOST_DOTS = 200_000
+DENSITY_ROWS, MOST_COLUMNS, STATES_AT_ONCE = 600, 2048, 1 << 22
+RUNS = ("start", "direction")
+
+
+def states_at(result: Result, fixed: dict[str, int]) -> Slab:
+    """One cell's states in order, as (run, time, neuron) even if it has one run."""
+    dims = result.dims("state")
+    runs = [dim for dim in RUNS if dim in dims and dim not in fixed]
+    steps = min(result.size("time"), MOST_DOTS)
+    index = tuple(slice(steps) if dim == "time" else slice(None) if dim == "neuron" else fixed.get(dim, slice(None)) for dim in dims)
+    values = result.file["state"][index].reshape(-1, steps, result.size("neuron"))
+    coords = (result.coordinates(runs[0]) if runs else np.zeros(1), result.coordinates("time", slice(steps)), result.coordinates("neuron"))
+    place = {dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items() if dim in dims and dim != "neuron"}
+    return Slab(str(result.path), "state", "state", (runs[0] if runs else "run", "time", "neuron"), coords, values, np.zeros(values.shape, np.uint8), place)
+
+
+def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> None:
+    """The first run's time series, and every run's portrait, from neuron `first` on."""
+    neurons = states.values.shape[2]
+    for neuron in range(first, min(neurons, first + MOST_NEURONS)):
+        series.plot(states.coords[1][:SERIES_STEPS], states.values[0, :SERIES_STEPS, neuron], ".-", linewidth=0.6, markersize=2.5, label=f"$x_{{{neuron}}}$")
+    series.set(xlabel="step", ylabel="state")
+    series.legend(ncols=MOST_NEURONS, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    second = (first + 1) % neurons
+    for run in states.values:
+        x, y = (run[:, first], run[:, second]) if neurons > 1 else (run[:-1, 0], run[1:, 0])
+        few = len(np.unique(x.round(4))) <= 64
+        portrait.plot(x, y, ".", markersize=6 if few else 1.2, markeredgewidth=0, rasterized=True)
+    portrait.set(xlabel=f"$x_{{{first}}}(t)$", ylabel=f"$x_{{{second}}}(t)$" if neurons > 1 else "$x_0(t+1)$")
+    if np.isnan(states.values).all():
+        portrait.text(0.5, 0.5, "the orbit diverged", ha="center", transform=portrait.transAxes)
+
+
+def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
+    """The share of each cell's states in each of some bins, as (axis, direction, state). Starts are pooled."""
+    dims = result.dims("state")
+    stride = -(-result.size(axis) // MOST_COLUMNS)
+    positions = result.coordinates(axis, slice(None, None, stride))
+    split = "direction" in dims and "direction" not in fixed
+    directions = result.coordinates("direction") if split else np.zeros(1)
+    each = result.size("time") * (result.size("start") if "start" in dims else 2)
+    at_once = max(1, STATES_AT_ONCE // each) * stride
+
+    def read(first: int) -> Floats:
+        cells = {**fixed, axis: slice(first, first + at_once, stride)}
+        pending = result.file["status"][tuple(cells[dim] for dim in result.axes)] == PENDING
+        values: Floats = result.file["state"][tuple(cells.get(dim, slice(None)) for dim in dims)]
+        values[pending] = np.nan
+        return values.reshape(len(values), len(directions), -1)
+
+    # An orbit on its way to infinity must not set the scale, so one that ends in NaN is left out.
+    def bounded(first: int) -> Floats:
+        values = read(first).reshape(-1, result.size("time"))
+        return np.asarray(values[np.isfinite(values[:, -1])])
+
+    parts = range(0, result.size(axis), at_once)
+    ends = [end for part in map(bounded, parts) if part.size for end in (part.min(), part.max())] or [0.0]
+    margin = 0.02 * (max(ends) - min(ends)) or 0.5
+    bins = np.linspace(min(ends) - margin, max(ends) + margin, DENSITY_ROWS + 1)
+    shares = np.array([[np.histogram(run, DENSITY_ROWS, (bins[0], bins[-1]))[0] / run.size for run in cell] for first in parts for cell in read(first)])
+    order = np.argsort(positions, kind="stable")
+    place = {dim: float(result.coordinates(dim)[index]) for dim, index in fixed.items() if dim in dims}
+    coords = (positions[order], directions, (bins[1:] + bins[:-1]) / 2)
+    return Slab(str(result.path), "density", "share of states", (axis, "direction", "state"), coords, shares[order], np.zeros(shares.shape, np.uint8), place)
+
+
+def bifurcation_sheet(request: Request, axis: str, fixed: dict[str, int]) -> Sheet:
+    result = request.only
+    slab = densities(result, axis, {"neuron": 0} | fixed)
+    spectra = "lyapunov" in result
+    sheet = Sheet(1 + spectra, 1, (6.4, 2.7), heights=[2, 1][: 1 + spectra])
+    layers = slab.along("direction")
+    for layer, colour in zip(layers, ["black"] if len(layers) == 1 else ["C0", "C1"], strict=True):
+        # Each column is shaded by its own typical density, so that a cycle and a wide band both show.
+        typical = 1 / np.maximum(1, np.count_nonzero(layer.values, axis=1, keepdims=True))
+        ink = np.zeros((*layer.values.T.shape, 4))
+        ink[..., :3] = to_rgb(colour)
+        ink[..., 3] = np.sqrt(np.minimum(1, layer.values / typical * np.maximum(0.3, 30 * typical))).T
+        ink[1:, :, 3] = np.maximum(ink[1:, :, 3], ink[:-1, :, 3] * (typical.T > 0.03))  # or a thin line could vanish
+        picture(sheet.axes[0], layer, ink, "antialiased")
+        if len(layers) > 1:
+            sheet.keys.append(Patch(color=colour, label=describe({"direction": layer.fixed["direction"]})))
+    sheet.axes[0].set(xlabel=axis, ylabel=f"$x_{{{slab.fixed['neuron']:.0f}}}$")
+    if spectra:
+        add_curves(sheet, 1, request, "lyapunov")
+        sheet.axes[1].sharex(sheet.axes[0])
+        sheet.axes[1].set_ylabel("exponents")
+        sheet.axes[0].label_outer()
+    sheet.slabs += layers if len(layers) > 1 else [replace(layers[0], fixed=slab.fixed)]
+    sheet.caption = describe({dim: value for dim, value in slab.fixed.items() if dim != "neuron"})
+    return sheet
+
+
+def orbit_sheet(request: Request) -> Sheet:
+    result = request.only
+    result.dims("state")
+    if result.is_sobol and "point" not in request.slices:
+        raise PlotError("Sobol points lie along no axis. Choose one with --slice point=K.")
+    free, fixed = request.view(result, result.axes, most=1)
+    fixed = ({"sample": 0} if result.is_ensemble else {}) | fixed
+    if free:
+        return bifurcation_sheet(Request([result], request.slices | {dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items()}), free[0], fixed)
+    sheet = Sheet(1, 2, (3.9, 3.2))
+    states = states_at(result, fixed)
+    draw_orbit(*sheet.axes, states, first=fixed.get("neuron", 0))
+    sheet.slabs = [states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)]
+    sheet.caption = describe(states.fixed)
+    return sheet
+
+
+def spectrum_sheet(request: Request) -> Sheet:
+    """Each exponent's mean so far, and the distribution of its finite-time values."""
+    result = request.only
+    names = [name for name in ("lyapunov", "conditional") if f"{name}_history" in result]
+    if not names:
+        raise PlotError("this spectrum has no history. Compute it with one.")
+    _, fixed = request.view(result, [])
+    fixed = {dim: 0 for dim in RUNS if dim in result} | fixed
+    sheet = Sheet(len(names), 2, (3.7, 2.8))
+    for row, name in enumerate(names):
+        left, right = sheet.axes[2 * row : 2 * row + 2]
+        history, windows = (result.slab(f"{name}_{part}", fixed, thin=False) for part in ("history", "finite_time"))
+        lines = [slab.along(slab.dims[-1]) if len(slab.dims) > 1 else [slab] for slab in (history, windows)]
+        for so_far, each in list(zip(*lines, strict=True))[:MOST_EXPONENTS]:
+            own = describe({dim: value for dim, value in so_far.fixed.items() if dim.endswith("exponent")})
+            (line,) = left.plot(so_far.coords[0], so_far.values, linewidth=1, label=own)
+            values = each.values[np.isfinite(each.values)]
+            if values.size and np.ptp(values) > 1e-9:
+                right.hist(values, 40, density=True, histtype="stepfilled", alpha=0.6, color=line.get_color())
+            elif values.size:
+                right.axvline(values[0], color=line.get_color())
+            sheet.slabs += [so_far, each]
+        left.set(xscale="log", xlabel="steps", ylabel=upright(history.label))
+        left.legend()
+        right.locator_params("x", nbins=5)
+        right.set(xlabel=windows.label, ylabel="probability density")
+    return sheet

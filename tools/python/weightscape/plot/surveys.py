@@ -1,0 +1,55 @@
+"""The figure of a map whose cells are Sobol points."""
+
+import math
+import tomllib
+
+import numpy as np
+
+from weightscape.plot.datasets import Request
+from weightscape.plot.panels import MARKS, colour_bar, marks, scale_for
+from weightscape.plot.result import PlotError, Slab
+from weightscape.plot.sheet import Sheet
+
+BINS = 16
+MOST_CURVES = 10
+
+
+def sobol_sheet(request: Request, name: str = "") -> Sheet:
+    """A dataset over the first two parameters, and the share that is chaotic along each parameter."""
+    result = request.only
+    axes = [axis["name"] for axis in tomllib.loads(result.attrs["study"])["axis"] if axis["name"] in result]
+    if not axes:
+        raise PlotError(f"{result.path}: it did not keep the values of its parameters.")
+    name = name or ("lyapunov" if "lyapunov" in result else next(one for one in result.datasets() if one not in axes))
+    _, fixed = request.view(result, [])
+    fixed = {dim: 0 for dim in result.dims(name) if dim not in result.axes} | fixed
+    slab, *places = (result.slab(one, fixed, thin=False) for one in [name, *axes])
+    sheet = Sheet(1, 2, (3.9, 3.3))
+    sheet.slabs = [*places, slab]
+    x, y = (places[0], places[1]) if len(places) > 1 else (places[0], slab)
+    size, scale = float(np.clip(3e4 / len(slab.values), 0.3, 25)), scale_for([slab])
+    dots = {"s": size, "linewidths": 0, "rasterized": True}
+    sheet.axes[0].scatter(x.values, y.values, c=scale.to_rgba(slab.values), **dots)  # type: ignore[arg-type]
+    for mark, cells in marks(slab).items():
+        sheet.axes[0].scatter(x.values[cells], y.values[cells], color=MARKS[mark], **dots)  # type: ignore[arg-type]
+    sheet.axes[0].set(xlabel=x.name, ylabel=y.name)
+    colour_bar(sheet.figure, sheet.axes[:1], scale, [slab], slab.label)
+    if "chaotic_share" in result:
+        add_shares(sheet, places, result.slab("chaotic_share", fixed, thin=False))
+    return sheet
+
+
+def add_shares(sheet: Sheet, places: list[Slab], chaotic: Slab) -> None:
+    known = np.isfinite(chaotic.values)
+    if not known.any():
+        return
+    for place in places[:MOST_CURVES]:
+        counts, _ = np.histogram(place.values[known], BINS)
+        sums, sides = np.histogram(place.values[known], BINS, weights=chaotic.values[known])
+        first, last = sides[[0, -1]].round(2 - math.floor(math.log10(np.ptp(sides)))) + 0
+        label = f"\N{ZERO WIDTH SPACE}{place.name}: {first:.3g} to {last:.3g}"
+        centres = (np.arange(BINS) + 0.5) / BINS
+        sheet.axes[1].plot(centres[counts > 0], sums[counts > 0] / counts[counts > 0], ".-", linewidth=1, label=label)
+    sheet.axes[1].set(xlabel="place in the parameter's range", ylabel="probability of chaos", xlim=(0, 1), ylim=(0, None))
+    sheet.axes[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    sheet.slabs.append(chaotic)
