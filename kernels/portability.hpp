@@ -20,10 +20,13 @@
 
 #if defined(__CUDA_ARCH__)
 #define WS_UNROLL _Pragma("unroll")
+#define WS_UNROLL_TWICE _Pragma("unroll 2")
 #elif defined(__CUDACC__)
 #define WS_UNROLL
+#define WS_UNROLL_TWICE
 #else
-#define WS_UNROLL _Pragma("GCC unroll 8")
+#define WS_UNROLL _Pragma("GCC unroll 12")
+#define WS_UNROLL_TWICE _Pragma("GCC unroll 2")
 #endif
 
 namespace weightscape::inline WS_TARGET {
@@ -45,6 +48,17 @@ WS_INLINE void for_each_index(const Body& body) {
   if constexpr (First < End) {
     body(Index<First>{});
     for_each_index<End, First + 1>(body);
+  }
+}
+
+// Joins item(i) for i in [First, End) in pairs, which keeps the chain of operations short.
+template <int End, int First = 0, class Item, class Join>
+WS_INLINE auto join_pairs(const Item& item, const Join& join) {
+  if constexpr (End - First == 1) {
+    return item(First);
+  } else {
+    constexpr int middle = (First + End) / 2;
+    return join(join_pairs<middle, First>(item, join), join_pairs<End, middle>(item, join));
   }
 }
 

@@ -81,6 +81,7 @@ SpectrumEngine::SpectrumEngine(const Study& study, Family family)
     : family_(std::move(family)), input_(study, family_, study.run.transient + study.run.steps + 1) {
   const Model& model = plan_.model = family_.shape();
   plan_.in_registers = model.size <= small_size;
+  plan_.quick = true;
   plan_.escape = study.run.escape;
   plan_.may_escape = family_.state_bound() >= study.run.escape;
   plan_.whole = request(study.run.exponents, family_.rank(0));
@@ -128,7 +129,7 @@ Spectra SpectrumEngine::settle(SpectrumLaunch plan, Device& device, const PointS
   plan.schedule.steps = stretch.steps;
   plan.schedule.blocks = std::min(stretch.blocks, stretch.steps);
   Spectra spectra = run(plan, device, points, control, stretch);
-  plan.in_registers = stretch.is_progress = false;
+  plan.in_registers = plan.quick = stretch.is_progress = false;
   for (const Status need : {Status::needs_frame, Status::needs_all_columns}) {
     std::vector<std::int64_t> cells;
     PointSet again;

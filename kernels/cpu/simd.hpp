@@ -73,6 +73,8 @@ struct Simd {
   friend WS_INLINE Simd times_sign(Simd a, Simd b) {
     return of_bits(a.bits() ^ (b.bits() & Simd(-0.0).bits()));
   }
+  friend WS_INLINE Simd only_where(Mask condition, Simd a) { return of_bits(a.bits() & Bits(condition.all)); }
+  friend WS_INLINE Simd either(Simd a, Simd b) { return of_bits(a.bits() | b.bits()); }
   friend WS_INLINE Simd shift_to_exponent(Simd a) { return of_bits(a.bits() << Format<Real>::mantissa); }
   friend WS_INLINE Simd shift_from_exponent(Simd a, Simd carrier) {
     return of_bits((a.bits() >> Format<Real>::mantissa) | carrier.bits());

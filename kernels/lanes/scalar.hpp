@@ -90,11 +90,23 @@ WS_INLINE Real select(bool condition, Real chosen, Real otherwise) {
   return condition ? chosen : otherwise;
 }
 
+// a, or else 0. With `either`, it is a select that needs less of a CPU.
+template <std::floating_point Real>
+WS_INLINE Real only_where(bool condition, Real a) {
+  return condition ? a : Real(0);
+}
+
 WS_INLINE bool any(bool condition) { return condition; }
 
 template <std::floating_point Real>
 WS_INLINE typename Format<Real>::Bits bits_of(Real a) {
   return __builtin_bit_cast(typename Format<Real>::Bits, a);
+}
+
+// The one that is not +0.
+template <std::floating_point Real>
+WS_INLINE Real either(Real a, Real b) {
+  return __builtin_bit_cast(Real, bits_of(a) | bits_of(b));
 }
 
 // a, negated where sign is negative.

@@ -2,6 +2,7 @@
 
 #include "kernels/model/activation.hpp"
 #include "kernels/model/batch.hpp"
+#include "kernels/model/matrix.hpp"
 #include "kernels/team.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -19,7 +20,8 @@ struct LargeNetwork {
   int n;
   Lane *weights, *linear, *bias, *gain, *amplitude, *input_scale;
   Lane* depth;  // of the latest slopes: see Response
-  Lane *outputs, *next;
+  mutable bool may_be_deep = true;
+  Lane *outputs, *next, *spare;
 
   WS_INLINE LargeNetwork(const Model& model, Arena& arena, Team team)
       : model(model),
@@ -33,7 +35,8 @@ struct LargeNetwork {
         input_scale(arena.take<Lane>(1)),
         depth(vector(arena)),
         outputs(vector(arena)),
-        next(vector(arena)) {}
+        next(vector(arena)),
+        spare(vector(arena)) {}
 
   [[nodiscard]] WS_INLINE int size() const { return n; }
   // Every thread of the team visits every neuron.
@@ -84,58 +87,124 @@ struct LargeNetwork {
 
   // One step of x, and the slopes there unless slope is null. input is V u(t), or null.
   template <int Hint = no_hint>
-  WS_OUTLINE void step(Vector x, Vector slope, const double* input) const {
-    team.sync();
-    for (int i = team.rank(); i < n; i += team.size()) {
-      next[i] = input == nullptr ? bias[i] : mul_add(*input_scale, Lane(input[i]), bias[i]);
-    }
-    if (model.activity) {
-      respond(x, outputs, slope);
-      team.sync();
-      add_product(weights, outputs);
-    } else {
-      add_product(weights, x);
-      respond(next, next, slope);
-    }
-    if (model.linear) add_product(linear, x);
-    assign(x, next);
+  WS_INLINE void step(Vector x, Vector slope, const double* input) const {
+    with_length(n, [&](auto length) { step_with<decltype(length)::value>(x, slope, input); });
   }
 
-  WS_INLINE void step(Vector x, const double* input = nullptr) const { step(x, nullptr, input); }
+  WS_INLINE void step(Vector x, const double* input = nullptr) const { step_with<0>(x, nullptr, input); }
 
  private:
-  // Rows that one thread works on together, to hide latency. A thread keeps the same rows throughout a step.
-  static constexpr int rows_together = on_gpu ? 1 : 4;
+  // A thread keeps the same rows throughout a step. N is their number, or 0.
+  template <int N>
+  WS_OUTLINE void step_with(Vector x, Vector slope, const double* input) const {
+    const int size = N > 0 ? N : n;
+    const Lane* offset = bias;
+    team.sync();
+    if (input != nullptr) {
+      for (int i = team.rank(); i < size; i += team.size()) next[i] = mul_add(*input_scale, Lane(input[i]), bias[i]);
+      offset = next;
+    }
+    // A team may write to x only once all have read it.
+    Lane* result = model.linear ? next : x;
+    if (model.activity) {
+      respond<N>(x, outputs, slope);
+      team.sync();
+      add_product<N>(offset, weights, outputs, result);
+    } else {
+      add_product<N>(offset, weights, x, next);
+      team.sync();
+      respond<N>(next, result, slope);
+    }
+    if (model.linear) {
+      add_product<N>(next, linear, x, next);
+      assign(x, next);
+    }
+    team.sync();
+  }
 
   template <int Rows>
-  WS_INLINE void add_product_rows(const Lane* matrix, const Lane* x, int first) const {
+  WS_INLINE static void add_product_rows(const Lane* offset, const Lane* matrix, const Lane* x, Lane* result, int first, int size) {
     Pack<Lane, Rows> sum;
     WS_UNROLL
-    for (int r = 0; r < Rows; ++r) sum[r] = next[first + r];
-    for (int j = 0; j < n; ++j) {
+    for (int r = 0; r < Rows; ++r) sum[r] = offset[first + r];
+    WS_UNROLL_TWICE
+    for (int j = 0; j < size; ++j) {
       WS_UNROLL
-      for (int r = 0; r < Rows; ++r) sum[r] = mul_add(matrix[j * n + first + r], x[j], sum[r]);
+      for (int r = 0; r < Rows; ++r) sum[r] = mul_add(matrix[j * size + first + r], x[j], sum[r]);
     }
     WS_UNROLL
-    for (int r = 0; r < Rows; ++r) next[first + r] = sum[r];
+    for (int r = 0; r < Rows; ++r) result[first + r] = sum[r];
   }
 
-  WS_OUTLINE void add_product(const Lane* matrix, const Lane* x) const {
-    int i = team.rank();
-    for (; i + rows_together <= n; i += team.size() * rows_together)
-      add_product_rows<rows_together>(matrix, x, i);
-    if constexpr (rows_together > 1) {
-      for (; i < n; ++i) add_product_rows<1>(matrix, x, i);
+  template <int N>
+  WS_INLINE void add_product(const Lane* offset, const Lane* matrix, const Lane* x, Lane* result) const {
+    if constexpr (N > 0) {
+      add_product_rows<N>(offset, matrix, x, result, 0, N);
+    } else {
+      int i = team.rank();
+      for (; !on_gpu && i + 8 <= n; i += 8) add_product_rows<8>(offset, matrix, x, result, i, n);
+      for (; i < n; i += team.size()) add_product_rows<1>(offset, matrix, x, result, i, n);
     }
   }
 
-  WS_OUTLINE void respond(const Lane* u, Lane* value, Lane* slope) const {
-    for (int i = team.rank(); i < n; i += team.size()) {
-      const Response<Lane> f = activate<true>(model.activations[i], u[i] * gain[i]);
-      value[i] = f.value * amplitude[i];
-      if (slope == nullptr) continue;
-      slope[i] = f.slope * amplitude[i] * gain[i];
-      depth[i] = f.depth;
+  template <int Together>
+  WS_INLINE static Pack<Lane, Together> pack(const Lane* values) {
+    Pack<Lane, Together> all;
+    WS_UNROLL
+    for (int i = 0; i < Together; ++i) all[i] = values[i];
+    return all;
+  }
+
+  template <int Together>
+  WS_INLINE static void unpack(const Pack<Lane, Together>& all, Lane* values) {
+    WS_UNROLL
+    for (int i = 0; i < Together; ++i) values[i] = all[i];
+  }
+
+  // Some neurons of one kind go through it together, to hide its latency.
+  template <int Together, bool Deep>
+  WS_OUTLINE static void respond_together(Activation kind, const Lane* u, Lane* value, Lane* slope, Lane* depth) {
+    const auto f = activate<Deep>(kind, pack<Together>(u));
+    unpack(f.value, value);
+    unpack(f.slope, slope);
+    if constexpr (Deep) unpack(f.depth, depth);
+  }
+
+  // No activation is deep in saturation within this, where the quicker form gives the same bits.
+  static constexpr double shallow = is_single<Lane> ? 13.5 : 100;
+  static constexpr double shallow_gauss = is_single<Lane> ? 5 : 14;
+
+  template <int N>
+  WS_INLINE void respond(const Lane* u, Lane* value, Lane* slope) const {
+    const int size = N > 0 ? N : n;
+    const bool keeps_slope = slope != nullptr;
+    if (!keeps_slope) slope = spare;
+    if (model.scaled) {
+      for (int i = team.rank(); i < size; i += team.size()) value[i] = u[i] * gain[i];
+      u = value;
+    }
+    int first = team.rank();
+    bool deep = true;
+    if (!on_gpu && !model.mixed) {
+      const Activation kind = model.activations[0];
+      Lane largest(0.0);
+      WS_UNROLL
+      for (int i = 0; i < size; ++i) largest = larger(largest, magnitude(u[i]));
+      if (model.piecewise || !any(Lane(kind == Activation::gauss ? shallow_gauss : shallow) < largest)) {
+        constexpr int group = N == 5 || N == 10 ? 5 : N == 6 || N == 9 ? 3 : 4;
+        WS_UNROLL
+        for (; first + group <= size; first += group) respond_together<group, false>(kind, u + first, value + first, slope + first, nullptr);
+        if constexpr (N % group == 3) respond_together<3, false>(kind, u + first, value + first, slope + first, nullptr), first = N;
+        for (int i = 0; keeps_slope && may_be_deep && i < first; ++i) depth[i] = Lane(0.0);
+        deep = false;
+      }
+    }
+    if (keeps_slope) may_be_deep = deep;
+    for (int i = first; i < size; i += team.size())
+      respond_together<1, true>(model.activations[i], u + i, value + i, slope + i, keeps_slope ? depth + i : slope + i);
+    for (int i = team.rank(); model.scaled && i < size; i += team.size()) {
+      value[i] = value[i] * amplitude[i];
+      slope[i] = slope[i] * amplitude[i] * gain[i];
     }
   }
 };

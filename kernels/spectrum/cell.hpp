@@ -24,8 +24,8 @@ class SpectrumCells {
       : launch_(launch),
         team_(team),
         network_(launch.model, arena, team),
-        whole_(launch.model, launch.whole, arena, team),
-        conditional_(launch.model, launch.conditional, arena, team),
+        whole_(launch, launch.whole, 0, arena, team),
+        conditional_(launch, launch.conditional, launch.model.drive, arena, team),
         orbit_{network_.vector(arena), network_.vector(arena), network_.vector(arena), Lane(-1.0),
                every_lane<Lane>(true), every_lane<Lane>(false)},
         tallies_(arena.take<Tally<Lane>>(launch.whole.computed + launch.conditional.computed)),
@@ -122,9 +122,9 @@ class SpectrumCells {
   }
 
   template <bool Plain>
-  WS_INLINE void push(const Vector& slope) {
-    whole_.template push<Plain>(network_, slope);
-    conditional_.template push<false>(network_, slope);
+  WS_INLINE void push(const Vector& slope, int beat) {
+    whole_.template push<Plain>(network_, slope, beat);
+    conditional_.template push<false>(network_, slope, beat);
   }
 
   template <bool Plain>
@@ -139,10 +139,10 @@ class SpectrumCells {
       // The orbit's step is one long chain. The tangents' work comes after it, to fill its gaps, unless the
       // step would overwrite the slopes that it needs.
       const Vector slope = orbit_.slope;
-      if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope);
+      if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope, t == count ? Whole::interval : t & -t);
       network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope,
                                                                                    input);
-      if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope);
+      if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope, 1);
       if (input != nullptr) input += network_.size();
       if (frozen) freeze_drive();
       if (may_escape) check_escape();
@@ -217,9 +217,9 @@ class SpectrumCells {
     }
     const Lane period = find_period(network_, orbit_.x, orbit_.anchor, largest, regular);
     if (team_.rank() != 0) return;
-    const Outcome<Lane> outcome{orbit_.confined, cycling, Mask(whole_.doubtful() | conditional_.doubtful()),
+    const Outcome<Lane> outcome{orbit_.confined, cycling, Mask(whole_.needs_all_columns() | conditional_.needs_all_columns()), whole_.rounding(), conditional_.rounding(),
                                 period};
-    write_results(launch_, batch, tallies_, *cycle_, outcome, Whole::when_doubtful);
+    write_results(launch_, batch, tallies_, *cycle_, outcome);
   }
 
   const Launch& launch_;
@@ -239,17 +239,18 @@ struct NoSpectrum {
   struct Saved {
   } saved;
 
-  WS_INLINE NoSpectrum(const Model& /*model*/, const SpectrumRequest& /*request*/, Arena& /*arena*/,
+  WS_INLINE NoSpectrum(const SpectrumLaunch& /*launch*/, const SpectrumRequest& /*request*/, int /*first*/, Arena& /*arena*/,
                        Alone /*team*/) {}
   WS_INLINE void load(const auto& /*network*/, bool /*first_launch*/) {}
   WS_INLINE void restart(const MaskOf<Lane>& /*lanes*/) {}
   template <bool Plain>
-  WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/) {}
+  WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/, int /*beat*/) {}
   template <bool Plain>
   WS_INLINE void rescale() {}
   WS_INLINE void begin_measuring() {}
   WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}
-  [[nodiscard]] WS_INLINE MaskOf<Lane> doubtful() const { return every_lane<Lane>(false); }
+  [[nodiscard]] WS_INLINE Lane rounding() const { return Lane(0.0); }
+  [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
 };
 
 template <>
@@ -263,7 +264,7 @@ struct Kernels<SpectrumLaunch> {
       Alone>;
   template <class Lane, class Team>
   using Large =
-      SpectrumCells<LargeNetwork<Lane, Team>, Frame<Lane, Team, false>, Frame<Lane, Team, true>, Team>;
+      SpectrumCells<LargeNetwork<Lane, Team>, Frame<Lane, Team>, Frame<Lane, Team>, Team>;
 };
 
 }  // namespace weightscape::inline WS_TARGET

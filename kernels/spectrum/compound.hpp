@@ -243,11 +243,11 @@ class Compounds {
     Health<Lane> health;
   } saved;
 
-  WS_INLINE Compounds(const Model& model, const SpectrumRequest& request, Arena& arena, Alone /*team*/)
+  WS_INLINE Compounds(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena, Alone /*team*/)
       : logs_(arena.take<Logarithms>(1)),
         computed_(request.computed),
-        padding_(First == 0 ? 0 : model.drive - First),
-        exact_zeros_(model.piecewise && !linear) {}
+        padding_(First == 0 ? 0 : first - First),
+        exact_zeros_(launch.model.piecewise && !linear) {}
 
   WS_OUTLINE void load(const Network& network, bool first_launch) {
     each_volume([&](auto& volume, auto order) {
@@ -269,7 +269,7 @@ class Compounds {
   }
 
   template <bool Plain>
-  WS_INLINE void push(const Network& network, const typename Network::Vector& all_slopes) {
+  WS_INLINE void push(const Network& network, const typename Network::Vector& all_slopes, int /*beat*/) {
     if (!Plain && computed_ == 0) return;
     Pack<Lane, n> slope = tail<First>(all_slopes);
     if constexpr (linear) {
@@ -320,8 +320,8 @@ class Compounds {
     });
   }
 
-  [[nodiscard]] WS_INLINE MaskOf<Lane> doubtful() const { return saved.health.lost; }
-  static constexpr Status when_doubtful = Status::needs_frame;
+  [[nodiscard]] WS_INLINE Lane rounding() const { return select(saved.health.lost, Lane(infinity), Lane(0.0)); }
+  [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
 
  private:
   template <bool All = false, class Body>

@@ -4,16 +4,20 @@
 // Gram-Schmidt. The frame is kept as the L of a row-pivoted L U, and the pivots are the growth. Unlike an
 // orthogonal step this is blind to the scale of rows, so saturated neurons keep their tiny exponents and zero
 // slopes leave exact zeros. One Gram-Schmidt at each end of the run turns the total into the Euclidean one.
+//
+// A quick frame eliminates only every few steps (pace.hpp). Where A = 0 it also leaves out the last column,
+// whose exponent follows from the determinant.
 
 #include "kernels/model/large_network.hpp"
 #include "kernels/spectrum/general_position.hpp"
 #include "kernels/spectrum/launch.hpp"
+#include "kernels/spectrum/pace.hpp"
 #include "kernels/spectrum/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
-// The spectrum of the whole Jacobian, or of its response block. Frames are n x k, stored row by row.
-template <class Lane, class Team, bool Conditional>
+// The spectrum of the Jacobian's block from some neuron on.
+template <class Lane, class Team>
 class Frame {
   using Network = LargeNetwork<Lane, Team>;
   using Mask = MaskOf<Lane>;
@@ -23,326 +27,286 @@ class Frame {
   static constexpr int interval = 1 << 30;
 
   struct Saved {
-    Mask faint;  // an entry came near to underflow
+    Pace<Lane> pace;
+    Lane alive;                    // columns that are not 0
+    Lane volume, volume_doublings;  // the product of all slopes since the last report
+    Lane log_determinant;          // of the weights
+    Mask faint;                    // an entry came near to underflow
     Mask died;
+    int columns;  // the later ones are 0 in every lane
+    bool swapped;
   } saved;
 
-  WS_INLINE Frame(const Model& model, const SpectrumRequest& request, Arena& arena, Team team)
+  WS_INLINE Frame(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena, Team team)
       : team_(team),
-        first_(Conditional ? model.drive : 0),
-        n_(request.computed == 0 ? 0 : model.size - first_),
-        k_(request.computed),
+        first_(first),
+        n_(request.computed == 0 ? 0 : launch.model.size - first),
+        by_determinant_(launch.quick && !launch.model.linear && request.computed == n_ && n_ > 1),
+        k_(request.computed - (by_determinant_ ? 1 : 0)),
         partial_(request.computed < request.rank),
-        frame_(arena.take<Lane>(n_ * k_)),
-        work_(arena.take<Lane>(n_ * k_)),
-        jacobian_(arena.take<Lane>(model.linear ? n_ * n_ : 0)),
-        scale_(arena.take<Lane>(n_)),
-        depth_(arena.take<Lane>(n_)),
-        multiplier_(arena.take<Lane>(n_)),
-        growth_(arena.take<Lane>(k_)),
-        doublings_(arena.take<Lane>(k_)) {}
+        flat_(launch.model.flat),
+        // In single precision the pivots cannot tell a rank that has dropped from their usual spread.
+        waits_(launch.quick && !(flat_ && is_single<Lane>)),
+        allowance_(Pace<Lane>::allowance(static_cast<double>(launch.schedule.steps))),
+        capacity_(request.computed),
+        buffers_{arena.take<Lane>(n_ * capacity_), arena.take<Lane>(n_ * capacity_)},
+        jacobian_(arena.take<Lane>(launch.model.linear ? n_ * n_ : 0)),
+        scale_(arena.take<Lane>(launch.model.linear ? n_ : 0)),
+        depth_(arena.take<Lane>(launch.model.linear ? n_ : 0)),
+        multiplier_(arena.take<Lane>(2 * n_)),
+        growth_(arena.take<Lane>(capacity_)),
+        doublings_(arena.take<Lane>(capacity_)) {}
 
-  WS_INLINE void load(const Network& /*network*/, bool first_launch) {
+  WS_OUTLINE void load(const Network& network, bool first_launch) {
     if (!first_launch) return;
-    for (int e = team_.rank(); e < n_ * k_; e += team_.size()) frame_[e] = Lane(0.0);
-    saved.faint = every_lane<Lane>(false);
+    saved = {Pace<Lane>::cautious(), Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), every_lane<Lane>(false), every_lane<Lane>(false), k_, false};
     clear();
+    if (by_determinant_) {
+      each_entry(n_, [&](int i, int j) { frame()(i, j) = network.weight(first_ + i, first_ + j); });
+      eliminate_all(n_);
+      for (int j = 0; j < n_; ++j) saved.log_determinant = saved.log_determinant + log_growth(j, Lane(1.0));
+      clear();
+    }
+    each_entry(capacity_, [&](int i, int j) { frame()(i, j) = work()(i, j) = Lane(0.0); });
   }
 
   WS_OUTLINE void restart(const Mask& lanes) {
     saved.faint = saved.faint & !lanes;
-    team_.sync();
-    for (int e = team_.rank(); e < n_ * k_; e += team_.size()) {
-      frame_[e] = select(lanes, Lane(general_position(e / k_, e % k_)), frame_[e]);
-    }
-    team_.sync();
+    saved.pace.rounding = only_where(!lanes, saved.pace.rounding);
+    saved.alive = select(lanes, Lane(k_), saved.alive);
+    saved.columns = k_;
+    each_entry(k_, [&](int i, int j) { frame()(i, j) = select(lanes, Lane(general_position(i, j)), frame()(i, j)); });
   }
 
   // The Jacobian is S M in the rate form and M S in the activity form, where the diagonal S holds the slopes
-  // of the bare neurons, which may be of any depth.
+  // of the bare neurons, which may be of any depth. For the beat, see Pace.
   template <bool Plain>
-  WS_OUTLINE void push(const Network& network, const Lane* slope) {
-    if (k_ == 0) return;
-    const bool linear = network.model.linear;
-    const bool deep = split_slopes(network, slope);
-    if (linear) form_jacobian(network);
-    const Lane* matrix = linear ? jacobian_ : &network.weight(first_, first_);
-    const int stride = linear ? n_ : network.size();
-    if (network.model.activity) {
-      for (int i = 0; i < n_; ++i) {
-        for (int j = team_.rank(); j < k_; j += team_.size())
-          work_[i * k_ + j] = frame_[i * k_ + j] * scale_[i];
-      }
-      eliminate(deep);
-      multiply<false>(matrix, stride);
-      copy(frame_, work_);
-    } else {
-      multiply<true>(matrix, stride);
-      eliminate(deep);
-    }
+  WS_INLINE void push(const Network& network, const Lane* slopes, int beat) {
+    if (n_ > 0) with_length(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
   }
 
   template <bool Plain>
   WS_INLINE void rescale() {}
 
   WS_OUTLINE void begin_measuring() {
-    if (k_ == 0) return;
+    if (n_ == 0) return;
     team_.sync();
     for (int j = team_.rank(); j < k_; j += team_.size()) {
       Mask dead = every_lane<Lane>(true);
-      for (int i = 0; i < n_; ++i) dead = dead & (frame_[i * k_ + j] == Lane(0.0));
-      for (int i = 0; i < n_; ++i) {
-        frame_[i * k_ + j] = select(dead, Lane(general_position(i, j)), frame_[i * k_ + j]);
-      }
+      for (int i = 0; i < n_; ++i) dead = dead & (frame()(i, j) == Lane(0.0));
+      for (int i = 0; i < n_; ++i) frame()(i, j) = select(dead, Lane(general_position(i, j)), frame()(i, j));
     }
+    saved.alive = Lane(k_);
+    saved.columns = k_;
+    saved.died = every_lane<Lane>(false);
+    saved.pace.rounding = only_where(saved.pace.rounding == Lane(infinity), saved.pace.rounding);
     measure_lengths();
-    clear();
-    if (team_.rank() == 0) {
-      for (int j = 0; j < k_; ++j) growth_[j] = Lane(1.0) / larger(Lane(L::epsilon), multiplier_[j]);
-    }
-    team_.sync();
+    clear(true);
   }
 
-  WS_OUTLINE void report(Tally<Lane>* tallies, int /*steps*/, bool euclidean) {
-    if (k_ == 0) return;
+  WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool euclidean) {
+    if (n_ == 0) return;
     if (euclidean) measure_lengths();
     team_.sync();
     for (int j = team_.rank(); j < k_; j += team_.size()) {
-      tallies[j].add(
-          mul_add(doublings_[j], Lane(ln2), logarithm(euclidean ? growth_[j] * multiplier_[j] : growth_[j])));
-      growth_[j] = euclidean ? Lane(1.0) / larger(Lane(L::epsilon), multiplier_[j]) : Lane(1.0);
-      doublings_[j] = Lane(0.0);
+      doublings_[j] = log_growth(j, euclidean ? multiplier_[j] : Lane(1.0));
+      tallies[j].add(doublings_[j]);
     }
     team_.sync();
+    if (by_determinant_ && team_.rank() == k_ % team_.size()) {
+      Lane others(0.0);
+      for (int j = 0; j < k_; ++j) others = others + doublings_[j];
+      const Lane all = mul_add(saved.log_determinant, Lane(steps), mul_add(saved.volume_doublings, Lane(ln2), logarithm(saved.volume)));
+      tallies[k_].add(select(others == Lane(-infinity), others, all - others));
+    }
+    clear(euclidean);
   }
 
+  [[nodiscard]] WS_INLINE Lane rounding() const { return saved.pace.rounding; }
   // A column that dies after losing a faint entry may have a survivor that only further columns would show.
-  [[nodiscard]] WS_INLINE Mask doubtful() const { return saved.faint & saved.died; }
-  static constexpr Status when_doubtful = Status::needs_all_columns;
+  [[nodiscard]] WS_INLINE Mask needs_all_columns() const { return saved.faint & saved.died; }
 
  private:
-  static constexpr int tile_rows = 4;
-  static constexpr int tile_columns = on_gpu ? 1 : 3;
-  static constexpr int columns_together = on_gpu ? 1 : 4;
+  [[nodiscard]] WS_INLINE Columns<Lane> frame() const { return {saved.swapped ? buffers_[1] : buffers_[0], n_, capacity_}; }
+  [[nodiscard]] WS_INLINE Columns<Lane> work() const { return {saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_}; }
 
-  struct Pivot {
-    Lane value, row, depth;
-  };
-
-  WS_INLINE void clear() {
+  template <class Body>
+  WS_INLINE void each_entry(int columns, const Body& body) const {
     team_.sync();
-    for (int j = team_.rank(); j < k_; j += team_.size()) {
-      growth_[j] = Lane(1.0);
+    for (int j = team_.rank(); j < columns; j += team_.size()) {
+      for (int i = 0; i < n_; ++i) body(i, j);
+    }
+    team_.sync();
+  }
+
+  [[nodiscard]] WS_INLINE Lane log_growth(int j, const Lane& length) const {
+    return mul_add(doublings_[j], Lane(ln2), logarithm(growth_[j] * length));
+  }
+
+  // Growth counts from here, and from the columns' lengths if they have just been measured.
+  WS_INLINE void clear(bool from_lengths = false) {
+    team_.sync();
+    for (int j = team_.rank(); j < capacity_; j += team_.size()) {
+      growth_[j] = from_lengths && j < k_ ? Lane(1.0) / larger(Lane(L::epsilon), multiplier_[j]) : Lane(1.0);
       doublings_[j] = Lane(0.0);
     }
-    saved.died = every_lane<Lane>(false);
+    saved.volume = Lane(1.0);
+    saved.volume_doublings = Lane(0.0);
     team_.sync();
   }
 
-  WS_INLINE void copy(Lane* to, const Lane* from) const {
+  template <int N>
+  WS_OUTLINE void push_columns(const Network& network, const Lane* slope, int beat) {
+    const int n = N > 0 ? N : n_;
+    const Lane* depth = network.depth + first_;
+    Block<Lane> matrix{&network.weight(first_, first_), network.size()};
     team_.sync();
-    for (int e = team_.rank(); e < n_ * k_; e += team_.size()) to[e] = from[e];
-    team_.sync();
-  }
-
-  WS_INLINE static Lane rounded_power(const Lane& exponent, int least) {
-    return power_of_two(smaller(Lane(L::bias), larger(Lane(least), exponent)));
-  }
-
-  // Fills S, and leaves in multiplier_ the slopes that belong in M. Tells whether any lane has a deep slope.
-  WS_INLINE bool split_slopes(const Network& network, const Lane* slope) {
-    team_.sync();
-    for (int i = team_.rank(); i < n_; i += team_.size()) {
-      const Lane& depth = network.depth[first_ + i];
-      if (network.model.bare[first_ + i] != 0) {
-        scale_[i] = slope[first_ + i];
-        depth_[i] = depth;
-        multiplier_[i] = Lane(1.0);
-      } else {
-        scale_[i] = Lane(1.0);
-        depth_[i] = Lane(0.0);
-        multiplier_[i] = slope[first_ + i] * rounded_power(depth, scale_floor<Lane> + 16 - L::bias);
-      }
+    if (network.model.linear) {
+      form_jacobian(network, slope, depth);
+      slope = scale_;
+      depth = depth_;
+      matrix = {jacobian_, n};
     }
-    team_.sync();
-    Lane deepest(0.0);
-    for (int i = 0; i < n_; ++i) deepest = smaller(depth_[i], deepest);
-    const Mask deep = deepest < Lane(0.0);
+    Lane depths(0.0);
+    for (int i = 0; network.may_be_deep && i < n; ++i) depths = depths + depth[i];
+    const Mask deep = depths < Lane(0.0);
     if (partial_) saved.faint = saved.faint | deep;
-    return any(deep);
-  }
-
-  WS_INLINE void form_jacobian(const Network& network) {
-    for (int j = 0; j < n_; ++j) {
-      for (int i = team_.rank(); i < n_; i += team_.size()) {
-        jacobian_[j * n_ + i] =
-            mul_add(multiplier_[network.model.activity ? j : i], network.weight(first_ + i, first_ + j),
-                    network.linear_entry(first_ + i, first_ + j));
-      }
+    if (by_determinant_) grow_volume(slope, n, depths);
+    Lane steepest(1 / 256.0);
+    Lane gentlest(infinity);
+    WS_UNROLL
+    for (int i = 0; i < n; ++i) {
+      steepest = larger(steepest, magnitude(slope[i]));
+      gentlest = smaller(gentlest, magnitude(slope[i]));
     }
-    team_.sync();
-  }
+    Mask due = saved.pace.step(beat);
+    if (const Lane weak = steepest * Lane(Pace<Lane>::weak_slope); any((gentlest < weak) & !due)) {
+      Lane strong(0.0);
+      for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= magnitude(slope[i]), Lane(1.0));
+      due = due | (strong < saved.alive);
+    }
 
-  template <bool Scale, int Rows, int Columns>
-  WS_INLINE void multiply_tile(const Lane* matrix, int stride, int i, int j) const {
-    Pack<Pack<Lane, Columns>, Rows> sum(0.0);
-    const Lane* column = matrix + i;
-    const Lane* row = frame_ + j;
-    for (int m = 0; m < n_; ++m, column += stride, row += k_) {
-      WS_UNROLL
-      for (int r = 0; r < Rows; ++r) {
+    const bool activity = network.model.activity;
+    if (activity) {
+      for (int j = team_.rank(); j < saved.columns; j += team_.size()) {
         WS_UNROLL
-        for (int c = 0; c < Columns; ++c) sum[r][c] = mul_add(column[r], row[c], sum[r][c]);
+        for (int i = 0; i < n; ++i) frame()(i, j) = frame()(i, j) * slope[i];
       }
+    } else {
+      map_frame<N>(matrix, slope);
     }
+    if (any(due)) settle<N>(due, any(deep & due) ? depth : nullptr);
+    if (activity) map_frame<N>(matrix, nullptr);
+  }
+
+  template <int N>
+  WS_INLINE void map_frame(Block<Lane> matrix, const Lane* scale) {
+    team_.sync();
+    multiply<N>(matrix, frame(), scale, work(), saved.columns, team_);
+    saved.swapped = !saved.swapped;
+    team_.sync();
+  }
+
+  template <int N>
+  WS_INLINE void settle(const Mask& due, const Lane* depth) {
+    const Elimination<Lane> task{frame(), saved.columns, due, depth, partial_, multiplier_, growth_, doublings_};
+    const Pivots<Lane> pivots = depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_);
+    if (waits_) {
+      // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise instead.
+      const Mask unaccountable = flat_ ? pivots.lowest * Lane(1 / (1024 * L::epsilon)) < pivots.highest : pivots.alive < saved.alive;
+      saved.pace.learn(due, pivots, unaccountable, allowance_);
+    }
+    saved.alive = select(due, pivots.alive, saved.alive);
+    saved.faint = saved.faint | pivots.faint;
+    saved.died = saved.died | (saved.alive < Lane(k_));
+    if (!any(saved.alive == Lane(saved.columns))) drop_dead_columns();
+  }
+
+  WS_OUTLINE void drop_dead_columns() {
+    for (; saved.columns > 0; --saved.columns) {
+      Mask alive = every_lane<Lane>(false);
+      for (int i = 0; i < n_; ++i) alive = alive | !(frame()(i, saved.columns - 1) == Lane(0.0));
+      if (any(alive)) break;
+      for (int i = team_.rank(); i < n_; i += team_.size()) work()(i, saved.columns - 1) = Lane(0.0);
+    }
+  }
+
+  // Powers of two change no bits, so they are taken out after each slope only if the product needs that.
+  WS_INLINE void grow_volume(const Lane* slope, int n, const Lane& depths) {
+    const auto renormalise = [&](const Lane& volume) {
+      const Lane doublings = binary_exponent(volume);
+      saved.volume = volume * power_of_two(-doublings);
+      saved.volume_doublings = saved.volume_doublings + doublings;
+    };
+    constexpr int headroom = L::bias - 32;
+    Lane volume = saved.volume * Lane(two_to(headroom));
     WS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      WS_UNROLL
-      for (int c = 0; c < Columns; ++c)
-        work_[(i + r) * k_ + j + c] = Scale ? sum[r][c] * scale_[i + r] : sum[r][c];
+    for (int i = 0; i < n; ++i) volume = volume * slope[i];
+    volume = magnitude(volume);
+    const Mask in_range = (Lane(L::least_normal) <= volume) & (volume < Lane(two_to(L::bias - 1)));
+    if (any((Lane(0.0) < saved.volume) & !in_range)) {
+      for (int i = 0; i < n; ++i) renormalise(saved.volume * magnitude(slope[i]));
+    } else {
+      renormalise(volume);
+      saved.volume_doublings = saved.volume_doublings - Lane(headroom);
     }
+    saved.volume_doublings = saved.volume_doublings + depths;
   }
 
-  // work = matrix * frame, with its rows scaled by S if asked.
-  template <bool Scale>
-  WS_OUTLINE void multiply(const Lane* matrix, int stride) const {
-    const int across = (k_ + tile_columns - 1) / tile_columns;
-    const int tiles = across * ((n_ + tile_rows - 1) / tile_rows);
-    for (int tile = team_.rank(); tile < tiles; tile += team_.size()) {
-      const int i = tile / across * tile_rows;
-      const int j = tile % across * tile_columns;
-      const int shape = (lesser(tile_rows, n_ - i) - 1) * tile_columns + lesser(tile_columns, k_ - j) - 1;
-      for_each_index<tile_rows * tile_columns>([&](auto index) {
-        constexpr int s = decltype(index)::value;
-        if (shape == s)
-          multiply_tile<Scale, s / tile_columns + 1, s % tile_columns + 1>(matrix, stride, i, j);
-      });
+  // Splits the slopes between S, which goes in scale_ and depth_, and M.
+  WS_INLINE void form_jacobian(const Network& network, const Lane* slope, const Lane* depth) {
+    for (int i = team_.rank(); i < n_; i += team_.size()) {
+      const bool bare = network.model.bare[first_ + i] != 0;
+      scale_[i] = bare ? slope[i] : Lane(1.0);
+      depth_[i] = bare ? depth[i] : Lane(0.0);
+      multiplier_[i] = bare ? Lane(1.0) : slope[i] * bounded_power(depth[i], scale_floor<Lane> + 16 - L::bias);
     }
-  }
-
-  // The largest entry of a column of work. With Deep, row i counts 2^depth_[i] times; lanes whose depths are
-  // all 0 get the same bits either way.
-  template <bool Deep>
-  WS_INLINE Pivot find_pivot(int column) {
-    Pivot pivot{Lane(0.0), Lane(0.0), Lane(0.0)};
-    Lane best(0.0);
-    Lane row(0.0);
-    for (int i = 0; i < n_; ++i, row = row + Lane(1.0)) {
-      const Lane& entry = work_[i * k_ + column];
-      const Lane size = magnitude(entry);
-      Mask better = best < size;
-      if constexpr (Deep) {
-        better =
-            best < select(best == Lane(0.0), size, size * rounded_power(depth_[i] - pivot.depth, -L::bias));
-        pivot.depth = select(better, depth_[i], pivot.depth);
-        best = select(better, size, best);
-      } else {
-        best = larger(size, best);
-      }
-      pivot.value = select(better, entry, pivot.value);
-      pivot.row = select(better, row, pivot.row);
-    }
-    if (partial_) {
-      const Lane faint = best * Lane(L::epsilon);
-      for (int i = 0; i < n_; ++i) {
-        const Lane size = magnitude(work_[i * k_ + column]);
-        saved.faint = saved.faint | ((Lane(0.0) < size) & (size < faint));
-      }
-    }
-    return pivot;
-  }
-
-  template <int Columns>
-  WS_INLINE void clear_pivot_row(const int* pivot_offsets, int j) const {
-    Pack<Lane, Columns> lead;
-    WS_UNROLL
-    for (int c = 0; c < Columns; ++c) {
-      lead[c] = gather(work_ + j + c, pivot_offsets);
-    }
-    Lane* row = work_ + j;
-    const Lane* multiplier = multiplier_;
-    const int n = n_;
-    const int k = k_;
-    for (int i = 0; i < n; ++i, row += k) {
-      const Lane m = multiplier[i];
-      WS_UNROLL
-      for (int c = 0; c < Columns; ++c) row[c] = mul_add(-m, lead[c], row[c]);
-    }
-  }
-
-  template <bool Deep>
-  WS_OUTLINE void eliminate_columns() {
-    for (int column = 0; column < k_; ++column) {
-      team_.sync();
-      const Pivot pivot = find_pivot<Deep>(column);
-      const Mask dead = magnitude(pivot.value) < Lane(L::least_normal);
-      const Lane inverse = select(dead, Lane(0.0), Lane(1.0) / pivot.value);
-      const Lane unit = select(dead, Lane(0.0), Lane(1.0));
-      saved.died = saved.died | dead;
-      Lane row(team_.rank());
-      for (int i = team_.rank(); i < n_; i += team_.size(), row = row + Lane(team_.size())) {
-        const Lane m = select(row == pivot.row, unit, work_[i * k_ + column] * inverse);
-        multiplier_[i] = m;
-        frame_[i * k_ + column] = Deep ? m * rounded_power(depth_[i] - pivot.depth, -L::bias) : m;
-      }
-      if (team_.rank() == 0) {
-        const Lane grown = growth_[column] * magnitude(pivot.value);
-        const Lane doublings = binary_exponent(grown);
-        growth_[column] = grown * power_of_two(-doublings);
-        doublings_[column] = doublings_[column] + doublings + pivot.depth;
-      }
-      team_.sync();
-      int offsets[lane_count<Lane>];
-      for (int lane = 0; lane < lane_count<Lane>; ++lane)
-        offsets[lane] = static_cast<int>(lane_of(pivot.row, lane)) * k_;
-      int j = column + 1 + team_.rank();
-      for (; j + columns_together <= k_; j += columns_together * team_.size())
-        clear_pivot_row<columns_together>(offsets, j);
-      for_each_index<columns_together, 1>([&](auto rest) {
-        if (k_ - j == decltype(rest)::value) clear_pivot_row<decltype(rest)::value>(offsets, j);
-      });
+    team_.sync();
+    const bool activity = network.model.activity;
+    for (int j = 0; j < n_; ++j) {
+      const Lane* weight = &network.weight(first_, first_ + j);
+      const Lane* linear = network.linear + (weight - network.weights);
+      for (int i = team_.rank(); i < n_; i += team_.size())
+        jacobian_[j * n_ + i] = mul_add(multiplier_[activity ? j : i], weight[i], linear[i]);
     }
     team_.sync();
   }
 
-  // work = frame * U: replaces the frame, and multiplies each column's growth by its pivot.
-  WS_INLINE void eliminate(bool deep) {
-    if (deep) {
-      eliminate_columns<true>();
-    } else {
-      eliminate_columns<false>();
-    }
+  WS_INLINE void eliminate_all(int columns) {
+    eliminate_with<0, false>(Elimination<Lane>{frame(), columns, every_lane<Lane>(true), nullptr, false, multiplier_, growth_, doublings_}, team_);
   }
 
   [[nodiscard]] WS_INLINE Lane dot(int a, int b) const {
     Lane sum(0.0);
-    for (int i = 0; i < n_; ++i) sum = mul_add(work_[i * k_ + a], work_[i * k_ + b], sum);
+    for (int i = 0; i < n_; ++i) sum = mul_add(work()(i, a), work()(i, b), sum);
     return sum;
   }
 
   // Leaves in multiplier_ each column's distance from the span of those before it.
   WS_OUTLINE void measure_lengths() {
-    copy(work_, frame_);
-    eliminate(false);
-    copy(work_, frame_);
+    eliminate_all(k_);
+    each_entry(k_, [&](int i, int j) { work()(i, j) = frame()(i, j); });
     for (int column = 0; column < k_; ++column) {
       const Lane square = dot(column, column);
       if (team_.rank() == 0) multiplier_[column] = square_root(square);
       const Lane inverse = select(square == Lane(0.0), square, Lane(1.0) / square);
       for (int j = column + 1 + team_.rank(); j < k_; j += team_.size()) {
         const Lane overlap = dot(column, j) * inverse;
-        for (int i = 0; i < n_; ++i)
-          work_[i * k_ + j] = mul_add(-overlap, work_[i * k_ + column], work_[i * k_ + j]);
+        for (int i = 0; i < n_; ++i) work()(i, j) = mul_add(-overlap, work()(i, column), work()(i, j));
       }
       team_.sync();
     }
   }
 
   Team team_;
-  int first_, n_, k_;
-  bool partial_;
-  Lane *frame_, *work_, *jacobian_;
-  Lane *scale_, *depth_, *multiplier_;
+  int first_, n_;
+  bool by_determinant_;
+  int k_;
+  bool partial_, flat_, waits_;
+  double allowance_;
+  int capacity_;
+  Lane* buffers_[2];
+  Lane *jacobian_, *scale_, *depth_, *multiplier_;
   Lane *growth_, *doublings_;  // each column has grown by growth * 2^doublings since the last report
 };
 

@@ -48,6 +48,7 @@ struct SpectrumLaunch : NetworkLaunch {
   // The textbook network, x' = tanh(W x + b), with its whole spectrum and none of the options. Its loop has a
   // copy without branches, which gives the same bits.
   bool plain;
+  bool quick;  // a frame may take short cuts, and ask for a careful one
   bool frozen;
   double frozen_level;
 

@@ -16,7 +16,8 @@ struct CycleStart {
 
 template <class Lane>
 struct Outcome {
-  MaskOf<Lane> confined, cycling, doubtful;
+  MaskOf<Lane> confined, cycling, needs_all_columns;
+  Lane whole_rounding, conditional_rounding;  // see Pace
   Lane period;
 };
 
@@ -52,6 +53,22 @@ WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& s
   return numbers;
 }
 
+// The last two finite exponents bear all of it, and the others less by their distance from those.
+template <class Lane>
+WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& schedule, std::int64_t cell, double nats) {
+  constexpr double harmless = is_single<Lane> ? 1e-5 : 1e-10;
+  const double* exponents = request.exponents + cell * request.reported;
+  double* errors = request.errors + cell * request.reported;
+  int finite = request.computed;
+  while (finite > 0 && exponents[finite - 1] == -infinity) --finite;
+  for (int k = finite - 1; k >= 0; --k) {
+    const double distance = k + 2 < finite ? exponents[k] - exponents[finite - 2] : 0;
+    const double added = nats / static_cast<double>(schedule.steps) * exp_of_negative(distance);
+    if (!(added > harmless)) break;
+    errors[k] = square_root(errors[k] * errors[k] + added * added);
+  }
+}
+
 WS_INLINE SpectrumSummary conclude(const SpectrumRequest& request, std::int64_t cell, bool diverged,
                                    double bias) {
   SpectrumSummary summary{missing_count, not_a_number, not_a_number};
@@ -81,7 +98,7 @@ WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>& lead
 template <class Lane>
 WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& batch,
                               const Tally<Lane>* tallies, const CycleStart<Lane>& cycle,
-                              const Outcome<Lane>& outcome, Status when_doubtful) {
+                              const Outcome<Lane>& outcome) {
   const double bias =
       finite_run_bias(static_cast<double>(launch.schedule.steps), launch.model.size, is_single<Lane>);
   for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
@@ -90,13 +107,19 @@ WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& b
     const bool whole = write_exponents(launch.whole, launch.schedule, tallies, lane, cell);
     const bool conditional =
         write_exponents(launch.conditional, launch.schedule, tallies + launch.whole.computed, lane, cell);
+    const double whole_rounding = lane_of(outcome.whole_rounding, lane);
+    const double conditional_rounding = lane_of(outcome.conditional_rounding, lane);
+    if (whole_rounding > 0) add_rounding<Lane>(launch.whole, launch.schedule, cell, whole_rounding);
+    if (conditional_rounding > 0) add_rounding<Lane>(launch.conditional, launch.schedule, cell, conditional_rounding);
     const bool diverged = !confined || !whole || !conditional;
     const SpectrumSummary summary = conclude(launch.whole, cell, diverged, bias);
     conclude(launch.conditional, cell, diverged, bias);
     const auto period = static_cast<std::int16_t>(lane_of(outcome.period, lane));
     Status status = Status::ok;
-    if (confined && lane_of(outcome.doubtful, lane)) {
-      status = when_doubtful;
+    if (confined && !(whole_rounding + conditional_rounding < infinity)) {
+      status = Status::needs_frame;
+    } else if (confined && lane_of(outcome.needs_all_columns, lane)) {
+      status = Status::needs_all_columns;
     } else if (diverged) {
       status = Status::diverged;
     } else if (lane_of(outcome.cycling, lane) && launch.whole.computed > 0 &&

@@ -1,0 +1,63 @@
+#pragma once
+
+// How seldom a frame may be eliminated. Each step in between costs its last column about as many bits as its
+// pivots spread in a step, so the interval follows the spread that has been seen. Intervals are powers of two
+// on a common beat, so that lanes fall due together.
+//
+// Each elimination also shows how much the wait has cost. The sum of that goes into the errors of the exponents
+// that bear it, and a cell stops waiting before it would outgrow their statistical errors.
+
+#include "kernels/spectrum/elimination.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+template <class Lane>
+struct Pace {
+  using Mask = MaskOf<Lane>;
+  using L = Limits<Lane>;
+  static constexpr int longest_interval = is_single<Lane> ? 4 : 8;
+  static constexpr double bits_to_spend = is_single<Lane> ? 13 : 24;
+  // Where a column depends on a slope so far below the steepest, the frame is eliminated at once.
+  static constexpr double weak_slope = two_to(is_single<Lane> ? -15 : -22);
+
+  // The bits by which pivots understate the loss, as they do a matrix's condition.
+  static constexpr double caution = 5;
+
+  Lane spread;  // bits a step, a moving mean
+  Lane interval;
+  Lane steps;     // since the last elimination
+  Lane rounding;  // the nats that waiting may have added to the last column's growth; infinite if unknown
+
+  WS_INLINE static Pace cautious() { return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0)}; }
+
+  // A low exponent's growth in a chaotic run is uncertain by about a nat times the root of its steps.
+  WS_INLINE static double allowance(double run_steps) { return (is_single<Lane> ? 1 : 1e-3) * square_root(run_steps); }
+
+  // `beat` is the largest power of two that divides the step's number.
+  WS_INLINE Mask step(int beat) {
+    steps = steps + Lane(1.0);
+    return interval <= Lane(beat);
+  }
+
+  // After an elimination of these lanes. `unaccountable` ones have lost what no estimate covers.
+  WS_INLINE void learn(const Mask& lanes, const Pivots<Lane>& pivots, const Mask& unaccountable, double allowed) {
+    const Lane one(1.0);
+    const Lane highest = binary_exponent(pivots.highest);
+    const Lane bits = larger(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));
+    const Lane mean = bits / steps;
+    // The last step's slopes only scale rows, which costs nothing.
+    const Lane lost = power_of_two(smaller(bits - mean + Lane(caution - L::mantissa), Lane(2.0)));
+    const Mask ruined = unaccountable | (Lane(L::bias - 8) < highest);
+    rounding = rounding + only_where(lanes & (one < steps), select(ruined, Lane(infinity), lost));
+    const Lane per_step = smaller(mean, Lane(2 * bits_to_spend));
+    spread = select(lanes, mul_add(per_step - spread, Lane(0.125), spread), spread);
+    steps = select(lanes, Lane(0.0), steps);
+    interval = one;
+    WS_UNROLL
+    for (int longer = 2; longer <= longest_interval; longer *= 2)
+      interval = select(spread <= Lane(bits_to_spend / (longer - 1)), Lane(longer), interval);
+    interval = select(rounding < Lane(allowed), interval, one);
+  }
+};
+
+}  // namespace weightscape::inline WS_TARGET
