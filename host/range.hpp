@@ -17,7 +17,8 @@ struct Range {
 // Calls visit with consecutive ranges that cover [0, count), each of at most `size`.
 template <class Visit>
 void for_each_range(std::int64_t count, std::int64_t size, const Visit& visit) {
-  for (std::int64_t first = 0; first < count; first += size) visit(Range{first, std::min(size, count - first)});
+  for (std::int64_t first = 0; first < count; first += size)
+    visit(Range{first, std::min(size, count - first)});
 }
 
 inline std::vector<std::int64_t> numbers_from(std::int64_t first, std::int64_t count) {

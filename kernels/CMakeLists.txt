@@ -9,14 +9,15 @@ add_library(weightscape_kernels STATIC cpu/cpu_device.cpp)
 target_link_libraries(weightscape_kernels PUBLIC weightscape_options)
 
 function(add_instruction_set name)
-  add_library(weightscape_${name} OBJECT ${cpu_sources})
+  add_library(weightscape_${name} OBJECT ${cpu_sources} cpu/spectrum_large.cpp)
   target_link_libraries(weightscape_${name} PRIVATE weightscape_options)
   target_compile_definitions(weightscape_${name} PRIVATE WS_TARGET=${name})
   target_compile_options(weightscape_${name} PRIVATE ${ARGN})
-  # Interleaves independent chains of operations, which GCC leaves to the processor on x86.
-  target_compile_options(weightscape_${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
   target_sources(weightscape_kernels PRIVATE $<TARGET_OBJECTS:weightscape_${name}>)
 endfunction()
+
+# Interleaves independent chains of operations, which GCC leaves to the processor on x86.
+set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 add_instruction_set(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

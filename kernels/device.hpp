@@ -9,7 +9,8 @@
 
 namespace weightscape {
 
-using AnyLaunch = std::variant<SpectrumLaunch, OrbitLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
+using AnyLaunch =
+    std::variant<SpectrumLaunch, OrbitLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
 
 // How much a device should be given at a time.
 struct Appetite {

@@ -37,6 +37,19 @@ inline constexpr bool on_gpu = true;
 inline constexpr bool on_gpu = false;
 #endif
 
+#if defined(__AVX2__) || defined(__aarch64__)
+inline constexpr bool has_wide_registers = true;
+#else
+inline constexpr bool has_wide_registers = false;  // and long unrolled code would not repay its build
+#endif
+
+// Between a loop's iterations. Or GCC copies much of what lies in memory on to the stack, to keep it at hand.
+WS_INLINE void forget_memory() {
+#ifndef __CUDACC__
+  asm volatile("" ::: "memory");
+#endif
+}
+
 template <int Value>
 struct Index {
   static constexpr int value = Value;

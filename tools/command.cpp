@@ -20,7 +20,8 @@ Bank Session::bank(const std::string& study_or_bank) const {
 
 Patterns Session::patterns(const std::string& source, const Bank& bank) const {
   const Names& inputs = bank.study.memory->inputs;
-  return pattern_array ? take_patterns(*pattern_array, inputs, control) : read_patterns(source, inputs, control);
+  return pattern_array ? take_patterns(*pattern_array, inputs, control)
+                       : read_patterns(source, inputs, control);
 }
 
 void Session::protect(const Names& inputs) const {
@@ -46,8 +47,9 @@ Command& Command::with(const std::vector<Argument>& more) {
 
 std::vector<Command> library_commands(Session& session) {
   std::vector<Command> commands;
-  for (const auto make : {spectrum_command, map_command, orbit_command, storage_set_command, store_command, recall_command,
-                          learn_command, capacity_command, design_command, merge_command, repack_command, study_command, info_command, devices_command}) {
+  for (const auto make : {spectrum_command, map_command, orbit_command, storage_set_command, store_command,
+                          recall_command, learn_command, capacity_command, design_command, merge_command,
+                          repack_command, study_command, info_command, devices_command}) {
     commands.push_back(make(session));
   }
   return commands;
@@ -73,7 +75,9 @@ Argument set_option(Session& session) {
 }
 
 Argument at_option(Session& session) {
-  return {"--at", "NAME=VALUE,...", "Part of the map: an axis at its nearest value, or sample=3, point=7, start=1, direction=down", &session.picks};
+  return {"--at", "NAME=VALUE,...",
+          "Part of the map: an axis at its nearest value, or sample=3, point=7, start=1, direction=down",
+          &session.picks};
 }
 
 std::vector<Argument> device_options(Session& session) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// A command declares its arguments here. main.cpp fills them from a command line, and the library from a call.
+// A command declares its arguments here. main.cpp fills them from a command line, and the library from a
+// call.
 
 #include <functional>
 #include <memory>

@@ -13,12 +13,14 @@ constexpr std::int64_t most_items_shown = 64;
 // For each cell of an ensemble along one short axis, and else over the whole map.
 void add_chance_of_chaos(const Result& result, Report& report) {
   const Layout& layout = result.layout();
-  const Dimension* axis = layout.outer.size() == 2 && layout.outer[1] == "sample" ? &layout.dimension(layout.outer[0]) : nullptr;
+  const Dimension* axis =
+      layout.outer.size() == 2 && layout.outer[1] == "sample" ? &layout.dimension(layout.outer[0]) : nullptr;
   if (axis != nullptr && (axis->size > most_items_shown || axis->type != Type::float64)) axis = nullptr;
   std::vector<double> chances(axis == nullptr ? 1 : axis->size);
   const std::int64_t each = layout.items() / std::ssize(chances);
   for_each_range(layout.items(), items_at_once, [&](Range range) {
-    for (std::int64_t item = range.first; const double share : result.file().read<double>("chaotic_share", range))
+    for (std::int64_t item = range.first;
+         const double share : result.file().read<double>("chaotic_share", range))
       chances[item++ / each] += share;
   });
   for (double& chance : chances) chance /= static_cast<double>(each);
@@ -41,16 +43,21 @@ void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, R
     });
     return sum;
   };
-  const auto is_plain = [&](const char* name) { return layout.field(name) != nullptr && layout.field(name)->inner.empty(); };
+  const auto is_plain = [&](const char* name) {
+    return layout.field(name) != nullptr && layout.field(name)->inner.empty();
+  };
   // A count is missing from an ok cell only if every exponent computed is positive.
-  if (is_plain("positive_count")) report.add("chaotic", total("positive_count", [](int count) { return count != 0; }));
+  if (is_plain("positive_count"))
+    report.add("chaotic", total("positive_count", [](int count) { return count != 0; }));
   if (is_plain("converged")) report.add("converged", total("converged", [](int flag) { return flag == 1; }));
-  if (is_plain("attractor_count")) report.add("multistable", total("attractor_count", [](int count) { return count > 1; }));
+  if (is_plain("attractor_count"))
+    report.add("multistable", total("attractor_count", [](int count) { return count > 1; }));
   if (is_plain("attractor") && result.file().has("attractor_number")) {
     report.add("attractors", layout.dimension("attractor_number").size);
     report.add("on_none_of_them", total("attractor", [](int number) { return number < 0; }));
   }
-  if (layout.shard.count == 1 && statuses[pending_status] == 0 && is_plain("chaotic_share")) add_chance_of_chaos(result, report);
+  if (layout.shard.count == 1 && statuses[pending_status] == 0 && is_plain("chaotic_share"))
+    add_chance_of_chaos(result, report);
 }
 
 void summarise_recall(const Result& result, std::int64_t diverged, Report& report) {
@@ -138,7 +145,8 @@ Report summarise(const Result& result) {
     summarise_recall(result, statuses[static_cast<int>(Status::diverged)], report);
   if (result.kind() == "bank") summarise_bank(result, report);
   if (result.kind() == "storage-set") add_storage_set(report, result.with_constants());
-  if (!has_cells && result.kind() != "spectrum" && layout.shard.count == 1 && layout.items() <= most_items_shown) {
+  if (!has_cells && result.kind() != "spectrum" && layout.shard.count == 1 &&
+      layout.items() <= most_items_shown) {
     Tile values;
     for (const Field& field : layout.fields) {
       if (result.kind() == "capacity" || field.inner.empty())

@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 std::string python_program(const fs::path& folder) {
   if (const char* chosen = std::getenv("WEIGHTSCAPE_PYTHON")) return chosen;
   for (const char* place : {"python3", "../share/weightscape/venv/bin/python3"}) {
-    if (const fs::path program = folder / place; fs::exists(program)) return fs::canonical(program.parent_path()) / "python3";
+    if (const fs::path program = folder / place; fs::exists(program))
+      return fs::canonical(program.parent_path()) / "python3";
   }
   return "python3";
 }
@@ -77,19 +78,22 @@ Command explore_command(Session& session) {
   };
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options]() -> Report {
-    Names arguments{"--dataset=" + options->dataset, "--device=" + session.devices.device, text("--threads={}", session.devices.threads)};
+    Names arguments{"--dataset=" + options->dataset, "--device=" + session.devices.device,
+                    text("--threads={}", session.devices.threads)};
     for (const std::string& slice : options->slices) arguments.push_back("--slice=" + slice);
     arguments.insert(arguments.end(), {"--", options->map});
     hand_over("explore", arguments);
   };
-  return Command{"explore",
-                 "Opens a map in a window, to click on and zoom into",
-                 "A click shows the orbit and the spectra behind a pixel. Zooming computes the view again, at the map's\n"
-                 "full resolution.\n\nExample: weightscape explore henon.h5",
-                 {{"MAP", "", "A map with two or more axes", &options->map, true},
-                  {"--dataset", "NAME", "What the colours show (default: the largest exponent)", &options->dataset},
-                  {"--slice", "NAME=VALUE", "Fix a dimension at its nearest value", &options->slices}},
-                 run}
+  return Command{
+      "explore",
+      "Opens a map in a window, to click on and zoom into",
+      "A click shows the orbit and the spectra behind a pixel. Zooming computes the view again, at the "
+      "map's\n"
+      "full resolution.\n\nExample: weightscape explore henon.h5",
+      {{"MAP", "", "A map with two or more axes", &options->map, true},
+       {"--dataset", "NAME", "What the colours show (default: the largest exponent)", &options->dataset},
+       {"--slice", "NAME=VALUE", "Fix a dimension at its nearest value", &options->slices}},
+      run}
       .with(device_options(session));
 }
 

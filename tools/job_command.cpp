@@ -109,9 +109,11 @@ std::vector<Argument> job_options(Session& session) {
 
 Report run_without_file(const Job& job, Session& session) {
   if (job.layout.shard.count > 1) refuse("--shard: a part needs an output, for `merge` to read.");
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (job.layout.file_bytes() > 0.75 * memory)
-    refuse("the result would take {}, which is too much to hold in memory. Give it an output.", readable_bytes(job.layout.file_bytes()));
+    refuse("the result would take {}, which is too much to hold in memory. Give it an output.",
+           readable_bytes(job.layout.file_bytes()));
   const Devices devices = open_devices(session.devices, job.cost(), session.control);
   Report report;
   report.contents = {job.layout, run_in_memory(job, devices, session.control)};
@@ -122,7 +124,8 @@ Report run_without_file(const Job& job, Session& session) {
 Report run_job_command(Job job, Session& session) {
   const Clock::time_point start = Clock::now();
   if (!session.shard.empty()) {
-    if (job.sequential || job.line > 1) refuse("--shard: each step of this job needs the one before, so it cannot be split.");
+    if (job.sequential || job.line > 1)
+      refuse("--shard: each step of this job needs the one before, so it cannot be split.");
     job.layout.shard = parse_shard(session.shard);
   }
   job.layout.keep_only(session.kept_datasets());

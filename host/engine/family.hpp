@@ -95,12 +95,14 @@ std::int64_t networks_at_once(const Launch& launch, const Device& device) {
 
 // Calls visit(workspace, rows) with the launch set up for that many of the points at a time.
 template <class Launch, class Visit>
-void each_launch(Launch& launch, const Family& family, Device& device, const PointSet& points, const Visit& visit) {
+void each_launch(Launch& launch, const Family& family, Device& device, const PointSet& points,
+                 const Visit& visit) {
   Workspace shared(device);
   launch.model = family.upload(shared);
   for_each_range(points.count, networks_at_once(launch, device), [&](Range rows) {
     Workspace workspace(device);
-    launch.points = {workspace.put(points.row(rows.first).data(), rows.count * launch.model.parameters), rows.count};
+    launch.points = {workspace.put(points.row(rows.first).data(), rows.count * launch.model.parameters),
+                     rows.count};
     reserve_batches(launch, device, workspace);
     visit(workspace, rows);
   });

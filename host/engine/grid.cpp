@@ -32,11 +32,13 @@ Grid::Grid(const Study& study, const Names& parameters, std::vector<Axis> axes)
 double Grid::sobol_value(std::size_t axis, std::int64_t cell) const {
   std::uint32_t bits = sobol_[axis].shift;
   auto gray = static_cast<std::uint64_t>(cell ^ (cell / 2));
-  for (std::size_t bit = 0; gray != 0; gray >>= 1U, ++bit) bits ^= (gray & 1U) != 0 ? sobol_[axis].directions[bit] : 0;
+  for (std::size_t bit = 0; gray != 0; gray >>= 1U, ++bit)
+    bits ^= (gray & 1U) != 0 ? sobol_[axis].directions[bit] : 0;
   const double share = (bits + 0.5) * 0x1p-32;
   const Axis& range = axes_[axis];
-  return range.values.empty() ? std::lerp(range.from, range.to, share)
-                              : range.values[static_cast<std::size_t>(share * static_cast<double>(range.count))];
+  return range.values.empty()
+             ? std::lerp(range.from, range.to, share)
+             : range.values[static_cast<std::size_t>(share * static_cast<double>(range.count))];
 }
 
 std::int64_t Grid::cells() const {

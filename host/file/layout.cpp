@@ -46,8 +46,9 @@ std::span<const std::byte> bytes_of(const Column& column) {
 }
 
 Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t from) {
-  return {std::move(name), size, Type::int64,
-          [from](std::int64_t first, std::int64_t count) { return Column(numbers_from(from + first, count)); }};
+  return {std::move(name), size, Type::int64, [from](std::int64_t first, std::int64_t count) {
+            return Column(numbers_from(from + first, count));
+          }};
 }
 
 Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value) {

@@ -175,8 +175,7 @@ void Result::read_datasets() {
     require(std::ranges::count(layout_.dimensions, dimension, &Dimension::name) > 0, dimension);
   for (const std::string& dataset : field_names) {
     const Field* field = layout_.field(dataset);
-    require(field != nullptr && product(shapes[dataset]) ==
-                                    layout_.items() * layout_.extent(field->inner),
+    require(field != nullptr && product(shapes[dataset]) == layout_.items() * layout_.extent(field->inner),
             dataset);
   }
 }

@@ -15,7 +15,8 @@ TimeEstimate estimate_time(Job job, const Devices& devices, Control& control) {
   const std::int64_t tile = std::max(demand.items, demand.granule);
   const std::int64_t wanted =
       job.one_at_a_time ? 1 : std::ssize(devices) * std::clamp(demand.most, tile, 16 * tile);
-  if (job.line == 1) job.layout.shard = {0, std::max(job.layout.shard.count, job.layout.extent(job.layout.outer) / wanted)};
+  if (job.line == 1)
+    job.layout.shard = {0, std::max(job.layout.shard.count, job.layout.extent(job.layout.outer) / wanted)};
   // Only the time is wanted.
   job.scratch_bytes += job.layout.item_bytes();
   job.layout.fields.clear();

@@ -35,7 +35,7 @@ struct Job {
   std::function<Tile(const Devices&, const Items&, Control&)> compute_in_turn;
   bool one_at_a_time = false;  // a tile is one item, and its cost is only a guess
   bool sequential = false;     // each item needs the one before
-  std::int64_t line = 1;        // so many items in a row are computed together, whichever are asked for
+  std::int64_t line = 1;       // so many items in a row are computed together, whichever are asked for
   // What such a job has worked out besides its finished items. It is saved with each checkpoint.
   std::shared_ptr<Snapshot> snapshot;
 

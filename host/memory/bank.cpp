@@ -43,8 +43,10 @@ void Bank::fit_scale(const PointSet& data) {
 
 void Bank::set_scale(Scale given) {
   if (size() > 0 && given != scale) {
-    refuse("{}: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new bank.",
-           scale.low.empty() ? "--scale" : "--bounds");
+    refuse(
+        "{}: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new "
+        "bank.",
+        scale.low.empty() ? "--scale" : "--bounds");
   }
   scale = std::move(given);
 }

@@ -177,9 +177,9 @@ MeasuredCapacity measure_capacity(LatticeTrials& trials) {
 
 std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape) {
   const LatticeChain chain = chain_through(shape, trials.memory().max_units);
-  const std::int64_t index = chain.last_passing(
-      chain.index_for(product(shape)),
-      [&](const Lattice& lattice) { return passes(trials, lattice, Purpose::lattice_check, 0, true); });
+  const std::int64_t index = chain.last_passing(chain.index_for(product(shape)), [&](const Lattice& lattice) {
+    return passes(trials, lattice, Purpose::lattice_check, 0, true);
+  });
   return index < 0 ? 0 : product(chain.at(index));
 }
 

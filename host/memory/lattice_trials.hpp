@@ -8,7 +8,6 @@ namespace weightscape {
 // A count of prototypes for each input.
 using Lattice = std::vector<std::int64_t>;
 
-
 // How often something happened.
 struct Rate {
   double count = 0, trials = 0;

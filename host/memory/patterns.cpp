@@ -61,7 +61,7 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
   }
   if (spare.size() != inputs.size()) {
     refuse("{}: there are {} columns of values, but {} inputs. Head the columns to use with their names: {}.",
-             place, spare.size(), inputs.size(), joined(inputs));
+           place, spare.size(), inputs.size(), joined(inputs));
   }
   columns.inputs = spare;
   return columns;
@@ -88,8 +88,10 @@ Patterns read_table(const std::string& source, const Names& inputs, const Contro
     return patterns;
   }
   std::vector<bool> words;
-  for (std::size_t column = 0; column < table.width(); ++column) words.push_back(!table.cell(column).empty() && !table.try_number(column));
-  const Columns columns = find_columns(table.header(), words, source, text("{}:{}", source, table.line()), inputs, control);
+  for (std::size_t column = 0; column < table.width(); ++column)
+    words.push_back(!table.cell(column).empty() && !table.try_number(column));
+  const Columns columns =
+      find_columns(table.header(), words, source, text("{}:{}", source, table.line()), inputs, control);
   do {
     for (const std::size_t column : columns.inputs) patterns.points.values.push_back(table.number(column));
     patterns.lines.push_back(static_cast<std::int32_t>(table.line()));
@@ -142,17 +144,23 @@ std::string Patterns::place(std::int64_t row) const {
 Patterns take_patterns(const PatternArray& array, const Names& inputs, const Control& control) {
   const std::string source = "patterns";
   const std::int64_t rows = array.width > 0 ? std::ssize(array.values) / array.width : 0;
-  const auto fits = [](const auto& list, std::int64_t size) { return list.empty() || std::ssize(list) == size; };
-  if (array.width < 1 || rows * array.width != std::ssize(array.values) || !fits(array.column_names, array.width))
+  const auto fits = [](const auto& list, std::int64_t size) {
+    return list.empty() || std::ssize(list) == size;
+  };
+  if (array.width < 1 || rows * array.width != std::ssize(array.values) ||
+      !fits(array.column_names, array.width))
     refuse("{}: the values or their names do not make rows of {}.", source, array.width);
   if (!fits(array.labels, rows) || !fits(array.tolerances, rows))
-    refuse("{}: there are {} rows, but {} labels and {} tolerances.", source, rows, array.labels.size(), array.tolerances.size());
+    refuse("{}: there are {} rows, but {} labels and {} tolerances.", source, rows, array.labels.size(),
+           array.tolerances.size());
   if (std::ranges::any_of(array.tolerances, [](double tolerance) { return tolerance < 0; }))
     refuse("{}: a tolerance cannot be negative.", source);
-  const Columns columns = find_columns(array.column_names, std::vector<bool>(array.width), source, source, inputs, control);
+  const Columns columns =
+      find_columns(array.column_names, std::vector<bool>(array.width), source, source, inputs, control);
   Patterns patterns{source, {rows, {}}, array.labels, array.tolerances, {}};
   for (std::int64_t row = 0; row < rows; ++row) {
-    for (const std::size_t column : columns.inputs) patterns.points.values.push_back(array.values[row * array.width + column]);
+    for (const std::size_t column : columns.inputs)
+      patterns.points.values.push_back(array.values[row * array.width + column]);
   }
   return with_finite_values(std::move(patterns));
 }

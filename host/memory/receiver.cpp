@@ -20,7 +20,8 @@ const Study& in_double(Study& study) {
 
 std::vector<double> make_noise(const RunSpec& run, double size) {
   std::vector<double> noise(noise_length);
-  for (int i = 0; size > 0 && i < noise_length; ++i) noise[i] = size * Random(run.seed, Stream::receiver_noise, i).normal(0).first;
+  for (int i = 0; size > 0 && i < noise_length; ++i)
+    noise[i] = size * Random(run.seed, Stream::receiver_noise, i).normal(0).first;
   return noise;
 }
 
@@ -55,7 +56,8 @@ std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Co
     workspace.get(&followings[rows.first], launch.followings, rows.count);
   });
   std::vector<bool> locked;
-  for (const Following& one : followings) locked.push_back(one.worst_gap == 0 || one.worst_gap < close * one.size);
+  for (const Following& one : followings)
+    locked.push_back(one.worst_gap == 0 || one.worst_gap < close * one.size);
   return locked;
 }
 

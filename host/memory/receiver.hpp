@@ -27,14 +27,14 @@ class ReceiverTest {
 
 // Means over the trials, for each point.
 struct Synchrony {
-  std::vector<double> error;       // root mean square, over the second half of each trial
-  std::vector<double> share;       // of the trials in which it stayed within the threshold for all that half
-  std::vector<double> time;        // until it did, in those trials; infinite if there are none
+  std::vector<double> error;        // root mean square, over the second half of each trial
+  std::vector<double> share;        // of the trials in which it stayed within the threshold for all that half
+  std::vector<double> time;         // until it did, in those trials; infinite if there are none
   std::vector<double> contraction;  // the nats by which the first gap had to shrink
 };
 
-// The experiment of a study's [receiver] table. The measured steps are cut into trials, and the receiver starts
-// from 0 in each.
+// The experiment of a study's [receiver] table. The measured steps are cut into trials, and the receiver
+// starts from 0 in each.
 class ReceiverTrials {
  public:
   ReceiverTrials(const Study& study, Names parameters);

@@ -42,8 +42,10 @@ const MemorySpec& require_memory(const Study& study, bool with_box) {
            study.place("memory"));
   }
   if (study.ensemble) {
-    refuse("{}: a memory is one network, not an ensemble. `weightscape study MAP.h5 --at sample=K` writes "
-           "one as a study.", study.place("ensemble"));
+    refuse(
+        "{}: a memory is one network, not an ensemble. `weightscape study MAP.h5 --at sample=K` writes "
+        "one as a study.",
+        study.place("ensemble"));
   }
   if (study.network.drive.size() != 1) {
     refuse("{}: a memory transmits one neuron, but network.drive lists {}.", study.place("network"),

@@ -23,7 +23,12 @@ Survey survey_for(Study study, const StorageCriteria& criteria) {
 }  // namespace
 
 Names datasets_for(const StorageCriteria& criteria, const Study& study) {
-  Names names{study.run.starts > 1 ? run_status_field : status_field, "lyapunov", "lyapunov_error", "conditional", "conditional_error", "period"};
+  Names names{study.run.starts > 1 ? run_status_field : status_field,
+              "lyapunov",
+              "lyapunov_error",
+              "conditional",
+              "conditional_error",
+              "period"};
   if (criteria.frozen) names.emplace_back("frozen_positive_count");
   return names;
 }
@@ -47,7 +52,8 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   const auto largest_error = leading("lyapunov_error");
   const auto conditional = leading("conditional");
   const auto conditional_error = leading("conditional_error");
-  const auto& status = values_of<std::uint8_t>(spectra, spectra.contains(run_status_field) ? run_status_field : status_field);
+  const auto& status =
+      values_of<std::uint8_t>(spectra, spectra.contains(run_status_field) ? run_status_field : status_field);
   const auto& period = values_of<std::int16_t>(spectra, "period");
   const auto passes_frozen = [&](std::int64_t cell) {
     const auto& counts = values_of<std::int16_t>(spectra, "frozen_positive_count");

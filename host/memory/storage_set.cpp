@@ -25,17 +25,24 @@ Study checked_study(const Result& map, const Names& settings, const StorageOptio
     refuse("a margin cannot be negative.");
   const Study mapped = map.study();
   if (mapped.ensemble) {
-    refuse("{0}: it maps an ensemble, and a storage set is one network's. Map one sample: `weightscape study {0} "
-           "--at sample=K` writes its study.", map.name());
+    refuse(
+        "{0}: it maps an ensemble, and a storage set is one network's. Map one sample: `weightscape study "
+        "{0} "
+        "--at sample=K` writes its study.",
+        map.name());
   }
   if (mapped.run.sobol > 0)
-    refuse("{}: its Sobol points have no cells from which to build a box. Map it again with run.sobol = 0.", map.name());
+    refuse("{}: its Sobol points have no cells from which to build a box. Map it again with run.sobol = 0.",
+           map.name());
   if (!mapped.run.continuation.empty()) {
-    refuse("{}: its cells depend on those before them, and a pattern's do not. Map it again with run.starts in "
-           "place of run.continuation.", map.name());
+    refuse(
+        "{}: its cells depend on those before them, and a pattern's do not. Map it again with run.starts in "
+        "place of run.continuation.",
+        map.name());
   }
   for (const Axis& axis : parameter_axes(mapped)) {
-    if (!map.file().has(axis.name) || map.file().read<double>(axis.name) != std::get<0>(dimension_of(axis).coordinates(0, axis.count)))
+    if (!map.file().has(axis.name) ||
+        map.file().read<double>(axis.name) != std::get<0>(dimension_of(axis).coordinates(0, axis.count)))
       refuse("{}: its axis '{}' is no longer that of its study. Use the whole map.", map.name(), axis.name);
   }
   if (mapped.network.drive.empty())
@@ -228,12 +235,14 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
     Names dimensions = inputs;
     dimensions.insert(dimensions.end(), field->inner.begin(), field->inner.end());
     for (const std::string& inner : field->inner) {
-      if (std::ranges::count(layout.dimensions, inner, &Dimension::name) == 0) layout.dimensions.push_back(map_.layout().dimension(inner));
+      if (std::ranges::count(layout.dimensions, inner, &Dimension::name) == 0)
+        layout.dimensions.push_back(map_.layout().dimension(inner));
     }
     layout.constants.push_back({name, dimensions, field->description, std::move(counts)});
   }
   add_axes(layout, study_, axes_);
-  if (const std::optional<Study> boxed = study_with_box(layout)) layout.attributes["boxed_study"] = to_toml(*boxed);
+  if (const std::optional<Study> boxed = study_with_box(layout))
+    layout.attributes["boxed_study"] = to_toml(*boxed);
   return layout;
 }
 

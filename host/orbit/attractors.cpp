@@ -15,7 +15,10 @@ constexpr double errors_apart = 6;
 }  // namespace
 
 Signature::Signature(int neurons, bool single)
-    : neurons_(neurons), rounding_(single ? 2e-4 : 1e-6), means_(moment_count(neurons)), squares_(means_.size()) {}
+    : neurons_(neurons),
+      rounding_(single ? 2e-4 : 1e-6),
+      means_(moment_count(neurons)),
+      squares_(means_.size()) {}
 
 // West's weighted update.
 void Signature::add_block(std::span<const double> sums, std::int64_t steps) {
@@ -36,8 +39,8 @@ double Signature::variance(std::size_t moment) const {
 double Signature::distance(const Signature& other) const {
   double largest = 0;
   for (std::size_t m = 0; m < means_.size(); ++m) {
-    const double allowed = errors_apart * std::sqrt(variance(m) + other.variance(m)) +
-                           rounding_ * (1 + std::abs(means_[m]));
+    const double allowed =
+        errors_apart * std::sqrt(variance(m) + other.variance(m)) + rounding_ * (1 + std::abs(means_[m]));
     const double apart = std::abs(means_[m] - other.means_[m]) / allowed;
     largest = std::isnan(apart) ? HUGE_VAL : std::max(largest, apart);
   }
@@ -59,7 +62,8 @@ double Signature::rank() const {
 // The sharpest come first, or one that was still on its way could stand for two attractors.
 Attractors::Attractors(std::span<const Signature> orbits, std::span<const std::uint8_t> statuses) {
   std::vector<std::int64_t> order = numbers_from(0, std::ssize(orbits));
-  std::erase_if(order, [&](std::int64_t i) { return statuses[i] != 0 || std::isnan(orbits[i].uncertainty()); });
+  std::erase_if(order,
+                [&](std::int64_t i) { return statuses[i] != 0 || std::isnan(orbits[i].uncertainty()); });
   std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return orbits[i].uncertainty(); });
   for (const std::int64_t i : order) {
     if (number_of(orbits[i]) < 0) found_.push_back(orbits[i]);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Attractors are told apart by the time averages of an orbit's first and second moments. Exponents would not do:
-// mirror images share theirs.
+// Attractors are told apart by the time averages of an orbit's first and second moments. Exponents would not
+// do: mirror images share theirs.
 
 #include <cstdint>
 #include <span>

@@ -60,7 +60,8 @@ std::vector<double> OrbitEngine::last_states(Device& device, const PointSet& poi
   return last;
 }
 
-std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& points, Control& control) const {
+std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& points,
+                                               Control& control) const {
   const int n = stepper_.family().size();
   const std::int64_t width = moment_count(n);
   const std::int64_t blocks = std::min(most_blocks, run_.steps);

@@ -22,7 +22,8 @@ class OrbitEngine {
  private:
   // Calls measure(launch, workspace, rows) for groups of the points, each at the end of its transient.
   template <class Measure>
-  void after_transient(Device& device, const PointSet& points, Control& control, const Measure& measure) const;
+  void after_transient(Device& device, const PointSet& points, Control& control,
+                       const Measure& measure) const;
 
   RunSpec run_;
   Stepper stepper_;

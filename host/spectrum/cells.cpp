@@ -32,13 +32,16 @@ Tile to_tile(Spectra spectra) {
 }  // namespace
 
 CellEngine::CellEngine(const Survey& survey)
-    : survey_(survey), run_(survey.study().run), spectra_(survey.open_study(), Family(survey.open_study(), survey.parameters())) {
+    : survey_(survey),
+      run_(survey.study().run),
+      spectra_(survey.open_study(), Family(survey.open_study(), survey.parameters())) {
   if (survey.study().receiver) receiver_.emplace(survey.open_study(), survey.parameters());
 }
 
 double CellEngine::cost() const {
   return spectra_.cost() * (run_.target_error > 0 ? typical_pilots : 1) +
-         spectra_.frozen_cost() * static_cast<double>(run_.frozen_drive.size()) + (receiver_ ? receiver_->cost() : 0);
+         spectra_.frozen_cost() * static_cast<double>(run_.frozen_drive.size()) +
+         (receiver_ ? receiver_->cost() : 0);
 }
 
 void CellEngine::describe(Layout& layout) const {
@@ -85,9 +88,11 @@ void CellEngine::describe(Layout& layout) const {
     layout.fields.push_back({"sync_error", Type::float64, {}, "receiver's root mean square error"});
     layout.fields.push_back({"sync_share", Type::float64, {}, "share of trials in which the receiver locks"});
     layout.fields.push_back({"sync_time", Type::float64, {}, "steps to synchronise"});
-    layout.fields.push_back({"predicted_sync_time", Type::float64, {}, "steps to synchronise, by the conditional exponent"});
+    layout.fields.push_back(
+        {"predicted_sync_time", Type::float64, {}, "steps to synchronise, by the conditional exponent"});
   }
-  layout.fields.push_back({status_field, Type::uint8, {}, "status (0 ok, 1 diverged, 2 collapsed, 255 pending)"});
+  layout.fields.push_back(
+      {status_field, Type::uint8, {}, "status (0 ok, 1 diverged, 2 collapsed, 255 pending)"});
 }
 
 Tile CellEngine::compute(Device& device, const PointSet& points, Control& control) const {
@@ -129,7 +134,8 @@ void CellEngine::add_synchrony(Tile& tile, Device& device, const PointSet& point
   for (std::int64_t cell = 0; cell < points.count; ++cell) {
     const double exponent = conditional[cell * spectra_.conditional_width()];
     predicted[cell] = exponent < 0 ? found.contraction[cell] / -exponent : HUGE_VAL;
-    if (std::isnan(exponent)) predicted[cell] = found.error[cell] = found.share[cell] = found.time[cell] = NAN;
+    if (std::isnan(exponent))
+      predicted[cell] = found.error[cell] = found.share[cell] = found.time[cell] = NAN;
   }
   tile["sync_error"] = std::move(found.error);
   tile["sync_share"] = std::move(found.share);

@@ -8,9 +8,12 @@ namespace {
 constexpr std::int64_t most_windows = 1000000;
 constexpr std::int64_t default_windows = 100000;  // at most
 
-std::int64_t steps_until(const Stretch& stretch, std::int64_t block) { return block * stretch.steps / stretch.blocks; }
+std::int64_t steps_until(const Stretch& stretch, std::int64_t block) {
+  return block * stretch.steps / stretch.blocks;
+}
 
-void add_windows(Tile& tile, const std::string& name, const Spectra& spectra, const SpectrumColumns& part, const Stretch& stretch) {
+void add_windows(Tile& tile, const std::string& name, const Spectra& spectra, const SpectrumColumns& part,
+                 const Stretch& stretch) {
   std::vector<double> finite_time(part.growth.size());
   std::vector<double> history(part.growth.size());
   for (std::size_t run = 0; run < spectra.status.size(); ++run) {
@@ -20,7 +23,8 @@ void add_windows(Tile& tile, const std::string& name, const Spectra& spectra, co
       for (std::int64_t block = 0; block < stretch.blocks; ++block) {
         const double grown = spectra.status[run] == Status::diverged ? NAN : growth[block];
         const std::size_t place = (run * stretch.blocks + block) * part.width + k;
-        finite_time[place] = grown / static_cast<double>(steps_until(stretch, block + 1) - steps_until(stretch, block));
+        finite_time[place] =
+            grown / static_cast<double>(steps_until(stretch, block + 1) - steps_until(stretch, block));
         history[place] = (total += grown) / static_cast<double>(steps_until(stretch, block + 1));
       }
     }
@@ -33,10 +37,12 @@ void add_windows(Tile& tile, const std::string& name, const Spectra& spectra, co
 
 void add_history(Job& job, const Survey& survey, const SpectrumEngine& engine, std::int64_t window) {
   const RunSpec& run = survey.study().run;
-  if (window == 0) window = std::max(std::clamp<std::int64_t>(run.steps / 500, 1, 100), run.steps / default_windows);
+  if (window == 0)
+    window = std::max(std::clamp<std::int64_t>(run.steps / 500, 1, 100), run.steps / default_windows);
   const Stretch stretch{.steps = run.steps, .blocks = run.steps / window, .keep_growth = true};
   if (stretch.blocks < 1 || stretch.blocks > most_windows || run.steps > INT64_MAX / 2 / stretch.blocks)
-    refuse("--window {}: run.steps is {}, and must hold from 1 to {} windows, of 10^12 steps in all.", window, run.steps, most_windows);
+    refuse("--window {}: run.steps is {}, and must hold from 1 to {} windows, of 10^12 steps in all.", window,
+           run.steps, most_windows);
 
   Layout& layout = job.layout;
   layout.attributes["given_window"] = text("{}", window);
@@ -49,12 +55,15 @@ void add_history(Job& job, const Survey& survey, const SpectrumEngine& engine, s
     inner.insert(inner.end() - 1, "step");
     const std::string what = name == "lyapunov" ? "Lyapunov exponent" : "conditional exponent";
     layout.fields.push_back({name + "_history", Type::float64, inner, what + " so far (nats per step)"});
-    layout.fields.push_back({name + "_finite_time", Type::float64, inner, text("{} over {} steps", what, window)});
+    layout.fields.push_back(
+        {name + "_finite_time", Type::float64, inner, text("{} over {} steps", what, window)});
   }
   job.item_cost += engine.cost() * run.starts;
-  job.compute = [&survey, &engine, stretch, rest = job.compute](Device& device, const Items& items, Control& control) {
+  job.compute = [&survey, &engine, stretch, rest = job.compute](Device& device, const Items& items,
+                                                                Control& control) {
     Tile tile = rest(device, items, control);
-    const Spectra spectra = engine.compute(device, survey.with_every_start(survey.points(items)), control, stretch);
+    const Spectra spectra =
+        engine.compute(device, survey.with_every_start(survey.points(items)), control, stretch);
     add_windows(tile, "lyapunov", spectra, spectra.whole, stretch);
     add_windows(tile, "conditional", spectra, spectra.conditional, stretch);
     return tile;

@@ -38,7 +38,8 @@ class Mapper {
     Layout layout;
     layout.attributes = result_attributes(kind, survey_.study());
     cells_.describe(layout);
-    if (keeps_states_ || tells_attractors()) layout.dimensions.push_back(counting_dimension("neuron", survey_.study().network.size));
+    if (keeps_states_ || tells_attractors())
+      layout.dimensions.push_back(counting_dimension("neuron", survey_.study().network.size));
     if (keeps_states_) {
       layout.dimensions.push_back(counting_dimension("time", run_.steps, run_.transient));
       layout.fields.push_back({"state", Type::float64, {"time", "neuron"}, "state"});
@@ -50,18 +51,21 @@ class Mapper {
     }
     if (run_.starts > 1) describe_starts(layout, run_.starts);
     if (is_continued()) describe_runs(layout, dimension_of("direction", {1, -1}));
-    if (shares_chaos()) layout.fields.push_back({"chaotic_share", Type::float64, {}, "share that is chaotic"});
+    if (shares_chaos())
+      layout.fields.push_back({"chaotic_share", Type::float64, {}, "share that is chaotic"});
     describe_items(layout);
     return layout;
   }
 
   Tile compute(Device& device, const Items& items, Control& control) const {
     const PointSet points =
-        is_continued() ? continued_points(survey_, *orbits_, numbers_from(items.range.first, items.range.count), device, control)
+        is_continued() ? continued_points(survey_, *orbits_,
+                                          numbers_from(items.range.first, items.range.count), device, control)
                        : survey_.with_every_start(survey_.points(items));
     Tile tile = cells_.compute(device, points, control);
     if (keeps_states_) tile["state"] = orbits_->states(device, points, control);
-    if (tells_attractors()) add_attractors(tile, orbits_->signatures(device, points, control), run_.starts, basins_);
+    if (tells_attractors())
+      add_attractors(tile, orbits_->signatures(device, points, control), run_.starts, basins_);
     if (shares_chaos()) add_chaotic_share(tile, runs());
     if (runs() > 1) fold_statuses(tile, runs());
     if (survey_.grid().is_sobol()) add_axis_values(tile, points);
@@ -69,21 +73,29 @@ class Mapper {
   }
 
  private:
-  [[nodiscard]] bool is_continued() const { return !run_.continuation.empty() && !survey_.grid().axes().empty(); }
-  [[nodiscard]] bool tells_attractors() const { return is_continued() || run_.starts > 1 || maps_starts(survey_); }
-  [[nodiscard]] bool shares_chaos() const { return run_.starts > 1 || survey_.study().ensemble || survey_.grid().is_sobol(); }
+  [[nodiscard]] bool is_continued() const {
+    return !run_.continuation.empty() && !survey_.grid().axes().empty();
+  }
+  [[nodiscard]] bool tells_attractors() const {
+    return is_continued() || run_.starts > 1 || maps_starts(survey_);
+  }
+  [[nodiscard]] bool shares_chaos() const {
+    return run_.starts > 1 || survey_.study().ensemble || survey_.grid().is_sobol();
+  }
 
   void describe_items(Layout& layout) const {
     const Study& study = survey_.study();
     const Grid& grid = survey_.grid();
-    if (static_cast<double>(grid.cells()) * static_cast<double>(survey_.samples()) > static_cast<double>(most_cells))
+    if (static_cast<double>(grid.cells()) * static_cast<double>(survey_.samples()) >
+        static_cast<double>(most_cells))
       refuse("{}: the samples of all cells are more than the limit of 2^40.", study.place("ensemble"));
     if (study.ensemble) layout.dimensions.push_back(counting_dimension("sample", survey_.samples()));
     if (grid.is_sobol()) layout.dimensions.push_back(counting_dimension("point", grid.cells()));
     add_axes(layout, study, grid.axes());
     if (grid.is_sobol()) {  // the axes turn from dimensions into fields
       for (const std::string& name : layout.outer) layout.fields.push_back({name, Type::float64, {}, name});
-      layout.dimensions.erase(layout.dimensions.begin(), layout.dimensions.begin() + std::ssize(layout.outer));
+      layout.dimensions.erase(layout.dimensions.begin(),
+                              layout.dimensions.begin() + std::ssize(layout.outer));
       layout.outer = {"point"};
     }
     if (study.ensemble) layout.outer.emplace_back("sample");
@@ -119,7 +131,8 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
     const std::int64_t lanes = mapper->spectra().lanes(device);
     return mapper->line() * (lanes / std::gcd(lanes, mapper->runs()));
   };
-  job.networks_per_item = mapper->runs() * (study.network.size <= small_size ? 1 : std::min(study.network.size, 32));
+  job.networks_per_item =
+      mapper->runs() * (study.network.size <= small_size ? 1 : std::min(study.network.size, 32));
   job.scratch_bytes = static_cast<double>(mapper->runs() * std::ssize(survey.parameters())) * sizeof(double);
   if (study.run.target_error > 0) job.least_items = (cells_to_a_target + mapper->runs() - 1) / mapper->runs();
   job.compute = [mapper](Device& device, const Items& items, Control& running) {
@@ -149,8 +162,11 @@ Job orbit_job(Study study, Control& control) {
   Job job = job_over(std::make_shared<Mapper>(study, axes, true), "orbit", control);
   if (job.layout.outer.size() > 1 && job.layout.file_bytes() > most_unasked_bytes &&
       !study.place("run.steps").starts_with("--set ")) {
-    refuse("{}: the orbits of all its cells would take {}. Choose some with --at {}=VALUE, or say how many states "
-           "to keep with --set run.steps=N.", study.origin, readable_bytes(job.layout.file_bytes()), job.layout.outer.back());
+    refuse(
+        "{}: the orbits of all its cells would take {}. Choose some with --at {}=VALUE, or say how many "
+        "states "
+        "to keep with --set run.steps=N.",
+        study.origin, readable_bytes(job.layout.file_bytes()), job.layout.outer.back());
   }
   return job;
 }

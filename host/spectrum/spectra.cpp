@@ -25,7 +25,8 @@ SpectrumColumns make_columns(const SpectrumRequest& request, std::int64_t cells,
 // Each of a launch's outputs is one of the results' arrays, of which it fills some rows.
 class Outputs {
  public:
-  Outputs(Workspace& workspace, std::int64_t cells, Range rows) : workspace_(workspace), cells_(cells), rows_(rows) {}
+  Outputs(Workspace& workspace, std::int64_t cells, Range rows)
+      : workspace_(workspace), cells_(cells), rows_(rows) {}
 
   template <class T>
   T* add(std::vector<T>& all, bool filled = false) {
@@ -114,7 +115,8 @@ double SpectrumEngine::cost_of(const SpectrumLaunch& plan) const {
   return step * static_cast<double>(run_end(plan.schedule)) * (plan.model.single ? 0.5 : 1);
 }
 
-Spectra SpectrumEngine::compute(Device& device, const PointSet& points, Control& control, const Stretch& stretch) const {
+Spectra SpectrumEngine::compute(Device& device, const PointSet& points, Control& control,
+                                const Stretch& stretch) const {
   return settle(plan_, device, points, control, stretch);
 }
 
@@ -129,7 +131,7 @@ Spectra SpectrumEngine::settle(SpectrumLaunch plan, Device& device, const PointS
   plan.schedule.steps = stretch.steps;
   plan.schedule.blocks = std::min(stretch.blocks, stretch.steps);
   Spectra spectra = run(plan, device, points, control, stretch);
-  plan.in_registers = plan.quick = stretch.is_progress = false;
+  plan.in_registers = plan.quick = plan.plain = stretch.is_progress = false;
   for (const Status need : {Status::needs_frame, Status::needs_all_columns}) {
     std::vector<std::int64_t> cells;
     PointSet again;
@@ -152,9 +154,13 @@ Spectra SpectrumEngine::run(SpectrumLaunch launch, Device& device, const PointSe
                             const Stretch& stretch) const {
   const std::int64_t cells = points.count;
   const std::int64_t blocks = stretch.keep_growth ? launch.schedule.blocks : 0;
-  Spectra spectra{make_columns(launch.whole, cells, blocks), make_columns(launch.conditional, cells, blocks),
-                  std::vector<double>(cells), std::vector<double>(cells), std::vector<std::int16_t>(cells),
-                  std::vector<Status>(cells), std::vector<double>(stretch.keep_state ? cells * family_.size() : 0)};
+  Spectra spectra{make_columns(launch.whole, cells, blocks),
+                  make_columns(launch.conditional, cells, blocks),
+                  std::vector<double>(cells),
+                  std::vector<double>(cells),
+                  std::vector<std::int16_t>(cells),
+                  std::vector<Status>(cells),
+                  std::vector<double>(stretch.keep_state ? cells * family_.size() : 0)};
   each_launch(launch, family_, device, points, [&](Workspace& workspace, Range rows) {
     Outputs outputs(workspace, cells, rows);
     outputs.add(launch.whole, spectra.whole);
@@ -185,7 +191,8 @@ void SpectrumEngine::advance(SpectrumLaunch launch, Device& device, Control& con
       launch.to = segment_end(launch.schedule, launch.to);
     } while (launch.to < end && launch.to - launch.from < span);
     Workspace workspace(device);
-    launch.input = input_.window(stretch.first_input + launch.from, stretch.first_input + launch.to, workspace, input_storage);
+    launch.input = input_.window(stretch.first_input + launch.from, stretch.first_input + launch.to,
+                                 workspace, input_storage);
     device.run(launch);
     if (stretch.is_progress)
       control.operations += step_cost * static_cast<double>((launch.to - launch.from) * launch.points.count);

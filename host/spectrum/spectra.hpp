@@ -59,7 +59,8 @@ class SpectrumEngine {
  private:
   [[nodiscard]] SpectrumLaunch frozen_plan(double level) const;
   [[nodiscard]] double cost_of(const SpectrumLaunch& plan) const;
-  Spectra settle(SpectrumLaunch plan, Device& device, const PointSet& points, Control& control, Stretch stretch) const;
+  Spectra settle(SpectrumLaunch plan, Device& device, const PointSet& points, Control& control,
+                 Stretch stretch) const;
   Spectra run(SpectrumLaunch launch, Device& device, const PointSet& points, Control& control,
               const Stretch& stretch) const;
   void advance(SpectrumLaunch launch, Device& device, Control& control, const Stretch& stretch) const;

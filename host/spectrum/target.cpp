@@ -19,8 +19,8 @@ double worst_error(const Spectra& spectra, std::int64_t cell) {
 
 }  // namespace
 
-TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, Device& device, PointSet points,
-                            Control& control) {
+TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, Device& device,
+                            PointSet points, Control& control) {
   const RunSpec& run = survey.study().run;
   const std::int64_t n = survey.study().network.size;
   Stretch stretch{.steps = run.steps, .keep_state = true, .is_progress = false};
@@ -28,7 +28,8 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, 
                        std::vector<std::uint8_t>(points.count)};
   Spectra& spectra = result.spectra;
   const auto steps_wanted = [&](std::int64_t cell) {
-    return spare_steps * static_cast<double>(result.steps[cell]) * std::pow(worst_error(spectra, cell) / run.target_error, 2);
+    return spare_steps * static_cast<double>(result.steps[cell]) *
+           std::pow(worst_error(spectra, cell) / run.target_error, 2);
   };
   std::vector<std::int64_t> live = numbers_from(0, points.count);
   std::erase_if(live, [&](std::int64_t cell) { return spectra.status[cell] != Status::ok; });
@@ -38,8 +39,9 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, 
     stretch.steps = std::llround(
         std::min(static_cast<double>(run.max_steps), static_cast<double>(run.steps) * std::exp2(rung / 2.0)));
     const bool longest = stretch.steps == run.max_steps;
-    const auto due = std::ranges::stable_partition(
-        live, [&](std::int64_t cell) { return !longest && steps_wanted(cell) > static_cast<double>(stretch.steps); });
+    const auto due = std::ranges::stable_partition(live, [&](std::int64_t cell) {
+      return !longest && steps_wanted(cell) > static_cast<double>(stretch.steps);
+    });
     const std::vector<std::int64_t> cells(due.begin(), due.end());
     live.erase(due.begin(), due.end());
     PointSet group;

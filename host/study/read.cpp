@@ -82,7 +82,8 @@ Axis read_axis(const Entry& entry, bool sobol) {
     axis.to = entry.require("to", remedy).number();
     axis.count = sobol && !entry.find("count") ? 2 : entry.require("count", remedy).integer(1, most_cells);
     if (axis.count == 1 && axis.from != axis.to)
-      entry.require("count", remedy).fail("one value cannot include both ends. Raise the count, or give values.");
+      entry.require("count", remedy)
+          .fail("one value cannot include both ends. Raise the count, or give values.");
     if (!std::isfinite(axis.to - axis.from)) entry.fail("the range is too wide.");
   }
   if (axis.sweeps_memory()) check_memory_axis(name, axis);
@@ -152,7 +153,8 @@ Matrix<Affine> read_weights(const Entry& table, AffineReader& reader) {
   Matrix<Affine> weights =
       reader.array(table.require("weights", "Give one row for each neuron, or a CSV file."), 0);
   if (!size_entry || weights.rows == size) return weights;
-  if (weights.rows != 1) size_entry->fail(text("network.weights has {} rows. Remove one of the two.", weights.rows));
+  if (weights.rows != 1)
+    size_entry->fail(text("network.weights has {} rows. Remove one of the two.", weights.rows));
   return {size, size, Affines(size * size, weights.values[0])};
 }
 

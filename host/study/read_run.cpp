@@ -32,7 +32,8 @@ std::string read_continuation(const Entry& entry, const RunSpec& run, const Stud
     for (const Axis& axis : axes) names.push_back(axis.name);
     entry.fail(text("there is no axis '{}'. {}", name, axes.empty() ? "" : suggestion(name, names)));
   }
-  if (axes.back().name != name) entry.fail(text("it follows the last axis. Move the axis '{}' to the end.", name));
+  if (axes.back().name != name)
+    entry.fail(text("it follows the last axis. Move the axis '{}' to the end.", name));
   if (run.starts > 1 || run.sobol > 0 || study.ensemble)
     entry.fail("it cannot be combined with run.starts, run.sobol or an ensemble.");
   return name;
@@ -81,8 +82,10 @@ EnsembleSpec read_ensemble(const Entry& table, AffineReader& reader) {
   table.allow_only({"samples", "spread", "connections"});
   EnsembleSpec ensemble;
   if (const auto entry = table.find("samples")) ensemble.samples = entry->integer(1, most_samples);
-  ensemble.spread = reader.one(table.require("spread", "Each weight gets a normal error of spread / sqrt(N)."));
-  if (const auto entry = table.find("connections")) ensemble.wired_only = entry->choice({"all", "wired"}) == 1;
+  ensemble.spread =
+      reader.one(table.require("spread", "Each weight gets a normal error of spread / sqrt(N)."));
+  if (const auto entry = table.find("connections"))
+    ensemble.wired_only = entry->choice({"all", "wired"}) == 1;
   return ensemble;
 }
 
@@ -92,7 +95,8 @@ ReceiverSpec read_receiver(const Entry& table, const Study& study) {
   ReceiverSpec receiver;
   if (const auto entry = table.find("noise_std")) receiver.noise_std = entry->number_from(0);
   if (const auto entry = table.find("mismatch")) receiver.mismatch = entry->number_from(0);
-  receiver.threshold = std::max(study.run.single ? 1e-4 : 1e-6, 10 * (receiver.noise_std + receiver.mismatch));
+  receiver.threshold =
+      std::max(study.run.single ? 1e-4 : 1e-6, 10 * (receiver.noise_std + receiver.mismatch));
   if (const auto entry = table.find("threshold")) {
     receiver.threshold = entry->number();
     if (receiver.threshold <= 0) entry->fail("it must be above 0.");

@@ -69,7 +69,7 @@ struct RunSpec {
   int starts = 1;
   double start_spread = 1;
   std::string continuation{};  // the last axis, or empty
-  std::int64_t sobol = 0;    // points in place of the grid, or 0
+  std::int64_t sobol = 0;      // points in place of the grid, or 0
 };
 
 struct EnsembleSpec {

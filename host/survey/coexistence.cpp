@@ -17,8 +17,9 @@ std::ptrdiff_t count_start_axes(const Survey& survey) {
   Study others = survey.study();
   others.network.start.clear();
   const Names elsewhere = others.used_parameters();
-  return std::ranges::count_if(survey.grid().axes(),
-                               [&](const Axis& axis) { return !std::ranges::binary_search(elsewhere, axis.name); });
+  return std::ranges::count_if(survey.grid().axes(), [&](const Axis& axis) {
+    return !std::ranges::binary_search(elsewhere, axis.name);
+  });
 }
 
 }  // namespace
@@ -48,8 +49,8 @@ void fold_statuses(Tile& tile, std::int64_t runs) {
   tile[status_field] = std::move(cells);
 }
 
-// A count is missing only if every exponent computed is positive. A collapsed orbit was chaotic until rounding
-// closed it, but one with a short period has died during the run, or began on an unstable cycle.
+// A count is missing only if every exponent computed is positive. A collapsed orbit was chaotic until
+// rounding closed it, but one with a short period has died during the run, or began on an unstable cycle.
 void add_chaotic_share(Tile& tile, std::int64_t runs) {
   const auto& status = values_of<std::uint8_t>(tile, status_field);
   const auto& positive = values_of<std::int16_t>(tile, "positive_count");
@@ -66,10 +67,12 @@ void add_chaotic_share(Tile& tile, std::int64_t runs) {
 bool maps_starts(const Survey& survey) { return count_start_axes(survey) > 0; }
 
 bool maps_starts_alone(const Survey& survey) {
-  return maps_starts(survey) && count_start_axes(survey) == std::ssize(survey.grid().axes()) && !survey.study().ensemble;
+  return maps_starts(survey) && count_start_axes(survey) == std::ssize(survey.grid().axes()) &&
+         !survey.study().ensemble;
 }
 
-Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, const OrbitEngine& orbits, Control& control) {
+Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, const OrbitEngine& orbits,
+                           Control& control) {
   const std::int64_t cells = survey.grid().cells();
   const auto wanted = static_cast<std::int64_t>(
       std::clamp(sample_operations / (spectra.cost() + orbits.cost()), least_sample, largest_sample));
@@ -79,7 +82,8 @@ Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, 
   const PointSet points = survey.points(sample);
   const std::unique_ptr<Device> device = make_cpu_device(InstructionSet::portable);
   std::vector<std::uint8_t> statuses;
-  for (const Status status : spectra.compute(*device, points, control).status) statuses.push_back(static_cast<std::uint8_t>(status));
+  for (const Status status : spectra.compute(*device, points, control).status)
+    statuses.push_back(static_cast<std::uint8_t>(status));
   return {orbits.signatures(*device, points, control), statuses};
 }
 
@@ -87,12 +91,15 @@ void describe_basins(Layout& layout, const Attractors& attractors) {
   layout.fields.push_back({"attractor", Type::int16, {}, "attractor"});
   if (attractors.all().empty()) return;
   std::vector<double> means;
-  for (const Signature& one : attractors.all()) means.insert(means.end(), one.mean_state().begin(), one.mean_state().end());
+  for (const Signature& one : attractors.all())
+    means.insert(means.end(), one.mean_state().begin(), one.mean_state().end());
   layout.dimensions.push_back(counting_dimension("attractor_number", std::ssize(attractors.all())));
-  layout.constants.push_back({"attractor_mean_state", {"attractor_number", "neuron"}, "mean state of each attractor", means});
+  layout.constants.push_back(
+      {"attractor_mean_state", {"attractor_number", "neuron"}, "mean state of each attractor", means});
 }
 
-void add_attractors(Tile& tile, const std::vector<Signature>& signatures, int starts, const std::optional<Attractors>& list) {
+void add_attractors(Tile& tile, const std::vector<Signature>& signatures, int starts,
+                    const std::optional<Attractors>& list) {
   const std::span<const std::uint8_t> status = values_of<std::uint8_t>(tile, status_field);
   std::vector<double> means;
   std::vector<std::int16_t> numbers;

@@ -22,12 +22,15 @@ void add_chaotic_share(Tile& tile, std::int64_t runs);
 bool maps_starts(const Survey& survey);
 bool maps_starts_alone(const Survey& survey);
 
-// Those that an even sample of the cells reach. It runs on the portable kernels, so that every shard and every
-// resumed job numbers them alike.
-Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, const OrbitEngine& orbits, Control& control);
+// Those that an even sample of the cells reach. It runs on the portable kernels, so that every shard and
+// every resumed job numbers them alike.
+Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, const OrbitEngine& orbits,
+                           Control& control);
 void describe_basins(Layout& layout, const Attractors& attractors);
 
-// The mean states, and the attractors' numbers: among each cell's starts, or else in the list if there is one.
-void add_attractors(Tile& tile, const std::vector<Signature>& signatures, int starts, const std::optional<Attractors>& list);
+// The mean states, and the attractors' numbers: among each cell's starts, or else in the list if there is
+// one.
+void add_attractors(Tile& tile, const std::vector<Signature>& signatures, int starts,
+                    const std::optional<Attractors>& list);
 
 }  // namespace weightscape

@@ -17,8 +17,8 @@ void carry_over(std::span<const double> last, std::span<double> start, const Run
 
 }  // namespace
 
-PointSet continued_points(const Survey& survey, const OrbitEngine& orbits, const std::vector<std::int64_t>& cells,
-                          Device& device, Control& control) {
+PointSet continued_points(const Survey& survey, const OrbitEngine& orbits,
+                          const std::vector<std::int64_t>& cells, Device& device, Control& control) {
   const Axis& axis = survey.grid().axes().back();
   const std::int64_t n = survey.study().network.size;
   std::vector<std::int64_t> rising = numbers_from(0, axis.count);
@@ -35,13 +35,15 @@ PointSet continued_points(const Survey& survey, const OrbitEngine& orbits, const
   for (std::int64_t stage = 0; stage < axis.count; ++stage) {
     std::vector<std::int64_t> front;
     for (const std::int64_t line : lines)
-      front.insert(front.end(), {line * axis.count + rising[stage], line * axis.count + rising[axis.count - 1 - stage]});
+      front.insert(front.end(),
+                   {line * axis.count + rising[stage], line * axis.count + rising[axis.count - 1 - stage]});
     PointSet points = survey.points(front);
     for (std::int64_t row = 0; stage > 0 && row < points.count; ++row) {
       const std::span<double> start = survey.start_in(points, row);
       carry_over(std::span(last).subspan(row * n, n), start, survey.study().run);
       if (const auto place = std::ranges::equal_range(twice, front[row]); !place.empty())
-        std::ranges::copy(start, survey.start_in(wanted, place.begin() - twice.begin() + row % directions).begin());
+        std::ranges::copy(start,
+                          survey.start_in(wanted, place.begin() - twice.begin() + row % directions).begin());
     }
     last = orbits.last_states(device, points, control);
   }

@@ -10,7 +10,7 @@ inline constexpr int directions = 2;
 
 // Each of these cells, which are in rising order, once for each direction. It starts where the cell before it
 // ended, so every line of the grid that the cells touch is followed from end to end.
-PointSet continued_points(const Survey& survey, const OrbitEngine& orbits, const std::vector<std::int64_t>& cells,
-                          Device& device, Control& control);
+PointSet continued_points(const Survey& survey, const OrbitEngine& orbits,
+                          const std::vector<std::int64_t>& cells, Device& device, Control& control);
 
 }  // namespace weightscape

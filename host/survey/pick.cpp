@@ -52,13 +52,13 @@ class Picks {
 };
 
 std::int64_t nearest_cell(const Axis& axis, double wanted) {
-  const std::pair<double, double> ends = axis.values.empty()
-                                             ? std::minmax({axis.from, axis.to})
-                                             : std::pair(std::ranges::min(axis.values), std::ranges::max(axis.values));
+  const std::pair<double, double> ends =
+      axis.values.empty() ? std::minmax({axis.from, axis.to})
+                          : std::pair(std::ranges::min(axis.values), std::ranges::max(axis.values));
   const double half_cell = (ends.second - ends.first) / static_cast<double>(2 * axis.count);
   if (wanted < ends.first - half_cell || wanted > ends.second + half_cell) {
-    refuse("--at {0}={1}: that axis runs from {2} to {3}. For any other value, use --set parameters.{0}={1}.", axis.name,
-           wanted, ends.first, ends.second);
+    refuse("--at {0}={1}: that axis runs from {2} to {3}. For any other value, use --set parameters.{0}={1}.",
+           axis.name, wanted, ends.first, ends.second);
   }
   return axis.nearest(wanted);
 }
@@ -91,14 +91,16 @@ void pick_sample(Study& study, std::int64_t sample) {
 void pick_continued_start(Study& study, std::int64_t cell, double direction, const DeviceRequest& request,
                           Control& control) {
   if (parameter_axes(study).size() > 1)
-    refuse("--at {}: a start on that axis depends on the other axes. Give their values too.", study.run.continuation);
+    refuse("--at {}: a start on that axis depends on the other axes. Give their values too.",
+           study.run.continuation);
   if (std::abs(direction) != 1) refuse("--at direction={}: it is up or down.", direction);
   const Survey survey(study, parameter_axes(study));
   const Devices devices = open_devices({request.device, 1}, 0, control);
-  PointSet points =
-      continued_points(survey, OrbitEngine(survey.open_study(), survey.parameters()), {cell}, *devices[0], control);
+  PointSet points = continued_points(survey, OrbitEngine(survey.open_study(), survey.parameters()), {cell},
+                                     *devices[0], control);
   study.network.start.clear();
-  for (const double value : survey.start_in(points, direction > 0 ? 0 : 1)) study.network.start.push_back({value, {}});
+  for (const double value : survey.start_in(points, direction > 0 ? 0 : 1))
+    study.network.start.push_back({value, {}});
 }
 
 }  // namespace
@@ -106,8 +108,8 @@ void pick_continued_start(Study& study, std::int64_t cell, double direction, con
 Study pick(Study study, const Names& picks, const DeviceRequest& request, Control& control) {
   const Picks given(picks, study);
   if (study.run.sobol > 0) {
- if (const auto point = given.number("point", study.run.sobol)) pick_point(study, *point);
-}
+    if (const auto point = given.number("point", study.run.sobol)) pick_point(study, *point);
+  }
   if (given.value("direction") && !study.run.continuation.empty() && !given.value(study.run.continuation))
     refuse("--at direction: give a value of '{}' too.", study.run.continuation);
   for (const Axis& axis : parameter_axes(study)) {

@@ -38,7 +38,8 @@ Survey::Survey(const Study& study, std::vector<Axis> axes)
 Survey::Formula Survey::formula_of(const Affine& number) const {
   Formula formula{number.constant, {}};
   for (const auto& [name, coefficient] : number.terms)
-    formula.terms.push_back({static_cast<int>(std::ranges::find(parameters_, name) - parameters_.begin()), coefficient});
+    formula.terms.push_back(
+        {static_cast<int>(std::ranges::find(parameters_, name) - parameters_.begin()), coefficient});
   return formula;
 }
 
@@ -101,7 +102,8 @@ std::vector<int> drawn_weights(const Study& study) {
 }
 
 double unit_deviation(const Study& study, std::int64_t sample, int weight) {
-  return Random(study.run.seed, Stream::ensemble, sample).normal(weight).first / std::sqrt(study.network.size);
+  return Random(study.run.seed, Stream::ensemble, sample).normal(weight).first /
+         std::sqrt(study.network.size);
 }
 
 }  // namespace weightscape

@@ -5,8 +5,8 @@
 namespace weightscape {
 
 // The source of a map's networks: the cells of a grid, the samples of an ensemble in each, and their starts.
-// What differs between samples or starts reaches the kernels as further parameters. So a point holds the start,
-// if that varies; then each drawn weight's deviation; and then the study's own parameters.
+// What differs between samples or starts reaches the kernels as further parameters. So a point holds the
+// start, if that varies; then each drawn weight's deviation; and then the study's own parameters.
 class Survey {
  public:
   Survey(const Study& study, std::vector<Axis> axes);
@@ -21,8 +21,10 @@ class Survey {
   // An item is one sample of one cell, the samples fastest. Each has the study's own start.
   template <class Items>
   [[nodiscard]] PointSet points(const Items& items) const {
-    PointSet points{static_cast<std::int64_t>(items.size()), std::vector<double>(items.size() * parameters_.size())};
-    for (std::int64_t i = 0; i < points.count; ++i) write_point(items[i], points.values.data() + i * parameters_.size());
+    PointSet points{static_cast<std::int64_t>(items.size()),
+                    std::vector<double>(items.size() * parameters_.size())};
+    for (std::int64_t i = 0; i < points.count; ++i)
+      write_point(items[i], points.values.data() + i * parameters_.size());
     return points;
   }
   // The same for values of the study's own parameters, in the first sample.
@@ -31,7 +33,9 @@ class Survey {
   [[nodiscard]] PointSet with_every_start(PointSet points) const;
 
   // The study's own parameters in a point.
-  [[nodiscard]] std::span<const double> own_part(std::span<const double> point) const { return point.subspan(hidden_); }
+  [[nodiscard]] std::span<const double> own_part(std::span<const double> point) const {
+    return point.subspan(hidden_);
+  }
   // Only if starts vary.
   [[nodiscard]] std::span<double> start_in(PointSet& points, std::int64_t row) const {
     return std::span(points.values).subspan(row * parameters_.size(), starts_.size());

@@ -25,6 +25,11 @@ WS_OUTLINE void run_batch(const Launch& launch, std::int64_t batch) {
   Kernel(launch, arena, Alone{}).run(batch);
 }
 
+template <class Kernel, class Launch>
+void run_batches(const Launch& launch) {
+  for (std::int64_t batch = 0; batch < launch.batches; ++batch) run_batch<Kernel>(launch, batch);
+}
+
 }  // namespace WS_TARGET
 
 template <InstructionSet Set, class Launch>
@@ -35,9 +40,7 @@ Footprint CpuEntry<Set, Launch>::footprint(const Launch& launch) {
 template <InstructionSet Set, class Launch>
 void CpuEntry<Set, Launch>::run(const Launch& launch) {
   visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto /*team*/) {
-    for (std::int64_t batch = 0; batch < launch.batches; ++batch) {
-      run_batch<typename decltype(kernel)::Type>(launch, batch);
-    }
+    run_batches<typename decltype(kernel)::Type>(launch);
   });
 }
 

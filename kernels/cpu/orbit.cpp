@@ -1,4 +1,4 @@
-#include "kernels/cpu/launch.hpp"
 #include "kernels/orbit/orbit.hpp"
+#include "kernels/cpu/launch.hpp"
 
 template struct weightscape::CpuEntry<weightscape::InstructionSet::WS_TARGET, weightscape::OrbitLaunch>;

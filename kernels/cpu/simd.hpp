@@ -81,10 +81,27 @@ struct Simd {
   }
   friend WS_INLINE Real lane_of(const Simd& a, int lane) { return a.all[lane]; }
   friend WS_INLINE void set_lane(Simd& a, int lane, Real value) { a.all[lane] = value; }
+  friend WS_INLINE void to_integers(Simd a, int* each_lane) {
+    using Integers __attribute__((vector_size(width * sizeof(int)))) = int;
+    const Integers integers = __builtin_convertvector(a.all, Integers);
+    __builtin_memcpy(each_lane, &integers, sizeof integers);
+  }
+  // By whole loads and fixed blends, which are quicker than a gather instruction or than inserts.
   friend WS_INLINE Simd gather(const Simd* values, const int* offsets) {
-    return [&]<int... Lanes>(std::integer_sequence<int, Lanes...>) {
-      return of(Register{values[offsets[Lanes]].all[Lanes]...});
-    }(std::make_integer_sequence<int, width>{});
+    return gather_lanes<0, width>(values, offsets, std::make_integer_sequence<int, width>{});
+  }
+  template <int First, int End, int... Lanes>
+  WS_INLINE static Simd gather_lanes(const Simd* values, const int* offsets,
+                                     std::integer_sequence<int, Lanes...> lanes) {
+    if constexpr (End - First == 1) {
+      return *reinterpret_cast<const Simd*>(reinterpret_cast<const char*>(values) +
+                                            static_cast<unsigned>(offsets[First]));
+    } else {
+      constexpr int middle = (First + End) / 2;
+      return of(__builtin_shufflevector(gather_lanes<First, middle>(values, offsets, lanes).all,
+                                        gather_lanes<middle, End>(values, offsets, lanes).all,
+                                        (Lanes < middle ? Lanes : Lanes + width)...));
+    }
   }
   friend WS_INLINE Simd square_root(Simd a) {
     for (int lane = 0; lane < width; ++lane) a.all[lane] = square_root(a.all[lane]);

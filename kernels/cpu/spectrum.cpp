@@ -1,4 +1,14 @@
 #include "kernels/cpu/launch.hpp"
 #include "kernels/spectrum/cell.hpp"
 
-template struct weightscape::CpuEntry<weightscape::InstructionSet::WS_TARGET, weightscape::SpectrumLaunch>;
+namespace weightscape {
+inline namespace WS_TARGET {
+
+extern template void run_batches<Kernels<SpectrumLaunch>::Large<Simd<double>, Alone>>(const SpectrumLaunch&);
+extern template void run_batches<Kernels<SpectrumLaunch>::Large<Simd<float>, Alone>>(const SpectrumLaunch&);
+
+}  // namespace WS_TARGET
+
+template struct CpuEntry<InstructionSet::WS_TARGET, SpectrumLaunch>;
+
+}  // namespace weightscape

@@ -16,7 +16,9 @@ inline void check(cudaError_t result, const char* action) {
     throw std::runtime_error(std::string("the GPU failed to ") + action + ": " + cudaGetErrorString(result));
 }
 
-// A power of two of a warp's threads.
+inline constexpr int warp_threads = 32;
+
+// A power of two of a warp's threads, or a whole block.
 struct GpuTeam {
   int member = 0;
   int members = 1;
@@ -26,22 +28,27 @@ struct GpuTeam {
   [[nodiscard]] WS_INLINE int size() const { return members; }
   WS_INLINE void sync() const {
 #ifdef __CUDA_ARCH__
-    __syncwarp(mask);
+    if (members > warp_threads) {
+      __syncthreads();
+    } else {
+      __syncwarp(mask);
+    }
 #endif
   }
 };
 
-inline constexpr int warp_threads = 32;
-
 template <class Body>
 __global__ void __launch_bounds__(block_threads, 1)
-    run_teams(const __grid_constant__ Body body, std::int64_t teams, int team_shift) {
+    run_teams(const __grid_constant__ Body body, std::int64_t teams, int team_shift, unsigned stage_bytes) {
+  extern __shared__ std::uint64_t stages[];
   const std::int64_t team = (std::int64_t{blockIdx.x} * block_threads + threadIdx.x) >> team_shift;
   if (team >= teams) return;
   const int members = 1 << team_shift;
   const int member = static_cast<int>(threadIdx.x) & (members - 1);
-  const unsigned mask = (~0U >> (warp_threads - members)) << (threadIdx.x % warp_threads - member);
-  body(team, GpuTeam{member, members, mask});
+  const unsigned mask =
+      members >= warp_threads ? ~0U : ((1U << members) - 1) << (threadIdx.x % warp_threads - member);
+  std::byte* stage = reinterpret_cast<std::byte*>(stages) + (threadIdx.x >> team_shift) * stage_bytes;
+  body(team, GpuTeam{member, members, mask}, stage_bytes == 0 ? nullptr : stage);
 }
 
 class Queue {
@@ -72,14 +79,29 @@ class Queue {
     wait();
   }
 
-  // Calls body(team number, GpuTeam) in each thread of each team. A team has about `width` threads.
+  // Calls body(team number, GpuTeam, stage) in each thread of each team. A team has at least `width` threads,
+  // up to a block. Its stage is `bytes` of shared memory, or null if they do not fit.
   template <class Body>
-  void for_each_team(const Body& body, std::int64_t teams, int width) const {
+  void for_each_team(const Body& body, std::int64_t teams, int width, std::size_t bytes) const {
+    // The odd word puts neighbouring teams in different banks.
+    std::size_t stage = bytes == 0 ? 0 : bytes + sizeof(std::uint64_t);
+    if (stage > properties_.sharedMemPerBlockOptin) stage = 0;
+    // Teams grow until a processor has room for three blocks. There is no barrier for half a block.
     int shift = 0;
-    while ((1 << shift) < lesser(width, warp_threads)) ++shift;
+    const auto block_bytes = [&] { return stage * (block_threads >> shift); };
+    while ((1 << shift) < block_threads && ((1 << shift) < width || (1 << shift) > warp_threads ||
+                                            3 * block_bytes() > properties_.sharedMemPerMultiprocessor)) {
+      ++shift;
+    }
     const auto blocks = static_cast<unsigned>(((teams << shift) + block_threads - 1) / block_threads);
     select();
-    run_teams<<<blocks, block_threads, 0, stream_>>>(body, teams, shift);
+    if (stage > 0) {
+      check(cudaFuncSetAttribute(run_teams<Body>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(properties_.sharedMemPerBlockOptin)),
+            "grant shared memory");
+    }
+    run_teams<<<blocks, block_threads, block_bytes(), stream_>>>(body, teams, shift,
+                                                                 static_cast<unsigned>(stage));
     check(cudaGetLastError(), "launch a kernel");
     wait();
   }

@@ -137,10 +137,15 @@ WS_INLINE void set_lane(Real& a, int /*lane*/, Real value) {
   a = value;
 }
 
-// Lane l of the result is lane l of values[offsets[l]].
+template <std::floating_point Real>
+WS_INLINE void to_integers(Real a, int* each_lane) {
+  *each_lane = static_cast<int>(a);
+}
+
+// Lane l of the result is lane l of the value that lies offsets[l] bytes on.
 template <std::floating_point Real>
 WS_INLINE Real gather(const Real* values, const int* offsets) {
-  return values[*offsets];
+  return values[*offsets / static_cast<int>(sizeof(Real))];
 }
 
 WS_INLINE bool lane_of(const bool& condition, int /*lane*/) { return condition; }

@@ -24,13 +24,14 @@ class Receivers {
     const FlawedBatch<Lane> batch(launch_.model, launch_.points, index);
     const int n = transmitter_.size();
     transmitter_.load(batch, launch_.from == 0);
-    receiver_.load(FlawedBatch<Lane>(launch_.model, launch_.points, index, launch_.flaws, launch_.flaw_numbers),
-                   launch_.from == 0);
+    receiver_.load(
+        FlawedBatch<Lane>(launch_.model, launch_.points, index, launch_.flaws, launch_.flaw_numbers),
+        launch_.from == 0);
     if (launch_.from == 0) {
       transmitter_.each_neuron([&](int i) { transmitter_.put(sent_, i, batch.number(Slots{n}.start(i))); });
     } else {
-      sent_ = saved_->sent;
-      received_ = saved_->received;
+      sent_ = transmitter_.restored(sent_, saved_->sent);
+      received_ = receiver_.restored(received_, saved_->received);
       size_ = saved_->size;
     }
     // A launch is short enough for single precision to count its steps and to sum its squares.
@@ -45,7 +46,8 @@ class Receivers {
         const Lane gap = compare(t >= launch_.settled, squares);
         if (t == launch_.switch_on) first = gap;
         if (t >= launch_.settled) worst = larger(worst, gap);
-        apart = select(gap <= Lane(launch_.threshold), apart, Lane(static_cast<double>(t + 1 - launch_.from)));
+        apart =
+            select(gap <= Lane(launch_.threshold), apart, Lane(static_cast<double>(t + 1 - launch_.from)));
         receive(t, input);
       }
       transmitter_.step(sent_, input);
@@ -76,7 +78,8 @@ class Receivers {
       if (i >= drive) return;
       const Lane noise(launch_.noise[(t * drive + i) & (launch_.noise_length - 1)]);
       size_ = larger(size_, magnitude(sent_[i]));
-      receiver_.put(received_, i, launch_.relative_noise ? mul_add(noise, size_, sent_[i]) : noise + sent_[i]);
+      receiver_.put(received_, i,
+                    launch_.relative_noise ? mul_add(noise, size_, sent_[i]) : noise + sent_[i]);
     });
     receiver_.step(received_, input);
   }

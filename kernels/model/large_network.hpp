@@ -54,6 +54,9 @@ struct LargeNetwork {
     return model.linear ? linear[j * n + i] : Lane(0.0);
   }
 
+  // A vector from an earlier launch is still in the batch's memory, though that may have moved.
+  WS_INLINE static Vector restored(Vector fresh, Vector /*saved*/) { return fresh; }
+
   WS_INLINE void assign(Vector to, const Lane* from) const {
     team.sync();
     for (int i = team.rank(); i < n; i += team.size()) to[i] = from[i];
@@ -93,6 +96,29 @@ struct LargeNetwork {
 
   WS_INLINE void step(Vector x, const double* input = nullptr) const { step_with<0>(x, nullptr, input); }
 
+  // The step of x' = tanh(W x + b) in N neurons, while other work that needs the old slopes hides its
+  // latency. The work is handed a function of (first, count), with which it finishes the neurons a few at a
+  // time.
+  template <int N, class Work>
+  WS_INLINE void step_plain(Vector x, Vector slope, const Work& work) const {
+    add_product<N>(bias, weights, x, next);
+    const Lane largest =
+        join_pairs<N>([&](int i) { return magnitude(next[i]); }, [](Lane a, Lane b) { return larger(a, b); });
+    work([&](auto first, auto count) {
+      const auto f =
+          activate<false>(Activation::tanh, pack<decltype(count)::value>(next + decltype(first)::value));
+      unpack(f.value, x + decltype(first)::value);
+      unpack(f.slope, spare + decltype(first)::value);
+    });
+    if (any(Lane(shallow) < largest)) {
+      respond<0>(next, x, slope);
+      return;
+    }
+    unpack(pack<N>(spare), slope);
+    if (may_be_deep) unpack(Pack<Lane, N>(0.0), depth);
+    may_be_deep = false;
+  }
+
  private:
   // A thread keeps the same rows throughout a step. N is their number, or 0.
   template <int N>
@@ -101,7 +127,8 @@ struct LargeNetwork {
     const Lane* offset = bias;
     team.sync();
     if (input != nullptr) {
-      for (int i = team.rank(); i < size; i += team.size()) next[i] = mul_add(*input_scale, Lane(input[i]), bias[i]);
+      for (int i = team.rank(); i < size; i += team.size())
+        next[i] = mul_add(*input_scale, Lane(input[i]), bias[i]);
       offset = next;
     }
     // A team may write to x only once all have read it.
@@ -123,7 +150,8 @@ struct LargeNetwork {
   }
 
   template <int Rows>
-  WS_INLINE static void add_product_rows(const Lane* offset, const Lane* matrix, const Lane* x, Lane* result, int first, int size) {
+  WS_INLINE static void add_product_rows(const Lane* offset, const Lane* matrix, const Lane* x, Lane* result,
+                                         int first, int size) {
     Pack<Lane, Rows> sum;
     WS_UNROLL
     for (int r = 0; r < Rows; ++r) sum[r] = offset[first + r];
@@ -163,7 +191,8 @@ struct LargeNetwork {
 
   // Some neurons of one kind go through it together, to hide its latency.
   template <int Together, bool Deep>
-  WS_OUTLINE static void respond_together(Activation kind, const Lane* u, Lane* value, Lane* slope, Lane* depth) {
+  WS_OUTLINE static void respond_together(Activation kind, const Lane* u, Lane* value, Lane* slope,
+                                          Lane* depth) {
     const auto f = activate<Deep>(kind, pack<Together>(u));
     unpack(f.value, value);
     unpack(f.slope, slope);
@@ -193,15 +222,18 @@ struct LargeNetwork {
       if (model.piecewise || !any(Lane(kind == Activation::gauss ? shallow_gauss : shallow) < largest)) {
         constexpr int group = N == 5 || N == 10 ? 5 : N == 6 || N == 9 ? 3 : 4;
         WS_UNROLL
-        for (; first + group <= size; first += group) respond_together<group, false>(kind, u + first, value + first, slope + first, nullptr);
-        if constexpr (N % group == 3) respond_together<3, false>(kind, u + first, value + first, slope + first, nullptr), first = N;
+        for (; first + group <= size; first += group)
+          respond_together<group, false>(kind, u + first, value + first, slope + first, nullptr);
+        if constexpr (N % group == 3)
+          respond_together<3, false>(kind, u + first, value + first, slope + first, nullptr), first = N;
         for (int i = 0; keeps_slope && may_be_deep && i < first; ++i) depth[i] = Lane(0.0);
         deep = false;
       }
     }
     if (keeps_slope) may_be_deep = deep;
     for (int i = first; i < size; i += team.size())
-      respond_together<1, true>(model.activations[i], u + i, value + i, slope + i, keeps_slope ? depth + i : slope + i);
+      respond_together<1, true>(model.activations[i], u + i, value + i, slope + i,
+                                keeps_slope ? depth + i : slope + i);
     for (int i = team.rank(); model.scaled && i < size; i += team.size()) {
       value[i] = value[i] * amplitude[i];
       slope[i] = slope[i] * amplitude[i] * gain[i];

@@ -8,7 +8,7 @@ namespace weightscape::inline WS_TARGET {
 
 // A CPU has unrolled code for columns of these lengths, which it keeps in registers.
 inline constexpr int least_unrolled = 4;
-inline constexpr int most_unrolled = on_gpu ? 0 : 12;
+inline constexpr int most_unrolled = on_gpu || !has_wide_registers ? 0 : 12;
 
 // Calls body(Index<n>) if there is unrolled code for that length, and else body(Index<0>).
 template <int N = least_unrolled, class Body>
@@ -41,9 +41,9 @@ struct Block {
 };
 
 // to = scale * (matrix * from) in some rows and columns. scale, a diagonal, may be null.
-template <int Rows, int Width, class Lane>
-WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to, int i, int j,
-                             int length) {
+template <int Rows, int Width, bool Unrolled = false, class Lane>
+WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
+                             int i, int j, int length) {
   Pack<Pack<Lane, Width>, Rows> sum;
   const Lane* entry = matrix.data + i;
   const auto add = [&](int m, auto first) {
@@ -51,13 +51,19 @@ WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane*
     for (int r = 0; r < Rows; ++r) {
       WS_UNROLL
       for (int c = 0; c < Width; ++c)
-        sum[r][c] = decltype(first)::value ? entry[r] * from(m, j + c) : mul_add(entry[r], from(m, j + c), sum[r][c]);
+        sum[r][c] =
+            decltype(first)::value ? entry[r] * from(m, j + c) : mul_add(entry[r], from(m, j + c), sum[r][c]);
     }
     entry += matrix.stride;
   };
   add(0, Index<1>{});
-  WS_UNROLL_TWICE
-  for (int m = 1; m < length; ++m) add(m, Index<0>{});
+  if constexpr (Unrolled) {
+    WS_UNROLL
+    for (int m = 1; m < Rows; ++m) add(m, Index<0>{});
+  } else {
+    WS_UNROLL_TWICE
+    for (int m = 1; m < length; ++m) add(m, Index<0>{});
+  }
   if (scale != nullptr) {
     WS_UNROLL
     for (int r = 0; r < Rows; ++r) {
@@ -74,7 +80,8 @@ WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane*
 
 // The same for all rows of the first `count` columns. N is their length, or 0.
 template <int N, class Lane, class Team>
-WS_OUTLINE void multiply(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to, int count, Team team) {
+WS_OUTLINE void multiply(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
+                         int count, Team team) {
   if constexpr (N > 0) {
     from.rows = to.rows = N;
     constexpr int width = N <= 6 ? 2 : 1;
@@ -90,7 +97,8 @@ WS_OUTLINE void multiply(Block<Lane> matrix, Columns<Lane> from, const Lane* sca
       const int shape = (lesser(tile_rows, n - i) - 1) * tile_width + lesser(tile_width, count - j) - 1;
       for_each_index<tile_rows * tile_width>([&](auto index) {
         constexpr int s = decltype(index)::value;
-        if (shape == s) multiply_tile<s / tile_width + 1, s % tile_width + 1>(matrix, from, scale, to, i, j, n);
+        if (shape == s)
+          multiply_tile<s / tile_width + 1, s % tile_width + 1>(matrix, from, scale, to, i, j, n);
       });
     };
     if constexpr (on_gpu) {

@@ -69,6 +69,7 @@ struct SmallNetwork {
   }
   WS_INLINE static void each_own_neuron(const auto& body) { each_neuron(body); }
   WS_INLINE static Vector vector(Arena& /*arena*/) { return Vector(0.0); }
+  WS_INLINE static Vector restored(const Vector& /*fresh*/, const Vector& saved) { return saved; }
   WS_INLINE static void assign(Vector& to, const Vector& from) { to = from; }
   WS_INLINE static void put(Vector& x, int i, const Lane& value) { x[i] = value; }
   [[nodiscard]] WS_INLINE const Lane& weight(int i, int j) const { return weights[i][j]; }

@@ -30,7 +30,7 @@ class Orbits {
     if (launch_.from == 0) {
       network_.each_neuron([&](int i) { network_.put(state_.x, i, batch.number(Slots{n}.start(i))); });
     } else {
-      state_ = *saved_;
+      state_ = {network_.restored(state_.x, saved_->x), saved_->confined};
     }
     network_.each_own_neuron([&](int i) { sums_[i] = squares_[i] = Lane(0.0); });
     Lane mixture_squares(0.0);
@@ -39,8 +39,9 @@ class Orbits {
       if (launch_.states != nullptr) write(batch, state_.x, launch_.states + t * n, steps * n);
       if (launch_.moments != nullptr) mixture_squares = add_moments(mixture_squares);
       network_.step(state_.x, launch_.input == nullptr ? nullptr : launch_.input + t * n);
-      network_.each_neuron(
-          [&](int i) { state_.confined = state_.confined & (magnitude(state_.x[i]) <= Lane(launch_.escape)); });
+      network_.each_neuron([&](int i) {
+        state_.confined = state_.confined & (magnitude(state_.x[i]) <= Lane(launch_.escape));
+      });
     }
     if (launch_.last != nullptr) write(batch, state_.x, launch_.last, n);
     if (launch_.moments != nullptr) {
@@ -64,7 +65,8 @@ class Orbits {
       squares_[i] = mul_add(state_.x[i], state_.x[i], squares_[i]);
     });
     Lane mixture(0.0);
-    network_.each_neuron([&](int i) { mixture = mul_add(Lane(general_position(i, 0)), state_.x[i], mixture); });
+    network_.each_neuron(
+        [&](int i) { mixture = mul_add(Lane(general_position(i, 0)), state_.x[i], mixture); });
     return mul_add(mixture, mixture, mixture_squares);
   }
 
@@ -74,7 +76,8 @@ class Orbits {
       to[batch.network(lane) * stride] = lane_of(kept, lane);
   }
 
-  WS_INLINE void write(const Batch<Lane>& batch, const Vector& values, double* to, std::int64_t stride) const {
+  WS_INLINE void write(const Batch<Lane>& batch, const Vector& values, double* to,
+                       std::int64_t stride) const {
     network_.each_own_neuron([&](int i) { write(batch, values[i], to + i, stride); });
   }
 

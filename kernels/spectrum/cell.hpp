@@ -16,6 +16,7 @@ class SpectrumCells {
   using Mask = MaskOf<Lane>;
   using Vector = typename Network::Vector;
   static constexpr int lanes = lane_count<Lane>;
+  static constexpr bool in_memory = std::is_pointer_v<Vector>;
 
  public:
   using Launch = SpectrumLaunch;
@@ -37,7 +38,13 @@ class SpectrumCells {
     const Schedule& schedule = launch_.schedule;
     const bool first_launch = launch_.from == 0;
     if (!first_launch) {
-      orbit_ = saved_->orbit;
+      const Orbit& kept = saved_->orbit;
+      orbit_ = {network_.restored(orbit_.x, kept.x),
+                network_.restored(orbit_.slope, kept.slope),
+                network_.restored(orbit_.anchor, kept.anchor),
+                kept.zeros,
+                kept.confined,
+                kept.cycling};
       whole_.saved = saved_->whole;
       conditional_.saved = saved_->conditional;
     }
@@ -47,7 +54,9 @@ class SpectrumCells {
     if (first_launch) start(batch);
     for (std::int64_t t = launch_.from; t < launch_.to && any(orbit_.confined);) {
       const std::int64_t end = segment_end(schedule, t);
-      if (Network::takes_hints && launch_.plain) {
+      if (in_memory && launch_.plain) {
+        iterate_unrolled(t, static_cast<int>(end - t));
+      } else if (Network::takes_hints && launch_.plain) {
         iterate<Network::takes_hints>(t, static_cast<int>(end - t));
       } else {
         iterate<false>(t, static_cast<int>(end - t));
@@ -127,7 +136,16 @@ class SpectrumCells {
     conditional_.template push<false>(network_, slope, beat);
   }
 
-  template <bool Plain>
+  WS_INLINE void iterate_unrolled(std::int64_t first, int count) {
+    if constexpr (in_memory) {
+      with_length<small_size + 1>(network_.size(), [&](auto n) {
+        iterate<(decltype(n)::value > 0), decltype(n)::value>(first, count);
+      });
+    }
+  }
+
+  // N is a plain large network's size.
+  template <bool Plain, int N = 0>
   WS_OUTLINE void iterate(std::int64_t first, int count) {
     const bool measuring = first >= launch_.schedule.warm_up;
     const bool frozen = !Plain && launch_.frozen;
@@ -139,23 +157,35 @@ class SpectrumCells {
       // The orbit's step is one long chain. The tangents' work comes after it, to fill its gaps, unless the
       // step would overwrite the slopes that it needs.
       const Vector slope = orbit_.slope;
-      if constexpr (std::is_pointer_v<Vector>) push<Plain>(slope, t == count ? Whole::interval : t & -t);
-      network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope,
-                                                                                   input);
-      if constexpr (!std::is_pointer_v<Vector>) push<Plain>(slope, 1);
+      const int beat = t == count ? Whole::interval : t & -t;
+      if constexpr (N > 0) {
+        conditional_.template push<false>(network_, slope, beat);
+        network_.template step_plain<N>(orbit_.x, orbit_.slope, [&](const auto& finish_neurons) {
+          whole_.template push_plain<N>(network_, slope, beat, finish_neurons);
+        });
+      } else {
+        if constexpr (in_memory) push<Plain>(slope, beat);
+        network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope,
+                                                                                     input);
+        if constexpr (!in_memory) push<Plain>(slope, beat);
+      }
+      forget_memory();
       if (input != nullptr) input += network_.size();
       if (frozen) freeze_drive();
       if (may_escape) check_escape();
       if (measuring) {
         Mask returned = every_lane<Lane>(true);
-        network_.each_neuron([&](int i) { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
-        orbit_.cycling = orbit_.cycling | returned;
-      } else {
+        if (on_gpu || any((orbit_.x[0] == orbit_.anchor[0]) & !orbit_.cycling)) {
+          network_.each_neuron([&](int i) { returned = returned & (orbit_.x[i] == orbit_.anchor[i]); });
+          orbit_.cycling = orbit_.cycling | returned;
+        }
+      } else if (N == 0 || first + t <= 2) {  // a large network's tanh has no zero slope
         restart_if_zeros_moved();
       }
-      if (t % Whole::interval == 0 || t == count) {
-        whole_.template rescale<Plain>();
-        conditional_.template rescale<false>();
+      if (!in_memory && (t % Whole::interval == 0 || t == count)) {
+        const bool all = !Plain || (t & Whole::interval) == 0 || t == count;
+        whole_.template rescale<Plain>(all);
+        conditional_.template rescale<false>(all);
       }
     }
     check_escape();
@@ -217,7 +247,11 @@ class SpectrumCells {
     }
     const Lane period = find_period(network_, orbit_.x, orbit_.anchor, largest, regular);
     if (team_.rank() != 0) return;
-    const Outcome<Lane> outcome{orbit_.confined, cycling, Mask(whole_.needs_all_columns() | conditional_.needs_all_columns()), whole_.rounding(), conditional_.rounding(),
+    const Outcome<Lane> outcome{orbit_.confined,
+                                cycling,
+                                Mask(whole_.needs_all_columns() | conditional_.needs_all_columns()),
+                                whole_.rounding(),
+                                conditional_.rounding(),
                                 period};
     write_results(launch_, batch, tallies_, *cycle_, outcome);
   }
@@ -239,14 +273,14 @@ struct NoSpectrum {
   struct Saved {
   } saved;
 
-  WS_INLINE NoSpectrum(const SpectrumLaunch& /*launch*/, const SpectrumRequest& /*request*/, int /*first*/, Arena& /*arena*/,
-                       Alone /*team*/) {}
+  WS_INLINE NoSpectrum(const SpectrumLaunch& /*launch*/, const SpectrumRequest& /*request*/, int /*first*/,
+                       Arena& /*arena*/, Alone /*team*/) {}
   WS_INLINE void load(const auto& /*network*/, bool /*first_launch*/) {}
   WS_INLINE void restart(const MaskOf<Lane>& /*lanes*/) {}
   template <bool Plain>
   WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/, int /*beat*/) {}
   template <bool Plain>
-  WS_INLINE void rescale() {}
+  WS_INLINE void rescale(bool /*all*/) {}
   WS_INLINE void begin_measuring() {}
   WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}
   [[nodiscard]] WS_INLINE Lane rounding() const { return Lane(0.0); }
@@ -263,8 +297,7 @@ struct Kernels<SpectrumLaunch> {
       std::conditional_t<Network::neurons == 1, NoSpectrum<typename Network::Lane>, Compounds<Network, 1>>,
       Alone>;
   template <class Lane, class Team>
-  using Large =
-      SpectrumCells<LargeNetwork<Lane, Team>, Frame<Lane, Team>, Frame<Lane, Team>, Team>;
+  using Large = SpectrumCells<LargeNetwork<Lane, Team>, Frame<Lane, Team>, Frame<Lane, Team>, Team>;
 };
 
 }  // namespace weightscape::inline WS_TARGET

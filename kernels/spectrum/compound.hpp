@@ -79,7 +79,7 @@ WS_INLINE Pack<Lane, N> product(const Square<Lane, N>& matrix, const Pack<Lane, 
 template <class Lane>
 struct Range {
   static constexpr int interval = is_single<Lane> ? 2 : 8;
-  static constexpr int height = is_single<Lane> ? 30 : 60;
+  static constexpr int height = is_single<Lane> ? 80 : 60;
   static constexpr int floor = is_single<Lane> ? -96 : -960;
   static constexpr double top = two_to(height);
   static constexpr double bottom = two_to(floor);
@@ -243,7 +243,8 @@ class Compounds {
     Health<Lane> health;
   } saved;
 
-  WS_INLINE Compounds(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena, Alone /*team*/)
+  WS_INLINE Compounds(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena,
+                      Alone /*team*/)
       : logs_(arena.take<Logarithms>(1)),
         computed_(request.computed),
         padding_(First == 0 ? 0 : first - First),
@@ -293,10 +294,12 @@ class Compounds {
     }
   }
 
+  // The determinant shrinks fastest, and is rescaled even when the others need not be.
   template <bool Plain>
-  WS_INLINE void rescale() {
-    each_volume<Plain>(
-        [&](auto& volume, auto /*order*/) { volume.rescale(!Plain && exact_zeros_, saved.health); });
+  WS_INLINE void rescale(bool all) {
+    each_volume<Plain>([&](auto& volume, auto order) {
+      if (all || decltype(order)::value == n) volume.rescale(!Plain && exact_zeros_, saved.health);
+    });
   }
 
   WS_OUTLINE void begin_measuring() {
@@ -320,7 +323,9 @@ class Compounds {
     });
   }
 
-  [[nodiscard]] WS_INLINE Lane rounding() const { return select(saved.health.lost, Lane(infinity), Lane(0.0)); }
+  [[nodiscard]] WS_INLINE Lane rounding() const {
+    return select(saved.health.lost, Lane(infinity), Lane(0.0));
+  }
   [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
 
  private:

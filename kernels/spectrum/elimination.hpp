@@ -1,7 +1,7 @@
 #pragma once
 
-// Gaussian elimination of a frame, by columns and in place: it becomes the L of a row-pivoted L U. Each lane has
-// its own pivots, so no rows are swapped.
+// Gaussian elimination of a frame, by columns and in place: it becomes the L of a row-pivoted L U. Each lane
+// has its own pivots, so no rows are swapped.
 
 #include "kernels/lanes/elementary.hpp"
 #include "kernels/model/matrix.hpp"
@@ -58,6 +58,8 @@ class Eliminator {
     Lane inverse, unit;  // 0 for a dead column
   };
 
+  using Offsets = int[lane_count<Lane>];
+
   struct Entry {
     Lane value, size, row, depth;
   };
@@ -72,18 +74,28 @@ class Eliminator {
       WS_UNROLL
       for (int i = 0; i < N; ++i) {
         is_pivot[i] = Lane(i) == pivot.row;
-        frame_(i, column) = multiplier[i] = select(is_pivot[i], pivot.unit, frame_(i, column) * pivot.inverse);
+        frame_(i, column) = multiplier[i] =
+            select(is_pivot[i], pivot.unit, frame_(i, column) * pivot.inverse);
       }
-      const auto subtract_from = [&](int j) {
-        Lane* x = &frame_(0, j);
-        const Lane lead = join_pairs<N>([&](int i) { return only_where(is_pivot[i], x[i]); }, [](Lane a, Lane b) { return either(a, b); });
+      const auto subtract_from = [&](Lane* x, const Lane& lead) {
         WS_UNROLL
         for (int i = 0; i < N; ++i) x[i] = mul_add(-multiplier[i], lead, x[i]);
       };
+      // Masks give the pivot's row sooner, and offsets give it with less work.
+      const auto masked_lead = [&](const Lane* x) {
+        return join_pairs<N>([&](int i) { return only_where(is_pivot[i], x[i]); },
+                             [](Lane a, Lane b) { return either(a, b); });
+      };
       if (column + 1 == task_.count) return;
-      subtract_from(column + 1);
+      constexpr bool by_offsets = N > 6;
+      Offsets offsets;
+      if constexpr (by_offsets) locate(pivot, offsets);
+      subtract_from(&frame_(0, column + 1), masked_lead(&frame_(0, column + 1)));
       pivot = take_pivot(column + 1);
-      for (int j = column + 2; j < task_.count; ++j) subtract_from(j);
+      for (int j = column + 2; j < task_.count; ++j) {
+        Lane* x = &frame_(0, j);
+        subtract_from(x, by_offsets ? only_where(task_.lanes, gather(x, offsets)) : masked_lead(x));
+      }
     }
   }
 
@@ -111,11 +123,14 @@ class Eliminator {
   // The first, if they are as large.
   WS_INLINE static Entry larger_entry(const Entry& a, const Entry& b) {
     if constexpr (Deep) {
-      const Mask better = a.size < select(a.size == Lane(0.0), b.size, b.size * bounded_power(b.depth - a.depth));
-      return {select(better, b.value, a.value), select(better, b.size, a.size), select(better, b.row, a.row), select(better, b.depth, a.depth)};
+      const Mask better =
+          a.size < select(a.size == Lane(0.0), b.size, b.size * bounded_power(b.depth - a.depth));
+      return {select(better, b.value, a.value), select(better, b.size, a.size), select(better, b.row, a.row),
+              select(better, b.depth, a.depth)};
     } else {
       const Mask better = a.size < b.size;
-      return {select(better, b.value, a.value), larger(b.size, a.size), select(better, b.row, a.row), a.depth};
+      return {select(better, b.value, a.value), larger(b.size, a.size), select(better, b.row, a.row),
+              a.depth};
     }
   }
 
@@ -124,7 +139,8 @@ class Eliminator {
       return Entry{frame_(i, column), magnitude(frame_(i, column)), row, Deep ? task_.depth[i] : Lane(0.0)};
     };
     if constexpr (N > 0) {
-      return join_pairs<N>([&](int i) { return entry(i, Lane(i)); }, [](const Entry& a, const Entry& b) { return larger_entry(a, b); });
+      return join_pairs<N>([&](int i) { return entry(i, Lane(i)); },
+                           [](const Entry& a, const Entry& b) { return larger_entry(a, b); });
     } else {
       Entry best = entry(0, Lane(0.0));
       Lane row(1.0);
@@ -142,7 +158,8 @@ class Eliminator {
     Entry pivot = largest_entry(column);
     for (int i = 0; task_.seeks_faint && i < frame_.rows; ++i) {
       const Lane size = magnitude(frame_(i, column));
-      found_.faint = found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(L::epsilon)));
+      found_.faint =
+          found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(L::epsilon)));
     }
     if (!all_lanes_) {
       pivot.value = select(task_.lanes, pivot.value, one);
@@ -157,12 +174,11 @@ class Eliminator {
       const Lane grown = task_.growth[column] * pivot.size;
       const Lane doublings = binary_exponent(grown);
       task_.growth[column] = grown * power_of_two(-doublings);
-      task_.doublings[column] = task_.doublings[column] + (Deep ? doublings + only_where(task_.lanes, pivot.depth) : doublings);
+      task_.doublings[column] =
+          task_.doublings[column] + (Deep ? doublings + only_where(task_.lanes, pivot.depth) : doublings);
     }
     return {pivot.row, pivot.depth, only_where(alive, one / pivot.value), only_where(alive, one)};
   }
-
-  using Offsets = int[lane_count<Lane>];
 
   // Divides the column by its pivot, whose place it leaves in offsets. The quotients also go in a column of
   // multipliers.
@@ -178,10 +194,12 @@ class Eliminator {
       frame_(i, column) = Deep ? m * bounded_power(only_where(task_.lanes, task_.depth[i] - pivot.depth)) : m;
     }
     team_.sync();
-    const Lane pivot_row = larger(Lane(0.0), pivot.row);
-    WS_UNROLL
-    for (int lane = 0; lane < lane_count<Lane>; ++lane)
-      offsets[lane] = static_cast<int>(lane_of(pivot_row, lane)) * frame_.row_step();
+    locate(pivot, offsets);
+  }
+
+  WS_INLINE void locate(const Pivot& pivot, Offsets& offsets) const {
+    to_integers(larger(Lane(0.0), pivot.row) * Lane(frame_.row_step() * static_cast<int>(sizeof(Lane))),
+                offsets);
   }
 
   // Takes from the columns from j on what leaves a 0 in the rows of the last one or two pivots.
@@ -194,7 +212,8 @@ class Eliminator {
     for (int c = 0; c < Width; ++c) {
       lead[0][c] = -only_where(task_.lanes, gather(&frame_(0, j + c), pivots[0]));
       if constexpr (Rank == 2)
-        lead[1][c] = -only_where(task_.lanes, mul_add(gather(first, pivots[1]), lead[0][c], gather(&frame_(0, j + c), pivots[1])));
+        lead[1][c] = -only_where(
+            task_.lanes, mul_add(gather(first, pivots[1]), lead[0][c], gather(&frame_(0, j + c), pivots[1])));
     }
     WS_UNROLL_TWICE
     for (int i = 0; i < frame_.rows; ++i) {

@@ -28,16 +28,17 @@ class Frame {
 
   struct Saved {
     Pace<Lane> pace;
-    Lane alive;                    // columns that are not 0
+    Lane alive;                     // columns that are not 0
     Lane volume, volume_doublings;  // the product of all slopes since the last report
-    Lane log_determinant;          // of the weights
-    Mask faint;                    // an entry came near to underflow
+    Lane log_determinant;           // of the weights
+    Mask faint;                     // an entry came near to underflow
     Mask died;
     int columns;  // the later ones are 0 in every lane
     bool swapped;
   } saved;
 
-  WS_INLINE Frame(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena, Team team)
+  WS_INLINE Frame(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena,
+                  Team team)
       : team_(team),
         first_(first),
         n_(request.computed == 0 ? 0 : launch.model.size - first),
@@ -59,7 +60,8 @@ class Frame {
 
   WS_OUTLINE void load(const Network& network, bool first_launch) {
     if (!first_launch) return;
-    saved = {Pace<Lane>::cautious(), Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), every_lane<Lane>(false), every_lane<Lane>(false), k_, false};
+    saved = {Pace<Lane>::cautious(),  Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), every_lane<Lane>(false),
+             every_lane<Lane>(false), k_,       false};
     clear();
     if (by_determinant_) {
       each_entry(n_, [&](int i, int j) { frame()(i, j) = network.weight(first_ + i, first_ + j); });
@@ -75,18 +77,39 @@ class Frame {
     saved.pace.rounding = only_where(!lanes, saved.pace.rounding);
     saved.alive = select(lanes, Lane(k_), saved.alive);
     saved.columns = k_;
-    each_entry(k_, [&](int i, int j) { frame()(i, j) = select(lanes, Lane(general_position(i, j)), frame()(i, j)); });
+    each_entry(k_, [&](int i, int j) {
+      frame()(i, j) = select(lanes, Lane(general_position(i, j)), frame()(i, j));
+    });
   }
 
   // The Jacobian is S M in the rate form and M S in the activity form, where the diagonal S holds the slopes
   // of the bare neurons, which may be of any depth. For the beat, see Pace.
   template <bool Plain>
   WS_INLINE void push(const Network& network, const Lane* slopes, int beat) {
-    if (n_ > 0) with_length(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
+    if (n_ > 0)
+      with_length(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
+  }
+
+  // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns.
+  template <int N, class Finish>
+  WS_INLINE void push_plain(const Network& network, const Lane* slope, int beat,
+                            const Finish& finish_neurons) {
+    const Columns<Lane> from{frame().data, N, N};
+    const Columns<Lane> to{work().data, N, N};
+    const Look look = look_at<N>(network, slope, network.depth, beat);
+    constexpr int groups = (N + 2) / 3;
+    for_each_index<groups>([&](auto group) {
+      constexpr int g = decltype(group)::value;
+      finish_neurons(Index<g * N / groups>{}, Index<(g + 1) * N / groups - g * N / groups>{});
+      for (int j = g * (N - 1) / groups; j < (g + 1) * (N - 1) / groups; ++j)
+        multiply_tile<N, 1, true>(Block<Lane>{network.weights, N}, from, slope, to, 0, j, N);
+    });
+    saved.swapped = !saved.swapped;
+    if (any(look.due)) settle<N>(look.due, any(look.deep & look.due) ? network.depth : nullptr);
   }
 
   template <bool Plain>
-  WS_INLINE void rescale() {}
+  WS_INLINE void rescale(bool /*all*/) {}
 
   WS_OUTLINE void begin_measuring() {
     if (n_ == 0) return;
@@ -116,7 +139,8 @@ class Frame {
     if (by_determinant_ && team_.rank() == k_ % team_.size()) {
       Lane others(0.0);
       for (int j = 0; j < k_; ++j) others = others + doublings_[j];
-      const Lane all = mul_add(saved.log_determinant, Lane(steps), mul_add(saved.volume_doublings, Lane(ln2), logarithm(saved.volume)));
+      const Lane all = mul_add(saved.log_determinant, Lane(steps),
+                               mul_add(saved.volume_doublings, Lane(ln2), logarithm(saved.volume)));
       tallies[k_].add(select(others == Lane(-infinity), others, all - others));
     }
     clear(euclidean);
@@ -127,8 +151,12 @@ class Frame {
   [[nodiscard]] WS_INLINE Mask needs_all_columns() const { return saved.faint & saved.died; }
 
  private:
-  [[nodiscard]] WS_INLINE Columns<Lane> frame() const { return {saved.swapped ? buffers_[1] : buffers_[0], n_, capacity_}; }
-  [[nodiscard]] WS_INLINE Columns<Lane> work() const { return {saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_}; }
+  [[nodiscard]] WS_INLINE Columns<Lane> frame() const {
+    return {saved.swapped ? buffers_[1] : buffers_[0], n_, capacity_};
+  }
+  [[nodiscard]] WS_INLINE Columns<Lane> work() const {
+    return {saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_};
+  }
 
   template <class Body>
   WS_INLINE void each_entry(int columns, const Body& body) const {
@@ -155,18 +183,14 @@ class Frame {
     team_.sync();
   }
 
+  struct Look {
+    Mask due, deep;
+  };
+
+  // Takes a step's slopes into the volume, and finds the lanes that must be eliminated after it.
   template <int N>
-  WS_OUTLINE void push_columns(const Network& network, const Lane* slope, int beat) {
+  WS_INLINE Look look_at(const Network& network, const Lane* slope, const Lane* depth, int beat) {
     const int n = N > 0 ? N : n_;
-    const Lane* depth = network.depth + first_;
-    Block<Lane> matrix{&network.weight(first_, first_), network.size()};
-    team_.sync();
-    if (network.model.linear) {
-      form_jacobian(network, slope, depth);
-      slope = scale_;
-      depth = depth_;
-      matrix = {jacobian_, n};
-    }
     Lane depths(0.0);
     for (int i = 0; network.may_be_deep && i < n; ++i) depths = depths + depth[i];
     const Mask deep = depths < Lane(0.0);
@@ -185,7 +209,22 @@ class Frame {
       for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= magnitude(slope[i]), Lane(1.0));
       due = due | (strong < saved.alive);
     }
+    return {due, deep};
+  }
 
+  template <int N>
+  WS_OUTLINE void push_columns(const Network& network, const Lane* slope, int beat) {
+    const int n = N > 0 ? N : n_;
+    const Lane* depth = network.depth + first_;
+    Block<Lane> matrix{&network.weight(first_, first_), network.size()};
+    team_.sync();
+    if (network.model.linear) {
+      form_jacobian(network, slope, depth);
+      slope = scale_;
+      depth = depth_;
+      matrix = {jacobian_, n};
+    }
+    const Look look = look_at<N>(network, slope, depth, beat);
     const bool activity = network.model.activity;
     if (activity) {
       for (int j = team_.rank(); j < saved.columns; j += team_.size()) {
@@ -195,7 +234,7 @@ class Frame {
     } else {
       map_frame<N>(matrix, slope);
     }
-    if (any(due)) settle<N>(due, any(deep & due) ? depth : nullptr);
+    if (any(look.due)) settle<N>(look.due, any(look.deep & look.due) ? depth : nullptr);
     if (activity) map_frame<N>(matrix, nullptr);
   }
 
@@ -209,11 +248,15 @@ class Frame {
 
   template <int N>
   WS_INLINE void settle(const Mask& due, const Lane* depth) {
-    const Elimination<Lane> task{frame(), saved.columns, due, depth, partial_, multiplier_, growth_, doublings_};
-    const Pivots<Lane> pivots = depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_);
+    const Elimination<Lane> task{frame(),  saved.columns, due,     depth,
+                                 partial_, multiplier_,   growth_, doublings_};
+    const Pivots<Lane> pivots =
+        depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_);
     if (waits_) {
-      // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise instead.
-      const Mask unaccountable = flat_ ? pivots.lowest * Lane(1 / (1024 * L::epsilon)) < pivots.highest : pivots.alive < saved.alive;
+      // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise
+      // instead.
+      const Mask unaccountable =
+          flat_ ? pivots.lowest * Lane(1 / (1024 * L::epsilon)) < pivots.highest : pivots.alive < saved.alive;
       saved.pace.learn(due, pivots, unaccountable, allowance_);
     }
     saved.alive = select(due, pivots.alive, saved.alive);
@@ -259,7 +302,8 @@ class Frame {
       const bool bare = network.model.bare[first_ + i] != 0;
       scale_[i] = bare ? slope[i] : Lane(1.0);
       depth_[i] = bare ? depth[i] : Lane(0.0);
-      multiplier_[i] = bare ? Lane(1.0) : slope[i] * bounded_power(depth[i], scale_floor<Lane> + 16 - L::bias);
+      multiplier_[i] =
+          bare ? Lane(1.0) : slope[i] * bounded_power(depth[i], scale_floor<Lane> + 16 - L::bias);
     }
     team_.sync();
     const bool activity = network.model.activity;
@@ -273,7 +317,9 @@ class Frame {
   }
 
   WS_INLINE void eliminate_all(int columns) {
-    eliminate_with<0, false>(Elimination<Lane>{frame(), columns, every_lane<Lane>(true), nullptr, false, multiplier_, growth_, doublings_}, team_);
+    eliminate_with<0, false>(Elimination<Lane>{frame(), columns, every_lane<Lane>(true), nullptr, false,
+                                               multiplier_, growth_, doublings_},
+                             team_);
   }
 
   [[nodiscard]] WS_INLINE Lane dot(int a, int b) const {

@@ -46,7 +46,7 @@ struct SpectrumLaunch : NetworkLaunch {
   double escape;
   bool may_escape;  // false where the activations confine the state
   // The textbook network, x' = tanh(W x + b), with its whole spectrum and none of the options. Its loop has a
-  // copy without branches, which gives the same bits.
+  // copy without branches.
   bool plain;
   bool quick;  // a frame may take short cuts, and ask for a careful one
   bool frozen;

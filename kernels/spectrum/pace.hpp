@@ -4,8 +4,8 @@
 // pivots spread in a step, so the interval follows the spread that has been seen. Intervals are powers of two
 // on a common beat, so that lanes fall due together.
 //
-// Each elimination also shows how much the wait has cost. The sum of that goes into the errors of the exponents
-// that bear it, and a cell stops waiting before it would outgrow their statistical errors.
+// Each elimination also shows how much the wait has cost. The sum of that goes into the errors of the
+// exponents that bear it, and a cell stops waiting before it would outgrow their statistical errors.
 
 #include "kernels/spectrum/elimination.hpp"
 
@@ -31,7 +31,9 @@ struct Pace {
   WS_INLINE static Pace cautious() { return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0)}; }
 
   // A low exponent's growth in a chaotic run is uncertain by about a nat times the root of its steps.
-  WS_INLINE static double allowance(double run_steps) { return (is_single<Lane> ? 1 : 1e-3) * square_root(run_steps); }
+  WS_INLINE static double allowance(double run_steps) {
+    return (is_single<Lane> ? 1 : 1e-3) * square_root(run_steps);
+  }
 
   // `beat` is the largest power of two that divides the step's number.
   WS_INLINE Mask step(int beat) {
@@ -40,7 +42,8 @@ struct Pace {
   }
 
   // After an elimination of these lanes. `unaccountable` ones have lost what no estimate covers.
-  WS_INLINE void learn(const Mask& lanes, const Pivots<Lane>& pivots, const Mask& unaccountable, double allowed) {
+  WS_INLINE void learn(const Mask& lanes, const Pivots<Lane>& pivots, const Mask& unaccountable,
+                       double allowed) {
     const Lane one(1.0);
     const Lane highest = binary_exponent(pivots.highest);
     const Lane bits = larger(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));

@@ -55,7 +55,8 @@ WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& s
 
 // The last two finite exponents bear all of it, and the others less by their distance from those.
 template <class Lane>
-WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& schedule, std::int64_t cell, double nats) {
+WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& schedule, std::int64_t cell,
+                            double nats) {
   constexpr double harmless = is_single<Lane> ? 1e-5 : 1e-10;
   const double* exponents = request.exponents + cell * request.reported;
   double* errors = request.errors + cell * request.reported;
@@ -110,7 +111,8 @@ WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& b
     const double whole_rounding = lane_of(outcome.whole_rounding, lane);
     const double conditional_rounding = lane_of(outcome.conditional_rounding, lane);
     if (whole_rounding > 0) add_rounding<Lane>(launch.whole, launch.schedule, cell, whole_rounding);
-    if (conditional_rounding > 0) add_rounding<Lane>(launch.conditional, launch.schedule, cell, conditional_rounding);
+    if (conditional_rounding > 0)
+      add_rounding<Lane>(launch.conditional, launch.schedule, cell, conditional_rounding);
     const bool diverged = !confined || !whole || !conditional;
     const SpectrumSummary summary = conclude(launch.whole, cell, diverged, bias);
     conclude(launch.conditional, cell, diverged, bias);

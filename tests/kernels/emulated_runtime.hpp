@@ -39,12 +39,16 @@ class Queue {
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
 
   template <class Body>
-  void for_each_team(const Body& body, std::int64_t teams, int width) const {
+  void for_each_team(const Body& body, std::int64_t teams, int width, std::size_t bytes) const {
+    // Each launch has its stage elsewhere. The largest networks have none, as on a card.
+    const std::size_t shift = launches_++ % 3;
+    std::vector<std::uint64_t> words(bytes / sizeof(std::uint64_t) + shift);
+    std::byte* stage = bytes == 0 || bytes > 100000 ? nullptr : reinterpret_cast<std::byte*>(&words[shift]);
     const int members = lesser(width, team_size_);
     std::barrier<> barrier(members);
     const auto work = [&](int member) {
       thrust::for_each_n(thrust::device, thrust::counting_iterator<std::int64_t>(0), teams,
-                         [&](std::int64_t team) { body(team, GpuTeam{member, members, &barrier}); });
+                         [&](std::int64_t team) { body(team, GpuTeam{member, members, &barrier}, stage); });
     };
     std::vector<std::jthread> others;
     for (int member = 1; member < members; ++member) others.emplace_back(work, member);
@@ -53,6 +57,7 @@ class Queue {
 
  private:
   int team_size_;
+  mutable std::size_t launches_ = 0;
 };
 
 }  // namespace weightscape::inline WS_TARGET

@@ -51,13 +51,18 @@ class Exploration : public BackEndTest {
   Tile map(std::string_view toml, const Names& settings) { return map(parse_study(toml, "study", settings)); }
   Tile map(const Study& study) { return run_in_memory(map_job(study, control), devices, control); }
   Tile orbit(const Study& study) { return run_in_memory(orbit_job(study, control), devices, control); }
-  static const std::vector<double>& reals(const Tile& tile, const char* name) { return values_of<double>(tile, name); }
-  static const std::vector<std::int16_t>& counts(const Tile& tile, const char* name) { return values_of<std::int16_t>(tile, name); }
+  static const std::vector<double>& reals(const Tile& tile, const char* name) {
+    return values_of<double>(tile, name);
+  }
+  static const std::vector<std::int16_t>& counts(const Tile& tile, const char* name) {
+    return values_of<std::int16_t>(tile, name);
+  }
 };
 
 TEST_P(Exploration, ThePeriodOfTheLogisticMapDoublesWhereItShould) {
   for (std::size_t period = 1; const double r : {3.0, 3.44949, 3.54409}) {
-    const Tile found = orbit(parse_study(logistic, "study", {axis("r", r - 2e-5, r + 2e-5, 2), "run.transient=1000000", "run.steps=32"}));
+    const Tile found = orbit(parse_study(
+        logistic, "study", {axis("r", r - 2e-5, r + 2e-5, 2), "run.transient=1000000", "run.steps=32"}));
     for (std::size_t cell = 0; cell < 2; ++cell) {
       const double* x = &reals(found, "state")[32 * cell];
       const std::size_t wanted = period << cell;
@@ -77,11 +82,14 @@ TEST_P(Exploration, EachStateIsTheImageOfTheOneBeforeInTheStudysOrder) {
     const NetworkSpec& network = study.network;
     const Tile found = orbit(study);
     const std::vector<double>& x = reals(found, "state");
-    const auto value = [&](const Affine& number) { return number.constant + (number.terms.empty() ? 0 : study.parameters["p"]); };
+    const auto value = [&](const Affine& number) {
+      return number.constant + (number.terms.empty() ? 0 : study.parameters["p"]);
+    };
     for (int t = 0; t < study.run.steps; ++t) {
       for (int i = 0; i < size; ++i) {
         double u = value(network.bias[i]);
-        for (int j = 0; t > 0 && j < size; ++j) u += value(network.weights[i * size + j]) * x[(t - 1) * size + j];
+        for (int j = 0; t > 0 && j < size; ++j)
+          u += value(network.weights[i * size + j]) * x[(t - 1) * size + j];
         const double image = value(network.amplitude[i]) * std::tanh(value(network.gain[i]) * u);
         ASSERT_NEAR(x[t * size + i], t == 0 ? value(start_of(study)[i]) : image, 1e-13) << size << " " << t;
       }
@@ -119,7 +127,8 @@ TEST_P(Exploration, ABistableNeuronJumpsAtItsFoldsAndHasTwoAttractorsBetweenThem
 }
 
 TEST_P(Exploration, ContinuationLeavesACycleThatTurnsUnstable) {
-  const Tile found = map(logistic, {axis("r", 2.5, 3.5, 3), "axis.r={name='r', values=[2.5, 3.2, 3.5]}", "run.continuation=r", "run.steps=500"});
+  const Tile found = map(logistic, {axis("r", 2.5, 3.5, 3), "axis.r={name='r', values=[2.5, 3.2, 3.5]}",
+                                    "run.continuation=r", "run.steps=500"});
   EXPECT_EQ(counts(found, "period"), (std::vector<std::int16_t>{1, 1, 2, 2, 4, 4}));
 }
 
@@ -128,15 +137,20 @@ TEST_P(Exploration, OneChaoticAttractorIsCountedOnceAndMirrorImagesTwice) {
   EXPECT_EQ(counts(one, "attractor_count")[0], 1);
   EXPECT_EQ(reals(one, "chaotic_share")[0], 1);
   // x' = 2.5 x - x^3 keeps its sign, and is chaotic on either side.
-  const Tile two = map("network = {activation = 'cube', weights = [[1]], amplitude = -1, linear = 2.5}", {"run.starts=40", "run.steps=2000"});
+  const Tile two = map("network = {activation = 'cube', weights = [[1]], amplitude = -1, linear = 2.5}",
+                       {"run.starts=40", "run.steps=2000"});
   EXPECT_EQ(counts(two, "attractor_count")[0], 2);
   // Two neurons that each alternate do so in step or out of step, with the same means and exponents.
-  EXPECT_EQ(counts(map("network = {activation = 'tanh', weights = [[-2, 0], [0, -2]]}", {"run.starts=20", "run.steps=1001"}), "attractor_count")[0], 2);
+  EXPECT_EQ(counts(map("network = {activation = 'tanh', weights = [[-2, 0], [0, -2]]}",
+                       {"run.starts=20", "run.steps=1001"}),
+                   "attractor_count")[0],
+            2);
 }
 
 TEST_P(Exploration, LargeRandomNetworksFollowTheMeanField) {
-  const Tile found = map("network = {activation = 'tanh', size = 128}\nensemble = {samples = 12, spread = 'g'}",
-                         {axis("g", 0.8, 2, 2), "run.exponents=1", "run.transient=100", "run.steps=300"});
+  const Tile found =
+      map("network = {activation = 'tanh', size = 128}\nensemble = {samples = 12, spread = 'g'}",
+          {axis("g", 0.8, 2, 2), "run.exponents=1", "run.transient=100", "run.steps=300"});
   const std::span<const double> largest = reals(found, "lyapunov");
   EXPECT_LT(std::ranges::max(largest.first(12)), 0);
   EXPECT_NEAR(mean(largest.first(12)), std::log(0.8), 0.07);
@@ -146,7 +160,8 @@ TEST_P(Exploration, LargeRandomNetworksFollowTheMeanField) {
 }
 
 TEST_P(Exploration, ANoiselessReceiverLocksAtTheRateOfTheConditionalExponent) {
-  const Tile found = map(coupled, {axis("c", 0.3, 0.9, 4), "axis.c={name='c', values=[0.3, 0.7, 0.8, 0.9]}", "receiver={trials=200, threshold=1e-13}", "run.steps=80000"});
+  const Tile found = map(coupled, {axis("c", 0.3, 0.9, 4), "axis.c={name='c', values=[0.3, 0.7, 0.8, 0.9]}",
+                                   "receiver={trials=200, threshold=1e-13}", "run.steps=80000"});
   EXPECT_EQ(reals(found, "sync_time")[0], inf);
   EXPECT_EQ(reals(found, "predicted_sync_time")[0], inf);
   EXPECT_GT(reals(found, "sync_error")[0], 0.05);
@@ -161,7 +176,8 @@ TEST_P(Exploration, ANoiselessReceiverLocksAtTheRateOfTheConditionalExponent) {
 
 TEST_P(Exploration, NoiseAndMismatchReachALinearReceiverAsTheyShould) {
   // The drive is held at 1, so y' = 0.5 y + x filters white noise, and settles at 2.
-  const std::string_view filter = "network = {activation = 'identity', weights = [[0, 0], [1, 0.5]], bias = [1, 0], drive = [0]}";
+  const std::string_view filter =
+      "network = {activation = 'identity', weights = [[0, 0], [1, 0.5]], bias = [1, 0], drive = [0]}";
   EXPECT_NEAR(reals(map(filter, {"receiver.noise_std=0.01"}), "sync_error")[0], 0.01 / std::sqrt(0.75), 5e-4);
   const double small = reals(map(filter, {"receiver.mismatch=1e-6"}), "sync_error")[0];
   EXPECT_GT(small, 1e-8);
@@ -169,7 +185,8 @@ TEST_P(Exploration, NoiseAndMismatchReachALinearReceiverAsTheyShould) {
 }
 
 TEST_P(Exploration, ARunToATargetMeetsItAndItsErrorsStillCoverTheTruth) {
-  const Tile found = map(henon, {axis("x", -0.3, 0.3, 400), "run.steps=512", "run.transient=100", "run.target_error=0.004"});
+  const Tile found =
+      map(henon, {axis("x", -0.3, 0.3, 400), "run.steps=512", "run.transient=100", "run.target_error=0.004"});
   int covered = 0;
   for (std::size_t cell = 0; cell < 400; ++cell) {
     const double error = reals(found, "lyapunov_error")[2 * cell];
@@ -181,7 +198,8 @@ TEST_P(Exploration, ARunToATargetMeetsItAndItsErrorsStillCoverTheTruth) {
 }
 
 TEST_P(Exploration, ARunToATargetGivesEachCellWhatItNeedsWithinTheLimit) {
-  const Tile found = map(henon, {axis("a", 0.2, 2.6, 3), "run.steps=256", "run.target_error=1e-3", "run.max_steps=5000"});
+  const Tile found =
+      map(henon, {axis("a", 0.2, 2.6, 3), "run.steps=256", "run.target_error=1e-3", "run.max_steps=5000"});
   EXPECT_LT(values_of<std::int64_t>(found, "steps")[0], 5000);
   EXPECT_EQ(values_of<std::int64_t>(found, "steps")[1], 5000);
   EXPECT_EQ(values_of<std::uint8_t>(found, "converged"), (std::vector<std::uint8_t>{1, 0, 0}));
@@ -191,15 +209,18 @@ TEST_P(Exploration, ARunToATargetGivesEachCellWhatItNeedsWithinTheLimit) {
 TEST_P(Exploration, FiniteTimeExponentsAreEuclideanAtAnySize) {
   // 0.9 times a rotation has no fluctuations in that norm, and has them in any other.
   for (const int size : {2, 6}) {
-    Study study = parse_study(text("network = {{activation = 'identity', size = {}}}\nrun = {{steps = 300}}", size));
+    Study study =
+        parse_study(text("network = {{activation = 'identity', size = {}}}\nrun = {{steps = 300}}", size));
     for (int i = 0; i < size; i += 2) {
-      study.network.weights[i * size + i] = study.network.weights[(i + 1) * size + i + 1] = {0.9 * std::cos(1 + i), {}};
+      study.network.weights[i * size + i] =
+          study.network.weights[(i + 1) * size + i + 1] = {0.9 * std::cos(1 + i), {}};
       study.network.weights[i * size + i + 1] = {0.9 * std::sin(1 + i), {}};
       study.network.weights[(i + 1) * size + i] = {-0.9 * std::sin(1 + i), {}};
     }
     const Tile found = run_in_memory(spectrum_job(study, control, 3), devices, control);
     ASSERT_EQ(reals(found, "lyapunov_finite_time").size(), 100U * size);
-    for (const double exponent : reals(found, "lyapunov_finite_time")) ASSERT_NEAR(exponent, std::log(0.9), 1e-10) << size;
+    for (const double exponent : reals(found, "lyapunov_finite_time"))
+      ASSERT_NEAR(exponent, std::log(0.9), 1e-10) << size;
   }
   const Tile found = run_in_memory(spectrum_job(parse_study(henon), control, 0), devices, control);
   EXPECT_NEAR(reals(found, "lyapunov_history").back(), reals(found, "lyapunov")[1], 1e-10);
@@ -215,15 +236,19 @@ TEST_P(Exploration, APickedStudyGivesTheBitsOfItsPlaceInTheMap) {
     std::string at;
     std::size_t run;
   };
-  for (const Case& one : std::vector<Case>{{{"ensemble={samples=5, spread='0.1 + p/7'}", "run.starts=3"}, "p=2,q=1,sample=3,start=2", (6 * 5 + 3) * 3 + 2},
-                                           {{"run.sobol=50", "run.target_error=0.02"}, "point=37", 37},
-                                           {{"run.continuation=q"}, "p=2.1,q=0.9,direction=down", 6 * 2 + 1},
-                                           {{"input.weights=0.3", "run.target_error=0.02", "receiver.noise_std=0.01"}, "p=3,q=2", 8}}) {
+  for (const Case& one : std::vector<Case>{
+           {{"ensemble={samples=5, spread='0.1 + p/7'}", "run.starts=3"},
+            "p=2,q=1,sample=3,start=2",
+            (6 * 5 + 3) * 3 + 2},
+           {{"run.sobol=50", "run.target_error=0.02"}, "point=37", 37},
+           {{"run.continuation=q"}, "p=2.1,q=0.9,direction=down", 6 * 2 + 1},
+           {{"input.weights=0.3", "run.target_error=0.02", "receiver.noise_std=0.01"}, "p=3,q=2", 8}}) {
     const Study study = parse_study(base, "study", one.settings);
     // A continuation's start is worked out on a device of the pick's own.
     const std::string name = devices[0]->name();
     if (!study.run.continuation.empty() && !name.starts_with("cpu")) continue;
-    const Tile alone = map(to_toml(pick(study, {one.at}, {name.starts_with("cpu") ? name : "cpu", 1}, control)), {});
+    const Tile alone =
+        map(to_toml(pick(study, {one.at}, {name.starts_with("cpu") ? name : "cpu", 1}, control)), {});
     const Tile whole = map(study);
     const auto first = reals(whole, "lyapunov").begin() + static_cast<std::ptrdiff_t>(3 * one.run);
     EXPECT_TRUE(same_bits(reals(alone, "lyapunov"), {first, first + 3})) << one.at;

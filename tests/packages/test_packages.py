@@ -12,7 +12,9 @@ import pytest
 from conftest import PROGRAM, ROOT, assert_same_bits, run, sides
 
 BUILD = PROGRAM.parents[1]
-CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "WEIGHTSCAPE_PYTHON")}
+CLEAN = {
+    name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "WEIGHTSCAPE_PYTHON")
+}
 
 
 def call(*words, **more):
@@ -46,7 +48,14 @@ def test_the_archive_needs_only_glibc():
 
 def test_a_cmake_project_builds_against_the_installed_package():
     call("cmake", "--install", BUILD, "--prefix", "prefix")
-    call("cmake", "-S", "prefix/share/weightscape/examples/cpp", "-B", "user", f"-DCMAKE_PREFIX_PATH={Path.cwd()}/prefix")
+    call(
+        "cmake",
+        "-S",
+        "prefix/share/weightscape/examples/cpp",
+        "-B",
+        "user",
+        f"-DCMAKE_PREFIX_PATH={Path.cwd()}/prefix",
+    )
     call("cmake", "--build", "user")
     a, exponent = map(float, call("user/henon_line").splitlines()[-1].split())
     assert (a, exponent) == (1.4, pytest.approx(0.41922, abs=2e-3))
@@ -55,7 +64,10 @@ def test_a_cmake_project_builds_against_the_installed_package():
 def test_a_wheel_gives_the_command_the_figures_and_the_module():
     # The build's own choices, so that ccache has the kernels already.
     cache = (BUILD / "CMakeCache.txt").read_text()
-    choices = [f"-Ccmake.define.{name}={value}" for name, value in re.findall(r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS):\w+=(.*)$", cache, re.M)]
+    choices = [
+        f"-Ccmake.define.{name}={value}"
+        for name, value in re.findall(r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS):\w+=(.*)$", cache, re.M)
+    ]
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "wheels", *choices, ROOT)
     call(sys.executable, "-m", "venv", "env")
     call("env/bin/pip", "install", "--no-compile", *Path("wheels").glob("*.whl"))

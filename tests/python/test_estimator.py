@@ -41,7 +41,9 @@ def test_partial_fit_adds_clusters_and_keeps_the_old_ones():
 
 @pytest.mark.parametrize("features", [1, 3, 4])
 def test_the_built_in_structures_take_up_to_four_features(features):
-    points, truth = make_blobs(100, centers=np.outer([0, 10], np.ones(features)), cluster_std=0.05, random_state=1)
+    points, truth = make_blobs(
+        100, centers=np.outer([0, 10], np.ones(features)), cluster_std=0.05, random_state=1
+    )
     assert adjusted_rand_score(truth, ChaoticResonance().fit_predict(points)) > 0.95
 
 

@@ -18,7 +18,9 @@ def send(explorer, name, x, y, **more):
 
 
 def assert_orbit_is_the_pixels(explorer, x, y):
-    i, j = (np.abs(coord - value).argmin() for coord, value in zip(explorer.shown.coords, (x, y), strict=True))
+    i, j = (
+        np.abs(coord - value).argmin() for coord, value in zip(explorer.shown.coords, (x, y), strict=True)
+    )
     assert explorer.orbit.lyapunov[0] == explorer.shown.values[i, j]
     assert f"{explorer.shown.values[i, j]:.4f}" in explorer.message.get_text()
     assert len(explorer.portrait.lines[0].get_xdata()) == 500

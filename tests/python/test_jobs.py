@@ -25,23 +25,33 @@ def assert_like_file(dataset, *command):
     run(*command, "-o", "command.h5", "--force")
     expected = ws.load("command.h5")
     xr.testing.assert_identical(dataset, expected)
-    assert {name: data.dtype.kind for name, data in dataset.items()} == {name: data.dtype.kind for name, data in expected.items()}
+    assert {name: data.dtype.kind for name, data in dataset.items()} == {
+        name: data.dtype.kind for name, data in expected.items()
+    }
 
 
 def test_every_job_gives_what_the_command_line_writes():
     assert_like_file(ws.spectrum(PAPER, window=40), "spectrum", PAPER, "--window", 40)
-    assert_like_file(ws.orbit(PAPER, at={"p1": 0.5}, set=SMALL), "orbit", PAPER, "--at", "p1=0.5", *flags(SMALL))
+    assert_like_file(
+        ws.orbit(PAPER, at={"p1": 0.5}, set=SMALL), "orbit", PAPER, "--at", "p1=0.5", *flags(SMALL)
+    )
     quick = {"memory.trials": 500}
     assert_like_file(ws.capacity(PAPER, set=quick), "capacity", PAPER, *flags(quick))
     found = ws.map(PAPER, set=SMALL)
     assert_like_file(found, "map", PAPER, *flags(SMALL))
     os.rename("command.h5", "map.h5")
     storage = ws.storage_set(found, checks=50, min_share=0.9)
-    assert_like_file(storage, "storage-set", "map.h5", "--checks", 50, "--min-share", 0.9, "--study", "box.toml")
+    assert_like_file(
+        storage, "storage-set", "map.h5", "--checks", 50, "--min-share", 0.9, "--study", "box.toml"
+    )
     assert ws.boxed_study(storage) == ws.study_of("box.toml")
 
-    pd.DataFrame(PROTOTYPES, columns=["p0", "p1"]).assign(label=["a", "é", "c"]).to_csv("patterns.csv", index=False)
-    assert_like_file(ws.learn(PAPER, PROTOTYPES, labels="aéc", epochs=2), "learn", PAPER, "patterns.csv", "--epochs", 2)
+    pd.DataFrame(PROTOTYPES, columns=["p0", "p1"]).assign(label=["a", "é", "c"]).to_csv(
+        "patterns.csv", index=False
+    )
+    assert_like_file(
+        ws.learn(PAPER, PROTOTYPES, labels="aéc", epochs=2), "learn", PAPER, "patterns.csv", "--epochs", 2
+    )
     bank = ws.store(PAPER, PROTOTYPES, labels=["a", "é", "c"])
     assert_like_file(bank, "store", PAPER, "patterns.csv")
     os.rename("command.h5", "bank.h5")
@@ -54,7 +64,10 @@ def test_a_dict_with_arrays_is_the_study_that_its_file_is():
     study["network"]["weights"] = np.loadtxt(EXAMPLES / "reservoir/weights.csv", delimiter=",")
     study["input"]["weights"] = EXAMPLES / "reservoir/input-weights.csv"
     study["run"]["seed"] = np.int64(study["run"].get("seed", 0))
-    assert ws.spectrum(study).lyapunov.values.tolist() == summary("spectrum", EXAMPLES / "reservoir.toml")["lyapunov"]
+    assert (
+        ws.spectrum(study).lyapunov.values.tolist()
+        == summary("spectrum", EXAMPLES / "reservoir.toml")["lyapunov"]
+    )
     ws.save_study(study, "saved.toml")
     assert ws.study_of("saved.toml") == ws.study_of(study)
     with pytest.raises(FileExistsError):
@@ -79,7 +92,9 @@ def test_shards_and_datasets_reach_files_that_the_command_line_reads():
 def test_errors_are_the_command_lines():
     with pytest.raises(ws.InputError) as raised:
         ws.map(PAPER, set={"run.step": 5})
-    assert f"weightscape: error: {raised.value}\n" == refusal("map", PAPER, "--set", "run.step=5", "-o", "x.h5")
+    assert f"weightscape: error: {raised.value}\n" == refusal(
+        "map", PAPER, "--set", "run.step=5", "-o", "x.h5"
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,7 +105,10 @@ def test_errors_are_the_command_lines():
         (lambda: ws.map(PAPER, set={"axis.0.count": 10**6, "axis.1.count": 10**6}), "Give it an output"),
         (lambda: ws.map(PAPER, shard=(0, 2)), "needs an output"),
         (lambda: ws.map(3), "not a int"),
-        (lambda: ws.spectrum({"network": {"activation": "tanh", "weights": np.eye(2) * 1j}}), "network.weights"),
+        (
+            lambda: ws.spectrum({"network": {"activation": "tanh", "weights": np.eye(2) * 1j}}),
+            "network.weights",
+        ),
         (lambda: ws.spectrum({"network": {"activation": "tanh", "weights": np.ones((2, 3))}}), "square"),
         (lambda: ws.store(PAPER, [[-0.5, np.nan]]), "row 0"),
         (lambda: ws.store(PAPER, [-0.5, 0.5]), "one row for each"),

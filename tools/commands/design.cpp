@@ -65,9 +65,8 @@ Command design_command(Session& session) {
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options] {
     session.protect({options->study});
-    const std::optional<Design> found =
-        design(session.study(options->study), resolve(*options, session),
-               session.destination(), session.devices, session.control);
+    const std::optional<Design> found = design(session.study(options->study), resolve(*options, session),
+                                               session.destination(), session.devices, session.control);
     Report report;
     report.add("file", session.output);
     if (!found) return report;

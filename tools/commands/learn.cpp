@@ -18,7 +18,8 @@ Scale parse_bounds(const std::string& list, std::size_t inputs) {
     scale.high.push_back(parse_number(ends.back()).value_or(NAN));
     const double width = scale.high.back() - scale.low.back();
     if (ranges.size() != inputs || ends.size() != 2 || !(width > 0 && std::isfinite(width)))
-      refuse("--bounds {}: write LOW:HIGH, once or for each of the {} inputs, with LOW below HIGH.", list, inputs);
+      refuse("--bounds {}: write LOW:HIGH, once or for each of the {} inputs, with LOW below HIGH.", list,
+             inputs);
   }
   return scale;
 }
@@ -38,7 +39,8 @@ Command learn_command(Session& session) {
     if (options->max_units > 0) session.settings.push_back(text("memory.max_units={}", options->max_units));
     Bank bank = session.bank(options->study);
     Patterns patterns = session.patterns(options->patterns, bank);
-    if (!options->bounds.empty()) bank.set_scale(parse_bounds(options->bounds, bank.study.memory->inputs.size()));
+    if (!options->bounds.empty())
+      bank.set_scale(parse_bounds(options->bounds, bank.study.memory->inputs.size()));
     if (options->scale) bank.fit_scale(patterns.points);
     learn(std::move(bank), std::move(patterns), options->learning, session.destination(), session.devices,
           session.control);
@@ -62,7 +64,8 @@ Command learn_command(Session& session) {
         &options->max_units},
        {"--scale", "", "Map the range of each column on to the box, now and in every recall",
         &options->scale},
-       {"--bounds", "LOW:HIGH,...", "The same for these ranges, one for all columns or one for each", &options->bounds},
+       {"--bounds", "LOW:HIGH,...", "The same for these ranges, one for all columns or one for each",
+        &options->bounds},
        set_option(session),
        restart_option(session),
        time_limit_option(session)},

@@ -11,7 +11,8 @@ Command orbit_command(Session& session) {
   };
   return Command{"orbit",
                  "The states of every cell after its transient, with its spectra",
-                 "It keeps run.steps states a cell: by default 10000 without axes, and 1000 with them. `plot` draws one\n"
+                 "It keeps run.steps states a cell: by default 10000 without axes, and 1000 with them. "
+                 "`plot` draws one\n"
                  "orbit as time series and a portrait, and those of one axis as a bifurcation diagram.\n\n"
                  "Example: weightscape orbit examples/henon.toml --at b=0.3 -o orbit.h5",
                  {study_argument(*path), at_option(session), set_option(session)},

@@ -40,18 +40,20 @@ Command spectrum_command(Session& session) {
     report.add("device", report.contents->layout.text_attribute("device"));
     return report;
   };
-  return Command{"spectrum",
-                 "The spectra of one network, at the study's [parameters] or at a point of a map",
-                 "Prints all that a map holds for a cell, and the same to the bit. An output also keeps how the\n"
-                 "exponents converge, and their values in each window, for `plot`.\n\n"
-                 "Example: weightscape spectrum henon.h5 --at a=1.2,b=0.3 --json",
-                 {study_argument(options->study),
-                  at_option(session),
-                  {"--history", "", "Keep the history and the finite-time exponents, as an output does", &options->history},
-                  {"--window", "STEPS", "The length of a finite-time exponent (default: up to 100)", &options->window},
-                  set_option(session),
-                  restart_option(session)},
-                 run}
+  return Command{
+      "spectrum",
+      "The spectra of one network, at the study's [parameters] or at a point of a map",
+      "Prints all that a map holds for a cell, and the same to the bit. An output also keeps how the\n"
+      "exponents converge, and their values in each window, for `plot`.\n\n"
+      "Example: weightscape spectrum henon.h5 --at a=1.2,b=0.3 --json",
+      {study_argument(options->study),
+       at_option(session),
+       {"--history", "", "Keep the history and the finite-time exponents, as an output does",
+        &options->history},
+       {"--window", "STEPS", "The length of a finite-time exponent (default: up to 100)", &options->window},
+       set_option(session),
+       restart_option(session)},
+      run}
       .with(output_options(session, "SPECTRUM.h5", false))
       .with(device_options(session));
 }

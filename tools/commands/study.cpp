@@ -17,12 +17,13 @@ Command study_command(Session& session) {
     }
     return report;
   };
-  return Command{"study",
-                 "Writes out a study, or that of one cell, sample or start of a map",
-                 "It has its defaults and tables written in, and gives the same bits as the map does there.\n\n"
-                 "Example: weightscape study ensemble.h5 --at g=2,sample=3 -o network.toml",
-                 {study_argument(*path), at_option(session), set_option(session)},
-                 run}
+  return Command{
+      "study",
+      "Writes out a study, or that of one cell, sample or start of a map",
+      "It has its defaults and tables written in, and gives the same bits as the map does there.\n\n"
+      "Example: weightscape study ensemble.h5 --at g=2,sample=3 -o network.toml",
+      {study_argument(*path), at_option(session), set_option(session)},
+      run}
       .with(output_options(session, "STUDY.toml", false));
 }
 

@@ -13,7 +13,8 @@ namespace {
 class ScratchFolder {
  public:
   ScratchFolder() : path_(std::filesystem::temp_directory_path() / "weightscape-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error(text("cannot make {}: {}", path_, std::strerror(errno)));
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::runtime_error(text("cannot make {}: {}", path_, std::strerror(errno)));
   }
   ~ScratchFolder() {
     std::error_code ignored;
@@ -41,11 +42,13 @@ void assign(const Argument& argument, const std::string& value) {
         } else if constexpr (std::is_same_v<T, std::string>) {
           *target = value;
         } else if constexpr (std::is_same_v<T, bool>) {
-          if (value != "true" && value != "false") refuse("{} {}: it is true or false.", argument.names, value);
+          if (value != "true" && value != "false")
+            refuse("{} {}: it is true or false.", argument.names, value);
           *target = value == "true";
         } else {
           if (std::isnan(number)) refuse("{} {}: it must be a number.", argument.names, value);
-          if (std::is_same_v<T, int> && !(number >= 1 && number <= largest_count && number == std::floor(number)))
+          if (std::is_same_v<T, int> &&
+              !(number >= 1 && number <= largest_count && number == std::floor(number)))
             refuse("{} {}: it must be a whole number from 1 to {}.", argument.names, value, largest_count);
           *target = static_cast<T>(number);
         }
@@ -60,7 +63,9 @@ void assign_files(const Command& command, const api::Job& job) {
   for (const Argument& argument : command.arguments) {
     if (is_option(argument)) continue;
     if (argument.names == "STUDY" && !std::exchange(study_used, true)) continue;
-    if ((argument.names == "PATTERNS" || argument.names == "PROTOTYPES") && !std::exchange(patterns_used, true)) continue;
+    if ((argument.names == "PATTERNS" || argument.names == "PROTOTYPES") &&
+        !std::exchange(patterns_used, true))
+      continue;
     if (file == job.files.end() && argument.required) refuse("{} is required.", argument.names);
     while (file != job.files.end()) {
       assign(argument, *file++);
@@ -68,7 +73,8 @@ void assign_files(const Command& command, const api::Job& job) {
     }
   }
   if (file != job.files.end()) refuse("{}: `{}` takes no further file.", *file, command.name);
-  if (!study_used || !patterns_used) refuse("`{}` takes no {}.", command.name, study_used ? "patterns" : "study");
+  if (!study_used || !patterns_used)
+    refuse("`{}` takes no {}.", command.name, study_used ? "patterns" : "study");
 }
 
 void assign_options(const Command& command, const api::Job& job) {
@@ -78,7 +84,8 @@ void assign_options(const Command& command, const api::Job& job) {
     if (is_option(argument)) options[known.emplace_back(long_name(argument))] = &argument;
   }
   for (const auto& [name, value] : job.options) {
-    if (!options.contains(name)) refuse("`{}` has no option '{}'. {}", command.name, name, suggestion(name, known));
+    if (!options.contains(name))
+      refuse("`{}` has no option '{}'. {}", command.name, name, suggestion(name, known));
     assign(*options.at(name), value);
   }
 }
@@ -86,13 +93,15 @@ void assign_options(const Command& command, const api::Job& job) {
 api::Result to_result(Contents contents) {
   const Layout& layout = contents.layout;
   api::Result result{stored_attributes(layout), {}, {}};
-  const auto add = [&](const std::string& name, const Names& dimensions, const std::string& description, Column values) {
+  const auto add = [&](const std::string& name, const Names& dimensions, const std::string& description,
+                       Column values) {
     Shape shape;
     for (const std::string& dimension : dimensions) shape.push_back(layout.dimension(dimension).size);
     result.arrays[name] = {dimensions, shape, description, std::move(values)};
   };
   for (const Dimension& one : layout.dimensions) add(one.name, {one.name}, "", one.coordinates(0, one.size));
-  for (Constant& one : contents.layout.constants) add(one.name, one.dimensions, one.description, std::move(one.values));
+  for (Constant& one : contents.layout.constants)
+    add(one.name, one.dimensions, one.description, std::move(one.values));
   for (const Field& field : layout.fields) {
     Names dimensions = layout.outer;
     dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
@@ -114,13 +123,17 @@ api::Result run_command(const api::Job& job) {
   assign_files(command, job);
   assign_options(command, job);
   std::optional<ScratchFolder> scratch;
-  if (session.output.empty() && std::ranges::any_of(command.arguments, [](const Argument& one) { return is_option(one) && one.required; }))
+  if (session.output.empty() && std::ranges::any_of(command.arguments, [](const Argument& one) {
+        return is_option(one) && one.required;
+      }))
     session.output = scratch.emplace().file();
 
   session.start_clock();
   if (job.note) session.control.note = job.note;
   if (job.progress) {
-    session.control.progress = [&](double done, double total, std::string_view unit) { job.progress(done, total, std::string(unit)); };
+    session.control.progress = [&](double done, double total, std::string_view unit) {
+      job.progress(done, total, std::string(unit));
+    };
   }
   const std::stop_callback on_stop(job.stop, [&] { session.control.stop = true; });
   Report report = command.run();

@@ -28,7 +28,8 @@ nb::object to_python(std::vector<T>& values, const std::vector<std::int64_t>& sh
     return nb::cast(values);
   } else {
     auto* kept = new std::vector<T>(std::move(values));
-    const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<std::vector<T>*>(pointer); });
+    const nb::capsule owner(kept,
+                            [](void* pointer) noexcept { delete static_cast<std::vector<T>*>(pointer); });
     const std::vector<std::size_t> sizes(shape.begin(), shape.end());
     return nb::ndarray<nb::numpy, T>(kept->data(), sizes.size(), sizes.data(), owner).cast();
   }
@@ -38,7 +39,8 @@ nb::tuple to_python(Result result) {
   const nb::dict arrays;
   for (auto& entry : result.arrays) {
     Array& array = entry.second;
-    const nb::object values = std::visit([&](auto& all) { return to_python(all, array.shape); }, array.values);
+    const nb::object values =
+        std::visit([&](auto& all) { return to_python(all, array.shape); }, array.values);
     arrays[entry.first.c_str()] = nb::make_tuple(array.dimensions, values, array.description);
   }
   return nb::make_tuple(result.attributes, arrays, result.summary);
@@ -110,10 +112,15 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<Stopped> stopped(module, "Stopped", PyExc_RuntimeError);
   nb::class_<Table>(module, "Table")
-      .def("__init__", [](Table* table, const Rows& rows, Words names, Words labels, std::vector<double> tolerances) {
-        new (table) Table{static_cast<std::int64_t>(rows.shape(1)), {rows.data(), rows.data() + rows.size()},
-                          std::move(names), std::move(labels), std::move(tolerances)};
-      });
-  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+      .def("__init__",
+           [](Table* table, const Rows& rows, Words names, Words labels, std::vector<double> tolerances) {
+             new (table) Table{static_cast<std::int64_t>(rows.shape(1)),
+                               {rows.data(), rows.data() + rows.size()},
+                               std::move(names),
+                               std::move(labels),
+                               std::move(tolerances)};
+           });
+  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg());
   module.attr("__version__") = version();
 }

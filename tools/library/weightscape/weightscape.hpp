@@ -65,8 +65,8 @@ struct Table {
 struct Job {
   std::string command;                  // "map", "storage-set", ...
   std::vector<std::string> files = {};  // its arguments, in order, but for those given below
-  // By long name without the dashes, as in {"set", "run.steps=2000"}. A flag takes "true". With an "output" the
-  // result stays in that file.
+  // By long name without the dashes, as in {"set", "run.steps=2000"}. A flag takes "true". With an "output"
+  // the result stays in that file.
   std::vector<std::pair<std::string, std::string>> options = {};
   std::optional<std::string> study = {};  // TOML, in place of a study file
   std::optional<Table> patterns = {};     // in place of a file of patterns or prototypes

@@ -78,7 +78,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names:
-                return globals().setdefault(name, getattr(importlib.import_module(f"weightscape.{home}"), name))
+                return globals().setdefault(
+                    name, getattr(importlib.import_module(f"weightscape.{home}"), name)
+                )
         raise AttributeError(f"module 'weightscape' has no attribute '{name}'")
 
     def __dir__() -> list[str]:

@@ -4,7 +4,9 @@ import importlib
 import sys
 
 try:
-    command = importlib.import_module({"plot": "weightscape.plot.command", "explore": "weightscape.explorer"}[sys.argv.pop(1)])
+    command = importlib.import_module(
+        {"plot": "weightscape.plot.command", "explore": "weightscape.explorer"}[sys.argv.pop(1)]
+    )
 except ModuleNotFoundError as missing:
     sys.exit(
         f"weightscape: error: this needs the package '{missing.name}', which {sys.executable} lacks. Run "

@@ -36,7 +36,14 @@ class ProgressBar:
             from tqdm.auto import tqdm
 
             self.close()
-            self.bar = tqdm(total=round(total), initial=int(done), unit=f" {unit}", unit_scale=True, leave=False, delay=0.5)
+            self.bar = tqdm(
+                total=round(total),
+                initial=int(done),
+                unit=f" {unit}",
+                unit_scale=True,
+                leave=False,
+                delay=0.5,
+            )
         self.bar.update(int(done) - self.bar.n)
 
     def close(self) -> None:
@@ -73,11 +80,15 @@ def to_table(patterns: Any, labels: Sequence[Any] | None, tolerances: ArrayLike 
         kept = [name for name in patterns.columns if str(name).lower() not in ("label", "tolerance")]
         patterns, names = patterns[kept], [str(name) for name in kept]
     try:
-        rows = np.asarray(patterns).astype(np.float64, order="C", casting="same_kind" if np.iscomplexobj(patterns) else "unsafe", copy=False)
+        rows = np.asarray(patterns).astype(
+            np.float64, order="C", casting="same_kind" if np.iscomplexobj(patterns) else "unsafe", copy=False
+        )
     except (TypeError, ValueError) as error:
         raise _core.InputError(f"patterns: they must be real numbers: {error}.") from None
     if rows.ndim != 2:
-        raise _core.InputError(f"patterns: their shape is {rows.shape}, but they need one row for each pattern.")
+        raise _core.InputError(
+            f"patterns: their shape is {rows.shape}, but they need one row for each pattern."
+        )
     each = [] if tolerances is None else np.asarray(tolerances, dtype=np.float64).ravel().tolist()
     return _core.Table(rows, names, [] if labels is None else [str(label) for label in labels], each)
 
@@ -107,9 +118,13 @@ class Call:
 
     def with_study_or_bank(self, source: Study) -> Self:
         is_bank = isinstance(source, xr.Dataset) and source.attrs.get("kind") == "bank"
-        return self.with_files(source) if isinstance(source, xr.Dataset) and is_bank else self.with_study(source)
+        return (
+            self.with_files(source) if isinstance(source, xr.Dataset) and is_bank else self.with_study(source)
+        )
 
-    def with_patterns(self, patterns: Patterns, labels: Sequence[Any] | None = None, tolerances: ArrayLike | None = None) -> Self:
+    def with_patterns(
+        self, patterns: Patterns, labels: Sequence[Any] | None = None, tolerances: ArrayLike | None = None
+    ) -> Self:
         if not isinstance(patterns, str | os.PathLike):
             self.table = to_table(patterns, labels, tolerances)
             return self
@@ -125,12 +140,19 @@ class Call:
         return load(self.options["output"]) if "output" in self.options else to_dataset(attributes, arrays)
 
     def run(self) -> tuple[dict[str, Any], dict[str, Any], str]:
-        options = [(name.replace("_", "-"), word) for name, value in self.options.items() for word in words(name, value)]
+        options = [
+            (name.replace("_", "-"), word)
+            for name, value in self.options.items()
+            for word in words(name, value)
+        ]
         with ExitStack() as stack:
             files = []
             for file in self.files:
                 if isinstance(file, xr.Dataset):
-                    path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="weightscape-"))) / "dataset.h5"
+                    path = (
+                        Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="weightscape-")))
+                        / "dataset.h5"
+                    )
                     file.to_netcdf(path, engine="h5netcdf")
                     file = path
                 files.append(os.fspath(file))

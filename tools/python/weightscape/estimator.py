@@ -60,9 +60,20 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_clusters_ : int
     """
 
-    def __init__(self, study: Study | None = None, *, tolerance: float | str = 0.1, rate: float | None = None, epochs: int = 1,
-                 max_units: int | None = None, bounds: tuple[ArrayLike, ArrayLike] | None = None, reject: bool = False,
-                 random_state: int | None = None, device: str = "auto", threads: int | None = None) -> None:
+    def __init__(
+        self,
+        study: Study | None = None,
+        *,
+        tolerance: float | str = 0.1,
+        rate: float | None = None,
+        epochs: int = 1,
+        max_units: int | None = None,
+        bounds: tuple[ArrayLike, ArrayLike] | None = None,
+        reject: bool = False,
+        random_state: int | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
         self.study = study
         self.tolerance = tolerance
         self.rate = rate
@@ -93,12 +104,24 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         patterns = validate_data(self, X, dtype=np.float64, reset=False)
         answer = "winner" if self.reject else "best_unit"
-        found = jobs.recall(self.bank_, patterns, datasets=[answer], device=self.device, threads=self.threads, progress=False)
+        found = jobs.recall(
+            self.bank_, patterns, datasets=[answer], device=self.device, threads=self.threads, progress=False
+        )
         return np.asarray(found[answer], dtype=np.int64)
 
     def _learn(self, source: Study, patterns: NDArray[np.float64]) -> Self:
-        self.bank_: xr.Dataset = jobs.learn(source, patterns, rate=self.rate, epochs=self.epochs, max_units=self.max_units, scale=True,
-                                bounds=self.bounds, device=self.device, threads=self.threads, progress=False)
+        self.bank_: xr.Dataset = jobs.learn(
+            source,
+            patterns,
+            rate=self.rate,
+            epochs=self.epochs,
+            max_units=self.max_units,
+            scale=True,
+            bounds=self.bounds,
+            device=self.device,
+            threads=self.threads,
+            progress=False,
+        )
         self.labels_ = np.asarray(self.bank_["assignment"])
         self.n_clusters_ = self.bank_.sizes["unit"]
         box = study_of(self.bank_)["memory"]

@@ -37,11 +37,15 @@ class Superseded(Exception):
 def spectra_text(cell: Result) -> str:
     value = cell.array
     status = STATUSES[int(value("status"))]
-    lines = [f"{status}, period {int(value('period')) or 'none'}, Kaplan-Yorke dimension {value('kaplan_yorke'):.3f}"]
+    lines = [
+        f"{status}, period {int(value('period')) or 'none'}, Kaplan-Yorke dimension {value('kaplan_yorke'):.3f}"
+    ]
     for name in ("lyapunov", "conditional"):
         if name in cell:
             pairs = list(zip(value(name), value(f"{name}_error"), strict=True))[:SHOWN_EXPONENTS]
-            lines.append(f"{name}: " + ",  ".join(f"{x:.4f} \N{PLUS-MINUS SIGN} {error:.4f}" for x, error in pairs))
+            lines.append(
+                f"{name}: " + ",  ".join(f"{x:.4f} \N{PLUS-MINUS SIGN} {error:.4f}" for x, error in pairs)
+            )
     return "\n".join(lines)
 
 
@@ -51,15 +55,25 @@ class Explorer:
     `shown` is the map's values as they are drawn, and `orbit` the Dataset behind the last click.
     """
 
-    def __init__(self, source: Source, dataset: str, slices: Mapping[str, float], options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, source: Source, dataset: str, slices: Mapping[str, float], options: Mapping[str, Any]
+    ) -> None:
         result = Result(source, MOST_PIXELS)
         if result.kind != "map":
             raise PlotError(f"{result.path}: it holds a {result.kind}, and a map is needed here.")
-        self.name = dataset or next(name for name in ["attractor", "lyapunov", *result.datasets()] if name in result)
+        self.name = dataset or next(
+            name for name in ["attractor", "lyapunov", *result.datasets()] if name in result
+        )
         self.axis_names, fixed = Request([result], dict(slices)).view(result, result.axes)
         if len(self.axis_names) < 2:
-            raise PlotError(f"{result.path}: the explorer needs a grid with two axes. `weightscape plot` draws any map.")
-        spare = {dim: 0 for dim in [*result.dims(self.name), "sample", "start", "direction"] if dim in result and dim not in self.axis_names}
+            raise PlotError(
+                f"{result.path}: the explorer needs a grid with two axes. `weightscape plot` draws any map."
+            )
+        spare = {
+            dim: 0
+            for dim in [*result.dims(self.name), "sample", "start", "direction"]
+            if dim in result and dim not in self.axis_names
+        }
         self.fixed = spare | fixed
         places = {dim: float(result.coordinates(dim)[index]) for dim, index in self.fixed.items()}
         self.pins = {dim: value for dim, value in places.items() if dim in result.axes}
@@ -92,7 +106,15 @@ class Explorer:
         panels = self.figure.subplot_mosaic("MS;MP;MT", width_ratios=[3, 2], height_ratios=[3, 4, 1])
         self.map_axes, self.series, self.portrait, text = (panels[key] for key in "MSPT")
         text.set_axis_off()
-        self.message = text.text(0, 1, "Click a pixel for its orbit. Zoom with the wheel or the toolbar.", va="top", wrap=True, in_layout=False, parse_math=False)
+        self.message = text.text(
+            0,
+            1,
+            "Click a pixel for its orbit. Zoom with the wheel or the toolbar.",
+            va="top",
+            wrap=True,
+            in_layout=False,
+            parse_math=False,
+        )
         self.scale = scale_for([self.whole])
         heat_map(self.map_axes, self.whole, self.scale)
         self.backdrop = [*self.map_axes.images, *self.map_axes.collections]
@@ -107,7 +129,11 @@ class Explorer:
 
     def on_click(self, event: Event) -> None:
         toolbar = self.figure.canvas.toolbar
-        if not isinstance(event, MouseEvent) or event.inaxes is not self.map_axes or (toolbar and toolbar.mode):
+        if (
+            not isinstance(event, MouseEvent)
+            or event.inaxes is not self.map_axes
+            or (toolbar and toolbar.mode)
+        ):
             return
         if event.button == MouseButton.LEFT and event.xdata is not None and event.ydata is not None:
             self.pick(event.xdata, event.ydata)
@@ -126,17 +152,28 @@ class Explorer:
 
     def study_of(self, slab: Slab) -> dict[str, Any]:
         """The study with the axes of these pixels."""
-        drawn = {dim: {"name": dim, "values": coord} for dim, coord in zip(slab.dims, slab.coords, strict=True)}
-        return self.study if slab is self.whole else self.study | {"axis": [drawn.get(axis["name"], axis) for axis in self.study["axis"]]}
+        drawn = {
+            dim: {"name": dim, "values": coord} for dim, coord in zip(slab.dims, slab.coords, strict=True)
+        }
+        return (
+            self.study
+            if slab is self.whole
+            else self.study | {"axis": [drawn.get(axis["name"], axis) for axis in self.study["axis"]]}
+        )
 
     def pick(self, x: float, y: float) -> None:
         """Shows the orbit behind the pixel nearest to this point."""
-        self.point = {dim: float(coord[np.abs(coord - value).argmin()]) for dim, coord, value in zip(self.axis_names, self.shown.coords, (x, y), strict=True)}
+        self.point = {
+            dim: float(coord[np.abs(coord - value).argmin()])
+            for dim, coord, value in zip(self.axis_names, self.shown.coords, (x, y), strict=True)
+        }
         self.marker.set_data(*([value] for value in self.point.values()))
         self.message.set_text(f"{describe(self.point)}: computing")
         self.figure.canvas.draw_idle()
         at = self.pins | self.runs | self.point
-        self.clicking = self.workers.submit(jobs.orbit, self.study_of(self.shown), at=at, progress=self.watch_click, **self.options)
+        self.clicking = self.workers.submit(
+            jobs.orbit, self.study_of(self.shown), at=at, progress=self.watch_click, **self.options
+        )
 
     def watch_click(self, *_: object) -> None:
         if self.closed:
@@ -148,7 +185,10 @@ class Explorer:
                 raise Superseded
             self.share_done = done / total
 
-        centres = tuple(low + (np.arange(count) + 0.5) * (high - low) / count for (low, high), count in zip(view, self.counts, strict=True))
+        centres = tuple(
+            low + (np.arange(count) + 0.5) * (high - low) / count
+            for (low, high), count in zip(view, self.counts, strict=True)
+        )
         study = self.study_of(replace(self.whole, coords=centres))
         unused = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
         kept = [self.name, "run_status"] if self.runs else [self.name]
@@ -206,7 +246,13 @@ class Explorer:
         self.message.set_text(f"{describe(self.point)}\n{spectra_text(cell)}")
 
 
-def explore(map: Source, dataset: str = "", slices: Mapping[str, float] | None = None, device: str | None = None, threads: int | None = None) -> Explorer:
+def explore(
+    map: Source,
+    dataset: str = "",
+    slices: Mapping[str, float] | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+) -> Explorer:
     """Opens a map, from a file or a Dataset, in a matplotlib figure. In a notebook, run `%matplotlib widget` first.
 
     A click shows the orbit and the spectra behind a pixel, and zooming computes the view again.
@@ -223,9 +269,13 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=0)
     options = parser.parse_args()
     try:
-        explorer = explore(options.map, options.dataset, parse_slices(options.slice), options.device, options.threads or None)
+        explorer = explore(
+            options.map, options.dataset, parse_slices(options.slice), options.device, options.threads or None
+        )
         if explorer.figure.canvas.required_interactive_framework is None:
-            raise PlotError("no window can be opened. It needs a display, and Tk or Qt for Python, such as python3-tk.")
+            raise PlotError(
+                "no window can be opened. It needs a display, and Tk or Qt for Python, such as python3-tk."
+            )
     except PlotError as error:
         print(f"weightscape: error: {error}", file=sys.stderr)
         return 2

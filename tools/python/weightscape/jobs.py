@@ -49,12 +49,23 @@ class BatchOptions(TimedOptions, total=False):
     """(K, N): part K of N, for `merge` to join."""
 
 
-def spectrum(study: Study, *, at: Picks | None = None, history: bool = False, window: int | None = None, **options: Unpack[Options]) -> xr.Dataset:
+def spectrum(
+    study: Study,
+    *,
+    at: Picks | None = None,
+    history: bool = False,
+    window: int | None = None,
+    **options: Unpack[Options],
+) -> xr.Dataset:
     """The spectra of one network: at the study's parameters, or `at` a point of its map.
 
     With `history` or a `window`, also how they converge, and their values in each window of so many steps.
     """
-    return Call("spectrum", {"at": at, "history": history, "window": window, **options}).with_study(study).dataset()
+    return (
+        Call("spectrum", {"at": at, "history": history, "window": window, **options})
+        .with_study(study)
+        .dataset()
+    )
 
 
 def map(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptions]) -> xr.Dataset:
@@ -67,15 +78,34 @@ def orbit(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptio
     return Call("orbit", {"at": at, **options}).with_study(study).dataset()
 
 
-def storage_set(map: FilePath | xr.Dataset, *, chaos_margin: float | None = None, sync_margin: float | None = None, frozen: bool = False,
-                min_share: float | None = None, checks: int | None = None, **options: Unpack[Options]) -> xr.Dataset:
+def storage_set(
+    map: FilePath | xr.Dataset,
+    *,
+    chaos_margin: float | None = None,
+    sync_margin: float | None = None,
+    frozen: bool = False,
+    min_share: float | None = None,
+    checks: int | None = None,
+    **options: Unpack[Options],
+) -> xr.Dataset:
     """The cells of a map that can store a pattern, and the largest box of them. See `boxed_study`."""
     criteria = {"chaos_margin": chaos_margin, "sync_margin": sync_margin, "frozen": frozen}
-    return Call("storage-set", {**criteria, "min_share": min_share, "checks": checks, **options}).with_files(map).dataset()
+    return (
+        Call("storage-set", {**criteria, "min_share": min_share, "checks": checks, **options})
+        .with_files(map)
+        .dataset()
+    )
 
 
-def store(study_or_bank: Study, prototypes: Patterns | None = None, *, labels: Sequence[Any] | None = None,
-          tolerances: ArrayLike | None = None, scale: bool = False, **options: Unpack[Options]) -> xr.Dataset:
+def store(
+    study_or_bank: Study,
+    prototypes: Patterns | None = None,
+    *,
+    labels: Sequence[Any] | None = None,
+    tolerances: ArrayLike | None = None,
+    scale: bool = False,
+    **options: Unpack[Options],
+) -> xr.Dataset:
     """A bank with a unit for each prototype, or else for the study's `memory.lattice`.
 
     A tolerance of NaN is "auto". `scale` maps the range of each column on to the box.
@@ -84,21 +114,41 @@ def store(study_or_bank: Study, prototypes: Patterns | None = None, *, labels: S
     return (call if prototypes is None else call.with_patterns(prototypes, labels, tolerances)).dataset()
 
 
-def recall(bank: FilePath | xr.Dataset, patterns: Patterns, *, labels: Sequence[Any] | None = None, continuous: bool = False,
-           errors: bool = False, trace: bool = False, **options: Unpack[BatchOptions]) -> xr.Dataset:
+def recall(
+    bank: FilePath | xr.Dataset,
+    patterns: Patterns,
+    *,
+    labels: Sequence[Any] | None = None,
+    continuous: bool = False,
+    errors: bool = False,
+    trace: bool = False,
+    **options: Unpack[BatchOptions],
+) -> xr.Dataset:
     """Presents each pattern to a bank. `errors` keeps every unit's error, and `trace` each step's."""
     call = Call("recall", {"continuous": continuous, "errors": errors, "trace": trace, **options})
     return call.with_files(bank).with_patterns(patterns, labels).dataset()
 
 
-def learn(study_or_bank: Study, patterns: Patterns, *, labels: Sequence[Any] | None = None, rate: float | None = None,
-          epochs: int | None = None, max_units: int | None = None, scale: bool = False,
- bounds: tuple[ArrayLike, ArrayLike] | None = None, **options: Unpack[TimedOptions]) -> xr.Dataset:
+def learn(
+    study_or_bank: Study,
+    patterns: Patterns,
+    *,
+    labels: Sequence[Any] | None = None,
+    rate: float | None = None,
+    epochs: int | None = None,
+    max_units: int | None = None,
+    scale: bool = False,
+    bounds: tuple[ArrayLike, ArrayLike] | None = None,
+    **options: Unpack[TimedOptions],
+) -> xr.Dataset:
     """Clusters the patterns, in their order, into a bank. `memory.tolerance` is the vigilance.
 
     `scale` maps the range of each column on to the box, and `bounds` does so for (low, high).
     """
-    call = Call("learn", {"rate": rate, "epochs": epochs, "max_units": max_units, "scale": scale, "bounds": bounds, **options})
+    call = Call(
+        "learn",
+        {"rate": rate, "epochs": epochs, "max_units": max_units, "scale": scale, "bounds": bounds, **options},
+    )
     return call.with_study_or_bank(study_or_bank).with_patterns(patterns, labels).dataset()
 
 
@@ -107,19 +157,37 @@ def capacity(study: Study, **options: Unpack[BatchOptions]) -> xr.Dataset:
     return Call("capacity", options).with_study(study).dataset()
 
 
-def design(study: Study, *, neurons: int | None = None, inputs: int | None = None, weights: int | None = None,
-           activations: Sequence[str] | None = None, max_weight: float | None = None, goal: Literal["capacity", "box"] | None = None,
-           budget: float | str | None = None, rounds: int | None = None, from_scratch: bool = False,
-           **options: Unpack[TimedOptions]) -> xr.Dataset:
+def design(
+    study: Study,
+    *,
+    neurons: int | None = None,
+    inputs: int | None = None,
+    weights: int | None = None,
+    activations: Sequence[str] | None = None,
+    max_weight: float | None = None,
+    goal: Literal["capacity", "box"] | None = None,
+    budget: float | str | None = None,
+    rounds: int | None = None,
+    from_scratch: bool = False,
+    **options: Unpack[TimedOptions],
+) -> xr.Dataset:
     """Searches for a structure that holds more, for a `budget` of seconds or so many `rounds`.
 
     The Dataset has its measured capacity, and stands for the new study wherever one is taken. An `output` is a study file.
     """
-    sizes = {"neurons": neurons, "inputs": inputs, "weights": weights, "activations": activations, "max_weight": max_weight}
+    sizes = {
+        "neurons": neurons,
+        "inputs": inputs,
+        "weights": weights,
+        "activations": activations,
+        "max_weight": max_weight,
+    }
     search = {"goal": goal, "budget": budget, "rounds": rounds, "from_scratch": from_scratch}
     found = Call("design", {**sizes, **search, **options}).with_study(study).summary()
     path = found.pop("file")
-    text = found.pop("study", None) or Path(path).read_text(encoding="utf-8")  # an output that was finished before
+    text = found.pop("study", None) or Path(path).read_text(
+        encoding="utf-8"
+    )  # an output that was finished before
     return xr.Dataset(
         {name: ("input", value) if isinstance(value, list) else value for name, value in found.items()},
         {"input": tomllib.loads(text)["memory"]["inputs"]},
@@ -127,14 +195,33 @@ def design(study: Study, *, neurons: int | None = None, inputs: int | None = Non
     )
 
 
-def merge(parts: Sequence[FilePath], output: FilePath, *, compress: bool = False, datasets: Sequence[str] | None = None, force: bool = False) -> xr.Dataset:
+def merge(
+    parts: Sequence[FilePath],
+    output: FilePath,
+    *,
+    compress: bool = False,
+    datasets: Sequence[str] | None = None,
+    force: bool = False,
+) -> xr.Dataset:
     """Joins all the shards of one job."""
-    return Call("merge", {"output": output, "compress": compress, "datasets": datasets, "force": force}).with_files(*parts).dataset()
+    return (
+        Call("merge", {"output": output, "compress": compress, "datasets": datasets, "force": force})
+        .with_files(*parts)
+        .dataset()
+    )
 
 
-def repack(result: FilePath | xr.Dataset, output: FilePath, *, datasets: Sequence[str] | None = None, force: bool = False) -> xr.Dataset:
+def repack(
+    result: FilePath | xr.Dataset,
+    output: FilePath,
+    *,
+    datasets: Sequence[str] | None = None,
+    force: bool = False,
+) -> xr.Dataset:
     """Writes a finished result compressed, without loss. This also saves a Dataset for the command line."""
-    return Call("repack", {"output": output, "datasets": datasets, "force": force}).with_files(result).dataset()
+    return (
+        Call("repack", {"output": output, "datasets": datasets, "force": force}).with_files(result).dataset()
+    )
 
 
 def info(result: FilePath | xr.Dataset) -> dict[str, Any]:

@@ -23,5 +23,7 @@ def to_dataset(attributes: Mapping[str, Any], arrays: Mapping[str, tuple[list[st
         if data.dtype == np.int16:
             data = np.where(data == -1, np.float32("nan"), data)
             encoding = {"dtype": np.dtype(np.int16), "_FillValue": np.int16(-1)}
-        variables[name] = xr.Variable(dims, data, {"long_name": description} if description else None, encoding, fastpath=True)
+        variables[name] = xr.Variable(
+            dims, data, {"long_name": description} if description else None, encoding, fastpath=True
+        )
     return xr.Dataset(variables, attrs=attributes)

@@ -30,7 +30,9 @@ def plain(value: Any, key: str = "") -> Any:
     if hasattr(value, "__array__") and not np.iscomplexobj(value):
         array = np.asarray(value)
         return plain(array.tolist(), key) if array.dtype == object else array.tolist()
-    raise InputError(f"study: {key.lstrip('.')}: a {type(value).__name__} is neither a real number, text nor a list.")
+    raise InputError(
+        f"study: {key.lstrip('.')}: a {type(value).__name__} is neither a real number, text nor a list."
+    )
 
 
 def to_toml(study: Mapping[str, Any] | xr.Dataset) -> str:
@@ -61,7 +63,9 @@ def example(name: str) -> Path:
     return studies[name]
 
 
-def study_of(source: Study, at: Mapping[str, Any] | None = None, set: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def study_of(
+    source: Study, at: Mapping[str, Any] | None = None, set: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """A study or a result's study, with its defaults and tables written in.
 
     `at` picks part of a map, such as `{"sample": 3}` for one network of an ensemble.

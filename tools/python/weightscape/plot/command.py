@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.maps import map_sheet
 from weightscape.plot.memory import bank_sheet, capacity_sheet, recall_sheet, storage_sheet
-from weightscape.plot.result import PlotError, Result, Source
 from weightscape.plot.orbits import orbit_sheet, spectrum_sheet
-from weightscape.plot.surveys import sobol_sheet
+from weightscape.plot.result import PlotError, Result, Source
 from weightscape.plot.sheet import FORMATS, STYLE, Sheet
+from weightscape.plot.surveys import sobol_sheet
 
 MOST_PIXELS = 2048
 SHEETS: dict[str, Callable[[Request], Sheet]] = {
@@ -53,11 +53,18 @@ def make_sheet(results: list[Result], dataset: str, slices: Mapping[str, float],
     return sheet
 
 
-def figure(results: "Source | list[Source] | tuple[Source, ...]", dataset: str = "", slices: Mapping[str, float] | None = None, title: str = "") -> Figure:
+def figure(
+    results: "Source | list[Source] | tuple[Source, ...]",
+    dataset: str = "",
+    slices: Mapping[str, float] | None = None,
+    title: str = "",
+) -> Figure:
     """What `weightscape plot` draws, for result files or Datasets. `slices` fixes dimensions at their nearest values."""
     sources = results if isinstance(results, list | tuple) else [results]
     with matplotlib.rc_context(STYLE):
-        return make_sheet([Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, title).figure
+        return make_sheet(
+            [Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, title
+        ).figure
 
 
 def draw(options: argparse.Namespace) -> Sheet:

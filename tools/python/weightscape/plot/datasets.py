@@ -82,7 +82,9 @@ def add_curves(sheet: Sheet, panel: int, request: Request, name: str) -> None:
                 f"{result.path}: its axis is {free[0]}, so it cannot share a figure with the others."
             )
         for line, band in zip(lines, bands, strict=True):
-            own = describe({dim: value for dim, value in line.fixed.items() if dim not in fixed and result.size(dim) > 1})
+            own = describe(
+                {dim: value for dim, value in line.fixed.items() if dim not in fixed and result.size(dim) > 1}
+            )
             parts = [literal(str(result.path)) if len(request.results) > 1 else "", own]
             # matplotlib hides a label that starts with an underscore.
             label = "\N{ZERO WIDTH SPACE}" + ", ".join(filter(None, parts)) if any(parts) else ""
@@ -114,16 +116,30 @@ def dataset_sheet(request: Request, *names: str) -> Sheet:
         return sheet
     slabs = []
     for name in names:
-        spare = {dim: 0 for dim in result.dims(name) if dim not in free and (dim not in result.axes or dim in fixed)}
+        spare = {
+            dim: 0
+            for dim in result.dims(name)
+            if dim not in free and (dim not in result.axes or dim in fixed)
+        }
         both_ways = "direction" in spare and "direction" not in fixed
         for way in [{"direction": 0}, {"direction": 1}] if both_ways else [{}]:
             slabs.append(request.only.slab(name, spare | fixed | way))
     columns = min(len(slabs), 2)
     sheet = Sheet(math.ceil(len(slabs) / columns), columns, (4.6, 4.2) if len(slabs) == 1 else (4.2, 3.3))
-    shared = {dim: value for dim, value in slabs[0].fixed.items() if all(slab.fixed.get(dim) == value for slab in slabs)}
+    shared = {
+        dim: value
+        for dim, value in slabs[0].fixed.items()
+        if all(slab.fixed.get(dim) == value for slab in slabs)
+    }
     for axes, slab in zip(sheet.axes, slabs, strict=False):
         # A prediction shares its scale with what it predicts.
-        scale = scale_for([other for other in slabs if other.name.removeprefix("predicted_") == slab.name.removeprefix("predicted_")])
+        scale = scale_for(
+            [
+                other
+                for other in slabs
+                if other.name.removeprefix("predicted_") == slab.name.removeprefix("predicted_")
+            ]
+        )
         heat_map(axes, slab, scale)
         colour_bar(sheet.figure, [axes], scale, [slab], slab.label)
         axes.set_title(describe({dim: value for dim, value in slab.fixed.items() if dim not in shared}))

@@ -56,7 +56,11 @@ def map_sheet(request: Request) -> Sheet:
     result = request.results[0]
     free, fixed = request.view(result, result.axes)
     for names in SPECIAL_PANELS:
-        kept = [name for name in names if all(name in each and name in each.datasets() for each in request.results)]
+        kept = [
+            name
+            for name in names
+            if all(name in each and name in each.datasets() for each in request.results)
+        ]
         if names[0] in kept:
             return dataset_sheet(request, *kept)
     spectra = [name for name in ("lyapunov", "conditional") if all(name in each for each in request.results)]

@@ -23,18 +23,43 @@ def states_at(result: Result, fixed: dict[str, int]) -> Slab:
     dims = result.dims("state")
     runs = [dim for dim in RUNS if dim in dims and dim not in fixed]
     steps = min(result.size("time"), MOST_DOTS)
-    index = tuple(slice(steps) if dim == "time" else slice(None) if dim == "neuron" else fixed.get(dim, slice(None)) for dim in dims)
+    index = tuple(
+        slice(steps) if dim == "time" else slice(None) if dim == "neuron" else fixed.get(dim, slice(None))
+        for dim in dims
+    )
     values = result.file["state"][index].reshape(-1, steps, result.size("neuron"))
-    coords = (result.coordinates(runs[0]) if runs else np.zeros(1), result.coordinates("time", slice(steps)), result.coordinates("neuron"))
-    place = {dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items() if dim in dims and dim != "neuron"}
-    return Slab(str(result.path), "state", "state", (runs[0] if runs else "run", "time", "neuron"), coords, values, np.zeros(values.shape, np.uint8), place)
+    coords = (
+        result.coordinates(runs[0]) if runs else np.zeros(1),
+        result.coordinates("time", slice(steps)),
+        result.coordinates("neuron"),
+    )
+    place = {
+        dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items() if dim in dims and dim != "neuron"
+    }
+    return Slab(
+        str(result.path),
+        "state",
+        "state",
+        (runs[0] if runs else "run", "time", "neuron"),
+        coords,
+        values,
+        np.zeros(values.shape, np.uint8),
+        place,
+    )
 
 
 def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> None:
     """The first run's time series, and every run's portrait, from neuron `first` on."""
     neurons = states.values.shape[2]
     for neuron in range(first, min(neurons, first + MOST_NEURONS)):
-        series.plot(states.coords[1][:SERIES_STEPS], states.values[0, :SERIES_STEPS, neuron], ".-", linewidth=0.6, markersize=2.5, label=f"$x_{{{neuron}}}$")
+        series.plot(
+            states.coords[1][:SERIES_STEPS],
+            states.values[0, :SERIES_STEPS, neuron],
+            ".-",
+            linewidth=0.6,
+            markersize=2.5,
+            label=f"$x_{{{neuron}}}$",
+        )
     series.set(xlabel="step", ylabel="state")
     series.legend(ncols=MOST_NEURONS, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     second = (first + 1) % neurons
@@ -73,11 +98,26 @@ def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
     ends = [end for part in map(bounded, parts) if part.size for end in (part.min(), part.max())] or [0.0]
     margin = 0.02 * (max(ends) - min(ends)) or 0.5
     bins = np.linspace(min(ends) - margin, max(ends) + margin, DENSITY_ROWS + 1)
-    shares = np.array([[np.histogram(run, DENSITY_ROWS, (bins[0], bins[-1]))[0] / run.size for run in cell] for first in parts for cell in read(first)])
+    shares = np.array(
+        [
+            [np.histogram(run, DENSITY_ROWS, (bins[0], bins[-1]))[0] / run.size for run in cell]
+            for first in parts
+            for cell in read(first)
+        ]
+    )
     order = np.argsort(positions, kind="stable")
     place = {dim: float(result.coordinates(dim)[index]) for dim, index in fixed.items() if dim in dims}
     coords = (positions[order], directions, (bins[1:] + bins[:-1]) / 2)
-    return Slab(str(result.path), "density", "share of states", (axis, "direction", "state"), coords, shares[order], np.zeros(shares.shape, np.uint8), place)
+    return Slab(
+        str(result.path),
+        "density",
+        "share of states",
+        (axis, "direction", "state"),
+        coords,
+        shares[order],
+        np.zeros(shares.shape, np.uint8),
+        place,
+    )
 
 
 def bifurcation_sheet(request: Request, axis: str, fixed: dict[str, int]) -> Sheet:
@@ -92,7 +132,9 @@ def bifurcation_sheet(request: Request, axis: str, fixed: dict[str, int]) -> She
         ink = np.zeros((*layer.values.T.shape, 4))
         ink[..., :3] = to_rgb(colour)
         ink[..., 3] = np.sqrt(np.minimum(1, layer.values / typical * np.maximum(0.3, 30 * typical))).T
-        ink[1:, :, 3] = np.maximum(ink[1:, :, 3], ink[:-1, :, 3] * (typical.T > 0.03))  # or a thin line could vanish
+        ink[1:, :, 3] = np.maximum(
+            ink[1:, :, 3], ink[:-1, :, 3] * (typical.T > 0.03)
+        )  # or a thin line could vanish
         picture(sheet.axes[0], layer, ink, "antialiased")
         if len(layers) > 1:
             sheet.keys.append(Patch(color=colour, label=describe({"direction": layer.fixed["direction"]})))
@@ -115,11 +157,20 @@ def orbit_sheet(request: Request) -> Sheet:
     free, fixed = request.view(result, result.axes, most=1)
     fixed = ({"sample": 0} if result.is_ensemble else {}) | fixed
     if free:
-        return bifurcation_sheet(Request([result], request.slices | {dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items()}), free[0], fixed)
+        return bifurcation_sheet(
+            Request(
+                [result],
+                request.slices | {dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items()},
+            ),
+            free[0],
+            fixed,
+        )
     sheet = Sheet(1, 2, (3.9, 3.2))
     states = states_at(result, fixed)
     draw_orbit(*sheet.axes, states, first=fixed.get("neuron", 0))
-    sheet.slabs = [states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)]
+    sheet.slabs = [
+        states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)
+    ]
     sheet.caption = describe(states.fixed)
     return sheet
 
@@ -135,7 +186,9 @@ def spectrum_sheet(request: Request) -> Sheet:
     sheet = Sheet(len(names), 2, (3.7, 2.8))
     for row, name in enumerate(names):
         left, right = sheet.axes[2 * row : 2 * row + 2]
-        history, windows = (result.slab(f"{name}_{part}", fixed, thin=False) for part in ("history", "finite_time"))
+        history, windows = (
+            result.slab(f"{name}_{part}", fixed, thin=False) for part in ("history", "finite_time")
+        )
         lines = [slab.along(slab.dims[-1]) if len(slab.dims) > 1 else [slab] for slab in (history, windows)]
         for so_far, each in list(zip(*lines, strict=True))[:MOST_EXPONENTS]:
             own = describe({dim: value for dim, value in so_far.fixed.items() if dim.endswith("exponent")})

@@ -96,11 +96,19 @@ def upright(label: str) -> str:
     return textwrap.fill(label, 40)
 
 
-def picture(axes: Axes, slab: Slab, colours: NDArray[Any], interpolation: Literal["nearest", "antialiased"]) -> None:
+def picture(
+    axes: Axes, slab: Slab, colours: NDArray[Any], interpolation: Literal["nearest", "antialiased"]
+) -> None:
     """The colours have a row for each value of the slab's second dimension."""
     x, y = (edges(coord) for coord in slab.coords)
     if all(np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)):
-        axes.imshow(colours, extent=(x[0], x[-1], y[0], y[-1]), origin="lower", aspect="auto", interpolation=interpolation)
+        axes.imshow(
+            colours,
+            extent=(x[0], x[-1], y[0], y[-1]),
+            origin="lower",
+            aspect="auto",
+            interpolation=interpolation,
+        )
     else:
         axes.pcolormesh(x, y, colours, rasterized=True)
 

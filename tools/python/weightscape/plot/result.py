@@ -61,14 +61,27 @@ class Slab:
 def average(samples: Slab, name: str, is_error: bool) -> Slab:
     """The mean over the samples that have a value, or its standard error."""
     axis = samples.dims.index("sample")
-    first = replace(samples, coords=(*samples.coords[:axis], np.zeros(1), *samples.coords[axis + 1 :])).along("sample")[0]
+    first = replace(samples, coords=(*samples.coords[:axis], np.zeros(1), *samples.coords[axis + 1 :])).along(
+        "sample"
+    )[0]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of cells without values
         count = np.count_nonzero(~np.isnan(samples.values), axis)
-        values = np.nanstd(samples.values, axis, ddof=1) / np.sqrt(count) if is_error else np.nanmean(samples.values, axis)
+        values = (
+            np.nanstd(samples.values, axis, ddof=1) / np.sqrt(count)
+            if is_error
+            else np.nanmean(samples.values, axis)
+        )
     status = np.where((samples.status == PENDING).any(axis), PENDING, np.where(count > 0, OK, first.status))
     label = "probability of chaos" if name == "chaotic_share" else f"mean {samples.label}"
     label = f"standard error of the {label}" if is_error else label
-    return replace(first, name=name, label=label, values=np.asarray(values), status=status.astype(np.uint8), fixed=samples.fixed)
+    return replace(
+        first,
+        name=name,
+        label=label,
+        values=np.asarray(values),
+        status=status.astype(np.uint8),
+        fixed=samples.fixed,
+    )
 
 
 class Result:
@@ -76,10 +89,18 @@ class Result:
 
     def __init__(self, source: Source, most_points: int | None) -> None:
         """Slabs are thinned to about most_points along each of two dimensions."""
-        self.path = path = Path(source) if isinstance(source, str | os.PathLike) else Path(source.encoding.get("source", "Dataset"))
+        self.path = path = (
+            Path(source)
+            if isinstance(source, str | os.PathLike)
+            else Path(source.encoding.get("source", "Dataset"))
+        )
         self.most_points = most_points
         try:
-            self.file = h5py.File(io.BytesIO(source.to_netcdf(engine="h5netcdf"))) if not isinstance(source, str | os.PathLike) else h5py.File(path, "r", locking=False)
+            self.file = (
+                h5py.File(io.BytesIO(source.to_netcdf(engine="h5netcdf")))
+                if not isinstance(source, str | os.PathLike)
+                else h5py.File(path, "r", locking=False)
+            )
         except OSError as error:
             cause = "it is damaged, or not an HDF5 file" if path.exists() else "there is no such file"
             raise PlotError(f"{path}: cannot be read: {cause}.") from error
@@ -140,9 +161,13 @@ class Result:
         dims = self.dims(name)
         free = [dim for dim in dims if dim not in fixed]
         wide = [dim for dim in free if self.size(dim) > 64 and not (dim == "sample" and self.is_ensemble)]
-        most = math.inf if self.most_points is None or not thin else self.most_points ** (2 / max(1, len(wide)))
+        most = (
+            math.inf if self.most_points is None or not thin else self.most_points ** (2 / max(1, len(wide)))
+        )
         index: dict[str, int | slice] = {
-            dim: fixed[dim] if dim in fixed else slice(None, None, max(1, math.ceil(self.size(dim) / most) * (dim in wide)))
+            dim: fixed[dim]
+            if dim in fixed
+            else slice(None, None, max(1, math.ceil(self.size(dim) / most) * (dim in wide)))
             for dim in dims
         }
         # The status first: a job writes it after the values.
@@ -151,7 +176,9 @@ class Result:
             status = np.asarray(self.file["status"][tuple(index[dim] for dim in self.axes)])
             if "run_status" in self and dims[: len(self.axes) + 1] == (runs := self.dims("run_status")):
                 each = np.asarray(self.file["run_status"][tuple(index[dim] for dim in runs)])
-                status = np.where(status.reshape(status.shape + (1,) * (each.ndim - status.ndim)) == PENDING, PENDING, each)
+                status = np.where(
+                    status.reshape(status.shape + (1,) * (each.ndim - status.ndim)) == PENDING, PENDING, each
+                )
         data = self.file[name]
         values = np.array(data[tuple(index.values())], dtype=np.float64)
         status = np.broadcast_to(

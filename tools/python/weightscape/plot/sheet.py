@@ -55,11 +55,15 @@ class NotebookFigure(Figure):
 
 
 class Sheet:
-    def __init__(self, rows: int, columns: int, panel_size: tuple[float, float], heights: list[int] | None = None) -> None:
+    def __init__(
+        self, rows: int, columns: int, panel_size: tuple[float, float], heights: list[int] | None = None
+    ) -> None:
         self.figure = NotebookFigure(
             figsize=(columns * panel_size[0] + 0.6, rows * panel_size[1] + 0.3), layout="compressed"
         )
-        self.axes: list[Axes] = list(self.figure.subplots(rows, columns, squeeze=False, height_ratios=heights).flat)
+        self.axes: list[Axes] = list(
+            self.figure.subplots(rows, columns, squeeze=False, height_ratios=heights).flat
+        )
         self.slabs: list[Slab] = []
         self.keys: list[Artist] = []
         self.caption = ""

@@ -20,7 +20,9 @@ def sobol_sheet(request: Request, name: str = "") -> Sheet:
     axes = [axis["name"] for axis in tomllib.loads(result.attrs["study"])["axis"] if axis["name"] in result]
     if not axes:
         raise PlotError(f"{result.path}: it did not keep the values of its parameters.")
-    name = name or ("lyapunov" if "lyapunov" in result else next(one for one in result.datasets() if one not in axes))
+    name = name or (
+        "lyapunov" if "lyapunov" in result else next(one for one in result.datasets() if one not in axes)
+    )
     _, fixed = request.view(result, [])
     fixed = {dim: 0 for dim in result.dims(name) if dim not in result.axes} | fixed
     slab, *places = (result.slab(one, fixed, thin=False) for one in [name, *axes])
@@ -49,7 +51,11 @@ def add_shares(sheet: Sheet, places: list[Slab], chaotic: Slab) -> None:
         first, last = sides[[0, -1]].round(2 - math.floor(math.log10(np.ptp(sides)))) + 0
         label = f"\N{ZERO WIDTH SPACE}{place.name}: {first:.3g} to {last:.3g}"
         centres = (np.arange(BINS) + 0.5) / BINS
-        sheet.axes[1].plot(centres[counts > 0], sums[counts > 0] / counts[counts > 0], ".-", linewidth=1, label=label)
-    sheet.axes[1].set(xlabel="place in the parameter's range", ylabel="probability of chaos", xlim=(0, 1), ylim=(0, None))
+        sheet.axes[1].plot(
+            centres[counts > 0], sums[counts > 0] / counts[counts > 0], ".-", linewidth=1, label=label
+        )
+    sheet.axes[1].set(
+        xlabel="place in the parameter's range", ylabel="probability of chaos", xlim=(0, 1), ylim=(0, None)
+    )
     sheet.axes[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
     sheet.slabs.append(chaotic)
