@@ -37,7 +37,7 @@ endif()
 
 if(WEIGHTSCAPE_SANITIZE)
   target_compile_options(weightscape_options INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>>:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
   target_link_options(weightscape_options INTERFACE -fsanitize=${WEIGHTSCAPE_SANITIZE})
 endif()
 

@@ -1,4 +1,4 @@
-# Everything needed to build and plot, without root. See docs/cluster.md.
+# Everything needed to build and plot, without root. See docs/install.md.
 name: weightscape
 channels:
   - conda-forge
@@ -9,11 +9,13 @@ dependencies:
   - ninja
   - hdf5
   - cli11
+  - libboost-headers
   - eigen
   - fmt
   - nlohmann_json
   - tomlplusplus
   - openmpi
   - python>=3.11
+  - pip
   - h5py
   - matplotlib-base

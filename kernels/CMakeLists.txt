@@ -9,15 +9,20 @@ add_library(weightscape_kernels STATIC cpu/cpu_device.cpp)
 target_link_libraries(weightscape_kernels PUBLIC weightscape_options)
 
 function(add_instruction_set name)
-  add_library(weightscape_${name} OBJECT ${cpu_sources} cpu/spectrum_large.cpp)
+  add_library(weightscape_${name} OBJECT ${cpu_sources} cpu/spectrum_large.cpp cpu/spectrum_lone.cpp)
   target_link_libraries(weightscape_${name} PRIVATE weightscape_options)
   target_compile_definitions(weightscape_${name} PRIVATE WS_TARGET=${name})
   target_compile_options(weightscape_${name} PRIVATE ${ARGN})
   target_sources(weightscape_kernels PRIVATE $<TARGET_OBJECTS:weightscape_${name}>)
+  # They share their source and start no threads, and are slow to build with checks.
+  if(NOT name STREQUAL avx2 OR WEIGHTSCAPE_SANITIZE STREQUAL thread)
+    set_target_properties(weightscape_${name} PROPERTIES UNSANITIZED ON)
+  endif()
 endfunction()
 
 # Interleaves independent chains of operations, which GCC leaves to the processor on x86.
 set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+set_source_files_properties(cpu/spectrum_lone.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 add_instruction_set(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -12,6 +12,9 @@ namespace weightscape::inline WS_TARGET {
 template <class Launch>
 struct Kernels;
 
+template <class Launch>
+concept HasLoneKernel = Kernels<Launch>::runs_lone_networks;
+
 template <class T>
 struct Tag {
   using Type = T;
@@ -22,6 +25,10 @@ void visit_size(const Launch& launch, const Visitor& visitor) {
   if (!launch.in_registers) {
     using Lane = typename BackEnd::template LargeLane<Real>;
     using Team = typename BackEnd::Team;
+    if constexpr (BackEnd::runs_lone_networks && HasLoneKernel<Launch>) {
+      if (launch.lone)
+        return visitor(Tag<typename Kernels<Launch>::template Large<Real, Team>>{}, Tag<Real>{}, Tag<Team>{});
+    }
     visitor(Tag<typename Kernels<Launch>::template Large<Lane, Team>>{}, Tag<Lane>{}, Tag<Team>{});
     return;
   }

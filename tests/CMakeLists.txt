@@ -32,3 +32,8 @@ add_library(faults MODULE EXCLUDE_FROM_ALL faults.cpp)
 add_dependencies(weightscape-tests faults)
 
 add_test(NAME weightscape-tests COMMAND weightscape-tests)
+
+# scripts/fuzz builds these with libFuzzer. Here they are only kept compiling, and known to the linter.
+add_library(fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/affine.cpp fuzz/table.cpp)
+target_link_libraries(fuzzers PRIVATE weightscape_host)
+add_dependencies(weightscape-tests fuzzers)

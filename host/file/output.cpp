@@ -66,11 +66,11 @@ void Output::require_space(double bytes) const {
   }
 }
 
-void Output::publish(const std::function<void(const fs::path&)>& write) const {
+void Output::publish(const std::function<void(const fs::path&)>& write, bool sync) const {
   const fs::path draft = beside(locked_ ? "draft" : text("draft-{:x}", std::random_device()()));
   try {
     write(draft);
-    PosixFile(draft, O_RDONLY, path_).sync();
+    if (sync) PosixFile(draft, O_RDONLY, path_).sync();
     // A link fails if a file has appeared meanwhile. Where there are no links, look first.
     if (may_replace_ || link(draft.c_str(), target_.c_str()) != 0) {
       if (!may_replace_ && exists())

@@ -24,7 +24,8 @@ class Output {
   void require_space(double bytes) const;
 
   // Calls write with another name, and then moves that file into place.
-  void publish(const std::function<void(const std::filesystem::path&)>& write) const;
+  // It is on the disk by then, unless `write` has seen to the part that matters.
+  void publish(const std::function<void(const std::filesystem::path&)>& write, bool sync = true) const;
   // The same for text. A file that already holds it is not in the way.
   void publish_text(const std::string& contents, bool replace);
   // A hidden file of ours, in the same folder.

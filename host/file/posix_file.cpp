@@ -47,6 +47,11 @@ void PosixFile::sync() const {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");  // EINVAL: this file system cannot sync
 }
 
+// A failure shows at the next sync.
+void PosixFile::start_sync(std::int64_t offset, std::int64_t bytes) const {
+  sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
 bool PosixFile::is_at(const std::filesystem::path& path) const {
   struct stat ours{};
   struct stat theirs{};

@@ -19,6 +19,8 @@ class PosixFile {
   void read(std::span<std::byte> bytes, std::int64_t offset) const;
   // Returns once what was written is on the disk.
   void sync() const;
+  // Asks for these bytes to be put on the disk, without waiting.
+  void start_sync(std::int64_t offset, std::int64_t bytes) const;
   // Whether the path still leads to this file.
   [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
   [[nodiscard]] int descriptor() const { return descriptor_; }

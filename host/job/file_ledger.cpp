@@ -11,28 +11,39 @@ namespace weightscape {
 namespace {
 
 constexpr std::int64_t values_at_once = 1 << 16;
+constexpr std::size_t bytes_worth_an_early_sync = 1 << 18;
 
 }  // namespace
 
 // Writing every value also reserves its space, so that a full disk shows now and not hours into the job.
+// Only the statuses must reach the disk first, and a quick job overwrites the rest before it does.
 void create_pending_result(const Output& output, const Layout& layout, const Control& control) {
   output.require_space(layout.file_bytes());
-  output.publish([&](const std::filesystem::path& draft) {
-    Hdf5File file = Hdf5File::create(draft, output.path());
-    write_layout(file, layout, Storage::contiguous);
-    std::vector<DatasetInfo> datasets;
-    for (const Field& field : layout.fields) datasets.push_back(file.info(field.name));
-    file.close();
-    const PosixFile raw(draft, O_WRONLY, output.path());
-    for (const DatasetInfo& dataset : datasets) {
-      const Column missing = missing_values(dataset.type, std::min(values_at_once, dataset.size()));
-      const auto size = static_cast<std::int64_t>(size_of(dataset.type));
-      for_each_range(dataset.size(), values_at_once, [&](Range range) {
-        control.check();
-        raw.write(bytes_of(missing).first(range.count * size), dataset.offset.value() + range.first * size);
-      });
-    }
-  });
+  output.publish(
+      [&](const std::filesystem::path& draft) {
+        Hdf5File file = Hdf5File::create(draft, output.path());
+        write_layout(file, layout, Storage::contiguous);
+        std::vector<DatasetInfo> datasets;
+        for (const Field& field : layout.fields) {
+          if (field.name != status_field) datasets.push_back(file.info(field.name));
+        }
+        const DatasetInfo status = file.info(status_field);
+        file.close();
+        const PosixFile raw(draft, O_WRONLY, output.path());
+        const auto fill = [&](const DatasetInfo& dataset) {
+          const Column missing = missing_values(dataset.type, std::min(values_at_once, dataset.size()));
+          const auto size = static_cast<std::int64_t>(size_of(dataset.type));
+          for_each_range(dataset.size(), values_at_once, [&](Range range) {
+            control.check();
+            raw.write(bytes_of(missing).first(range.count * size),
+                      dataset.offset.value() + range.first * size);
+          });
+        };
+        fill(status);
+        raw.sync();
+        std::ranges::for_each(datasets, fill);
+      },
+      false);
 }
 
 FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
@@ -82,6 +93,8 @@ void FileLedger::give(Range range, Tile tile) {
     if (std::ssize(bytes) != range.count * place.item_bytes)
       throw std::logic_error("a tile does not fit dataset " + name);
     file_.write(bytes, place.offset + range.first * place.item_bytes);
+    if (bytes.size() >= bytes_worth_an_early_sync)
+      file_.start_sync(place.offset + range.first * place.item_bytes, std::ssize(bytes));
   }
   const std::scoped_lock lock(mutex_);
   unsaved_statuses_.emplace_back(range.first, std::move(tile.at(status_field)));

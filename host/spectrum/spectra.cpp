@@ -153,6 +153,7 @@ Spectra SpectrumEngine::settle(SpectrumLaunch plan, Device& device, const PointS
 Spectra SpectrumEngine::run(SpectrumLaunch launch, Device& device, const PointSet& points, Control& control,
                             const Stretch& stretch) const {
   const std::int64_t cells = points.count;
+  launch.lone = cells <= (launch.model.size >= 32 ? 2 : 1) && launch.model.size > 12;
   const std::int64_t blocks = stretch.keep_growth ? launch.schedule.blocks : 0;
   Spectra spectra{make_columns(launch.whole, cells, blocks),
                   make_columns(launch.conditional, cells, blocks),

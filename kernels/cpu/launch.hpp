@@ -11,6 +11,8 @@ inline namespace WS_TARGET {
 
 struct CpuBackEnd {
   using Team = Alone;
+  // Without fused multiply-adds, a scalar would round otherwise than a lane.
+  static constexpr bool runs_lone_networks = has_wide_registers;
   // More than one register of networks, so that their chains of dependent operations overlap.
   template <class Real, int Registers>
   using SmallLane =

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/lanes/scalar.hpp"
+#include "kernels/model/matrix.hpp"
 
 #if defined(__AVX512F__)
 #define WS_REGISTER_BYTES 64
@@ -59,6 +59,12 @@ struct Simd {
   WS_INLINE explicit Simd(double value) : all(static_cast<Real>(value) - Register{}) {}
   WS_INLINE static Simd of(Register values) { return __builtin_bit_cast(Simd, values); }
   WS_INLINE static Simd of_bits(Bits values) { return of(__builtin_bit_cast(Register, values)); }
+  WS_INLINE static Simd load(const Real* values) {
+    Register loaded;
+    __builtin_memcpy(&loaded, values, sizeof loaded);
+    return of(loaded);
+  }
+  WS_INLINE void store(Real* values) const { __builtin_memcpy(values, &all, sizeof all); }
   [[nodiscard]] WS_INLINE Bits bits() const { return __builtin_bit_cast(Bits, all); }
 
   friend WS_INLINE Simd operator+(Simd a, Simd b) { return of(a.all + b.all); }
@@ -151,6 +157,11 @@ struct LaneTraits<Simd<Element>> {
   using Real = Element;
   using Mask = SimdMask<Element>;
   static constexpr int count = Simd<Element>::width;
+};
+
+template <std::floating_point Real>
+struct RowRegister<Real> {
+  using Type = Simd<Real>;
 };
 
 template <class Element>

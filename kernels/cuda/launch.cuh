@@ -10,6 +10,7 @@ namespace weightscape::inline WS_TARGET {
 // A thread holds a small network in its registers; a team shares a large one, in shared memory if it fits.
 struct CudaBackEnd {
   using Team = GpuTeam;
+  static constexpr bool runs_lone_networks = false;
   template <class Real, int Registers>
   using SmallLane = Real;
   template <class Real>

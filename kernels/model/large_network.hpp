@@ -91,7 +91,7 @@ struct LargeNetwork {
   // One step of x, and the slopes there unless slope is null. input is V u(t), or null.
   template <int Hint = no_hint>
   WS_INLINE void step(Vector x, Vector slope, const double* input) const {
-    with_length(n, [&](auto length) { step_with<decltype(length)::value>(x, slope, input); });
+    with_length<Lane>(n, [&](auto length) { step_with<decltype(length)::value>(x, slope, input); });
   }
 
   WS_INLINE void step(Vector x, const double* input = nullptr) const { step_with<0>(x, nullptr, input); }

@@ -70,6 +70,7 @@ struct NetworkLaunch {
   Model model;
   Points points;
   bool in_registers;
+  bool lone;  // a large network or two, which would leave a CPU's lanes empty. It changes no bits.
   std::byte* memory;
   std::size_t batch_bytes;
   std::int64_t batches;

@@ -138,7 +138,7 @@ class SpectrumCells {
 
   WS_INLINE void iterate_unrolled(std::int64_t first, int count) {
     if constexpr (in_memory) {
-      with_length<small_size + 1>(network_.size(), [&](auto n) {
+      with_length<Lane, small_size + 1>(network_.size(), [&](auto n) {
         iterate<(decltype(n)::value > 0), decltype(n)::value>(first, count);
       });
     }
@@ -206,10 +206,11 @@ class SpectrumCells {
       conditional_.begin_measuring();
     } else {
       const std::int64_t start = block_start(schedule, block);
+      const BlockWeights weights(static_cast<double>(start - schedule.warm_up),
+                                 static_cast<double>(end - start));
       for (int k = team_.rank(); k < tally_count(); k += team_.size()) {
         if (launch_.whole.growth != nullptr) write_growth(launch_, batch, tallies_[k], k, block);
-        tallies_[k].close_block(static_cast<double>(start - schedule.warm_up),
-                                static_cast<double>(end - start));
+        tallies_[k].close_block(weights);
       }
     }
     // The anchor moves on as the blocks left halve: long cycles show in the first half, late ones at the end.
@@ -290,6 +291,7 @@ struct NoSpectrum {
 template <>
 struct Kernels<SpectrumLaunch> {
   static constexpr int least_size = 1;
+  static constexpr bool runs_lone_networks = true;
   static constexpr int registers(int neurons) { return neurons <= 2 ? 2 : 1; }
   template <class Network>
   using Small = SpectrumCells<

@@ -188,8 +188,7 @@ struct Volume {
     halvings = halvings - doublings;
   }
 
-  // Growth in nats since the last report, when the logarithm of the norm was `level`; -inf once dead.
-  WS_OUTLINE Lane report(int padding, Lane& level) {
+  [[nodiscard]] WS_INLINE Lane square_norm(int padding) const {
     Lane square(0.0);
     for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
@@ -197,7 +196,11 @@ struct Volume {
       const Lane entry = minors[i] * Lane(1 / Range<Lane>::top);
       if (first >= padding) square = mul_add(entry, entry, square);
     });
-    const Lane now = logarithm(square) * Lane(0.5);
+    return square;
+  }
+
+  // Growth in nats since the last report, when the logarithm of the norm was `level`; -inf once dead.
+  WS_INLINE Lane report(const Lane& now, Lane& level) {
     const Lane growth = select(now == Lane(-infinity), now, mul_add(halvings, Lane(ln2), now - level));
     level = now;
     halvings = Lane(0.0);
@@ -305,15 +308,19 @@ class Compounds {
   WS_OUTLINE void begin_measuring() {
     // A determinant has no direction to keep, and may have died in the transient.
     if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), padding_);
-    each_volume(
-        [&](auto& volume, auto order) { volume.report(padding_, logs_->norms[decltype(order)::value - 1]); });
+    const Pack<Lane, n> norms = log_norms();
+    each_volume([&](auto& volume, auto order) {
+      volume.report(norms[decltype(order)::value - 1], logs_->norms[decltype(order)::value - 1]);
+    });
   }
 
   WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*euclidean*/) {
+    if (computed_ == 0) return;
+    const Pack<Lane, n> norms = log_norms();
     Lane before(0.0);
     each_volume([&](auto& volume, auto order) {
       constexpr int k = decltype(order)::value;
-      Lane growth = volume.report(padding_, logs_->norms[k - 1]);
+      Lane growth = volume.report(norms[k - 1], logs_->norms[k - 1]);
       if constexpr (!linear && k == n) growth = mul_add(logs_->determinant, Lane(steps), growth);
       Health<Lane>& health = saved.health;
       health.lost = health.lost | !(growth < Lane(infinity)) | (health.faint & (growth == Lane(-infinity)));
@@ -335,6 +342,15 @@ class Compounds {
       constexpr int k = decltype(order)::value;
       if (All || k <= computed_) body(saved.volumes.template at<k>(), order);
     });
+  }
+
+  // Together, to hide the logarithm's latency.
+  WS_INLINE Pack<Lane, n> log_norms() {
+    Pack<Lane, n> squares(1.0);
+    each_volume([&](auto& volume, auto order) {
+      squares[decltype(order)::value - 1] = volume.square_norm(padding_);
+    });
+    return logarithm(squares) * Pack<Lane, n>(0.5);
   }
 
   WS_INLINE static Square<Lane, n> block(const Square<Lane, n + First>& matrix) {

@@ -46,8 +46,7 @@ class Frame {
         k_(request.computed - (by_determinant_ ? 1 : 0)),
         partial_(request.computed < request.rank),
         flat_(launch.model.flat),
-        // In single precision the pivots cannot tell a rank that has dropped from their usual spread.
-        waits_(launch.quick && !(flat_ && is_single<Lane>)),
+        longest_wait_(launch.quick ? Pace<Lane>::longest_for(launch.model) : 1),
         allowance_(Pace<Lane>::allowance(static_cast<double>(launch.schedule.steps))),
         capacity_(request.computed),
         buffers_{arena.take<Lane>(n_ * capacity_), arena.take<Lane>(n_ * capacity_)},
@@ -87,7 +86,8 @@ class Frame {
   template <bool Plain>
   WS_INLINE void push(const Network& network, const Lane* slopes, int beat) {
     if (n_ > 0)
-      with_length(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
+      with_length<Lane>(n_,
+                        [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
   }
 
   // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns.
@@ -252,12 +252,12 @@ class Frame {
                                  partial_, multiplier_,   growth_, doublings_};
     const Pivots<Lane> pivots =
         depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_);
-    if (waits_) {
+    if (longest_wait_ > 1) {
       // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise
       // instead.
       const Mask unaccountable =
           flat_ ? pivots.lowest * Lane(1 / (1024 * L::epsilon)) < pivots.highest : pivots.alive < saved.alive;
-      saved.pace.learn(due, pivots, unaccountable, allowance_);
+      saved.pace.learn(due, pivots, unaccountable, allowance_, longest_wait_);
     }
     saved.alive = select(due, pivots.alive, saved.alive);
     saved.faint = saved.faint | pivots.faint;
@@ -348,7 +348,8 @@ class Frame {
   int first_, n_;
   bool by_determinant_;
   int k_;
-  bool partial_, flat_, waits_;
+  bool partial_, flat_;
+  int longest_wait_;
   double allowance_;
   int capacity_;
   Lane* buffers_[2];

@@ -7,6 +7,7 @@
 // Each elimination also shows how much the wait has cost. The sum of that goes into the errors of the
 // exponents that bear it, and a cell stops waiting before it would outgrow their statistical errors.
 
+#include "kernels/model/model.hpp"
 #include "kernels/spectrum/elimination.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -30,6 +31,13 @@ struct Pace {
 
   WS_INLINE static Pace cautious() { return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0)}; }
 
+  // With a linear part the Jacobian passes near to singular without warning. With flat pieces its rank drops,
+  // which in single precision the pivots cannot tell from their usual spread.
+  WS_INLINE static int longest_for(const Model& model) {
+    if (is_single<Lane> && (model.linear || model.flat)) return 1;
+    return model.linear ? 2 : longest_interval;
+  }
+
   // A low exponent's growth in a chaotic run is uncertain by about a nat times the root of its steps.
   WS_INLINE static double allowance(double run_steps) {
     return (is_single<Lane> ? 1 : 1e-3) * square_root(run_steps);
@@ -43,7 +51,7 @@ struct Pace {
 
   // After an elimination of these lanes. `unaccountable` ones have lost what no estimate covers.
   WS_INLINE void learn(const Mask& lanes, const Pivots<Lane>& pivots, const Mask& unaccountable,
-                       double allowed) {
+                       double allowed, int longest) {
     const Lane one(1.0);
     const Lane highest = binary_exponent(pivots.highest);
     const Lane bits = larger(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));
@@ -59,7 +67,7 @@ struct Pace {
     WS_UNROLL
     for (int longer = 2; longer <= longest_interval; longer *= 2)
       interval = select(spread <= Lane(bits_to_spend / (longer - 1)), Lane(longer), interval);
-    interval = select(rounding < Lane(allowed), interval, one);
+    interval = smaller(interval, select(rounding < Lane(allowed), Lane(longest), one));
   }
 };
 

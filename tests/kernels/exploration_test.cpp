@@ -127,8 +127,8 @@ TEST_P(Exploration, ABistableNeuronJumpsAtItsFoldsAndHasTwoAttractorsBetweenThem
 }
 
 TEST_P(Exploration, ContinuationLeavesACycleThatTurnsUnstable) {
-  const Tile found = map(logistic, {axis("r", 2.5, 3.5, 3), "axis.r={name='r', values=[2.5, 3.2, 3.5]}",
-                                    "run.continuation=r", "run.steps=500"});
+  const Tile found =
+      map(logistic, {"axis=[{name='r', values=[2.5, 3.2, 3.5]}]", "run.continuation=r", "run.steps=500"});
   EXPECT_EQ(counts(found, "period"), (std::vector<std::int16_t>{1, 1, 2, 2, 4, 4}));
 }
 
@@ -160,8 +160,12 @@ TEST_P(Exploration, LargeRandomNetworksFollowTheMeanField) {
 }
 
 TEST_P(Exploration, ANoiselessReceiverLocksAtTheRateOfTheConditionalExponent) {
-  const Tile found = map(coupled, {axis("c", 0.3, 0.9, 4), "axis.c={name='c', values=[0.3, 0.7, 0.8, 0.9]}",
-                                   "receiver={trials=200, threshold=1e-13}", "run.steps=80000"});
+  const auto locking_within = [&](double threshold) {
+    return map(coupled, {"axis=[{name='c', values=[0.3, 0.7, 0.8, 0.9]}]", "receiver.trials=200",
+                         text("receiver.threshold={}", threshold), "run.steps=80000"});
+  };
+  const Tile found = locking_within(1e-13);
+  const Tile sooner = locking_within(1e-4);
   EXPECT_EQ(reals(found, "sync_time")[0], inf);
   EXPECT_EQ(reals(found, "predicted_sync_time")[0], inf);
   EXPECT_GT(reals(found, "sync_error")[0], 0.05);
@@ -169,7 +173,8 @@ TEST_P(Exploration, ANoiselessReceiverLocksAtTheRateOfTheConditionalExponent) {
     const double rate = -std::log(2 * (0.4 - 0.1 * cell));
     EXPECT_EQ(reals(found, "sync_share")[cell], 1);
     EXPECT_LT(reals(found, "sync_error")[cell], 1e-14);
-    EXPECT_NEAR(reals(found, "sync_time")[cell] * rate / -std::log(1e-13), 1, 0.07);
+    EXPECT_NEAR(std::log(1e9) / (reals(found, "sync_time")[cell] - reals(sooner, "sync_time")[cell]), rate,
+                0.02 * rate);
     EXPECT_NEAR(reals(found, "sync_time")[cell] / reals(found, "predicted_sync_time")[cell], 1, 0.07);
   }
 }

@@ -52,5 +52,5 @@ def test_misuse_is_named():
         ChaoticResonance().predict(X)
     with pytest.raises(InputError, match="PCA"):
         ChaoticResonance().fit(np.zeros((3, 5)))
-    with pytest.raises(InputError, match="outside"):
-        ChaoticResonance().fit(X).partial_fit(X + 50)
+    with pytest.raises(InputError, match="LOW below HIGH"):
+        ChaoticResonance(bounds=(1, 0)).fit(X)

@@ -13,16 +13,17 @@ from weightscape._core import InputError
 from weightscape.studies import Study, example, study_of
 
 
-def designed_study(features: int) -> dict[str, Any]:
-    """An example from `design`, with any spare inputs held at their parameters."""
-    study = study_of(example("capacity-2-inputs" if features <= 2 else "capacity-best"))
+def built_in_study(features: int) -> dict[str, Any]:
+    """An example study, with any spare inputs held at their parameters."""
+    study = study_of(example("paper" if features <= 2 else "capacity-best"))
     memory = study["memory"]
     if features > len(memory["inputs"]):
         raise InputError(
             f"X has {features} features, and the built-in structures take up to {len(memory['inputs'])}. Reduce "
             f"them, as with PCA, or give a study from weightscape.design(..., inputs={features})."
         )
-    for key in ("inputs", "low", "high", "lattice"):
+    memory.pop("lattice", None)
+    for key in ("inputs", "low", "high"):
         memory[key] = memory[key][:features]
     return study
 
@@ -33,7 +34,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     study : path, dict or Dataset, optional
-        A study with a [memory] table, and an input for each feature. By default, a designed structure for up to 4.
+        A study with a [memory] table, and an input for each feature. By default, an example for up to 4.
     tolerance : float or "auto"
         The vigilance: the larger it is, the wider the clusters.
     rate : float, optional
@@ -44,7 +45,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Patterns that would need a further unit get the label -1.
     bounds : (low, high), optional
         The range of the features, which is mapped on to the storage box. By default it is that of the first
-        patterns, which later calls of `partial_fit` must then keep within.
+        patterns. Prototypes stay within it.
     reject : bool
         Whether `predict` gives -1 where no unit fires, instead of the best unit.
     random_state : int, optional
@@ -64,7 +65,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self,
         study: Study | None = None,
         *,
-        tolerance: float | str = 0.1,
+        tolerance: float | str = 0.15,
         rate: float | None = None,
         epochs: int = 1,
         max_units: int | None = None,
@@ -89,7 +90,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Learns the rows of X, in their order, from an empty bank."""
         patterns = validate_data(self, X, dtype=np.float64)
         seed = {} if self.random_state is None else {"run.seed": self.random_state}
-        source = designed_study(patterns.shape[1]) if self.study is None else self.study
+        source = built_in_study(patterns.shape[1]) if self.study is None else self.study
         study = study_of(source, set={"memory.tolerance": self.tolerance, **seed})
         return self._learn(study, patterns)
 

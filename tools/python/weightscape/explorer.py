@@ -61,8 +61,9 @@ class Explorer:
         result = Result(source, MOST_PIXELS)
         if result.kind != "map":
             raise PlotError(f"{result.path}: it holds a {result.kind}, and a map is needed here.")
+        basins = ["attractor"] if "attractor_number" in result else []
         self.name = dataset or next(
-            name for name in ["attractor", "lyapunov", *result.datasets()] if name in result
+            name for name in [*basins, "lyapunov", *result.datasets()] if name in result
         )
         self.axis_names, fixed = Request([result], dict(slices)).view(result, result.axes)
         if len(self.axis_names) < 2:

@@ -1,6 +1,6 @@
 """The Cramer-Rao limit on the capacity of studies that `design` writes.
 
-    .venv/bin/python scripts/cramer_rao.py examples/paper.toml examples/capacity-*.toml
+    .venv/bin/python scripts/paper/cramer_rao.py examples/paper.toml examples/capacity-*.toml
 
 A Kalman filter along the true orbit gives the least covariance with which a receiver could know the
 pattern from one noisy presentation, when it knows the network but not its start. The limit is the largest

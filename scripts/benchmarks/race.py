@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Times weightscape on the CPU beside its rivals, on one seeded random workload, in one run.
 
-    race.py spectrum --size 3 --precision double [--seed 7] [--jax]
+    race.py spectrum --size 3 --precision double [--seed 7] [--python]
     race.py bank --precision single
 
 The product is timed as a whole process, files included; a rival's loop is timed alone. Each
 figure is the best of three. The last line is the product's speed over the fastest rival's.
-Needs g++, numpy and h5py, and jax for --jax.
+Needs g++, numpy and h5py, and for --python jax, numba and pynamicalsys.
 """
 
 import argparse
@@ -20,11 +20,12 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from python_rivals import Run, jax_rival, numba_rival, pynamicalsys_rival
 
 HERE = Path(__file__).resolve().parent
 TRANSIENT, STEPS, SPAN = 200, 2000, 0.3
 FLAGS = "-O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp -std=c++20"
-Run = Callable[[], tuple[float, float]]  # seconds, and a figure on which all must agree
+RIVALS = {"JAX": jax_rival, "Numba": numba_rival, "pynamicalsys": pynamicalsys_rival}
 
 
 def braces(values: np.ndarray) -> str:
@@ -81,66 +82,6 @@ def chaotic_network(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np
             return weights, bias, start
 
 
-def jax_rival(grid: np.ndarray, bias: np.ndarray, start: np.ndarray) -> Run:
-    """Unrolled Gram-Schmidt up to 4 neurons, where it is far ahead of the library's QR."""
-    import jax
-    import jax.numpy as jnp
-
-    jax.config.update("jax_enable_x64", True)
-    size = len(bias)
-
-    def dot(a, b):
-        return sum(p * q for p, q in zip(a, b))
-
-    def unrolled(w):
-        def step(t, carry):
-            x, frame, total = carry
-            x, logs = [jnp.tanh(dot(w[i], x) + bias[i]) for i in range(size)], []
-            new: list[list] = []
-            for column, before in zip(frame, total):
-                v = [(1 - x[i] * x[i]) * dot(w[i], column) for i in range(size)]
-                for q in new:
-                    overlap = dot(q, v)
-                    v = [a - overlap * b for a, b in zip(v, q)]
-                norm = jnp.sqrt(dot(v, v) + 1e-36)
-                new.append([a / norm for a in v])
-                logs.append(before + jnp.where(t >= TRANSIENT, jnp.log(norm), 0))
-            return x, new, logs
-
-        one = jnp.ones_like(w[0][0])
-        first = (
-            [one * s for s in start],
-            [[one * (i == k) for i in range(size)] for k in range(size)],
-            [one * 0] * size,
-        )
-        return jnp.stack(jax.lax.fori_loop(0, TRANSIENT + STEPS, step, first)[2], 1)
-
-    def library(w):
-        def step(t, carry):
-            x, q, total = carry
-            x = jnp.tanh(w @ x + bias)
-            q, r = jnp.linalg.qr((1 - x * x)[:, None] * w @ q)
-            return x, q, total + jnp.where(t >= TRANSIENT, jnp.log(jnp.abs(jnp.diag(r))), 0)
-
-        first = start, jnp.eye(size, dtype=w.dtype), jnp.zeros(size, w.dtype)
-        return jax.lax.fori_loop(0, TRANSIENT + STEPS, step, first)[2]
-
-    small = size <= 4
-    data = (
-        [[jnp.asarray(grid[:, i, j]) for j in range(size)] for i in range(size)]
-        if small
-        else jnp.asarray(grid)
-    )
-    compiled = jax.jit(unrolled if small else jax.vmap(library)).lower(data).compile()
-
-    def run() -> tuple[float, float]:
-        begin = time.perf_counter()
-        sums = np.asarray(compiled(data))
-        return time.perf_counter() - begin, float(sums[:, 0].mean() / STEPS)
-
-    return run
-
-
 def spectrum_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
     size = options.size
     side = 8 * max(2, round(150 / size**1.25))  # a second or two for the C++ rival
@@ -162,10 +103,10 @@ def spectrum_race(options: argparse.Namespace, folder: Path) -> tuple[float, dic
         f"Real WEIGHTS[N][N] = {braces(weights)}, BIAS[N] = {braces(bias)}, START[N] = {braces(start)};\n"
     )
     runs = baseline("spectrum_baseline.cpp", folder, options.precision, constants)
-    if options.jax:
-        real = np.float64 if options.precision == "double" else np.float32
-        runs["JAX"] = jax_rival(
-            grid.reshape(-1, size, size).astype(real), bias.astype(real), start.astype(real)
+    real = np.float64 if options.precision == "double" else np.float32
+    for name, rival in RIVALS.items() if options.python else ():
+        runs[name] = rival(
+            grid.reshape(-1, size, size).astype(real), bias.astype(real), start.astype(real), TRANSIENT, STEPS
         )
     command = [options.program, "map", study]
     runs["weightscape"] = product(command, folder / "map.h5", lambda f: f["lyapunov"][..., 0].mean())
@@ -201,7 +142,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=3, help="neurons, 2 or more")
     parser.add_argument("--precision", choices=["double", "single"], default="double")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--jax", action="store_true")
+    parser.add_argument("--python", action="store_true", help="with the Python rivals")
     parser.add_argument("--program", type=Path, default=Path("build/bin/weightscape"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """Sets `learn` and `recall` beside Fuzzy ART and nearest-prototype clustering, for quality and time.
 
     .venv/bin/pip install artlib scikit-learn
-    .venv/bin/python scripts/compare_learning.py
+    scripts/benchmark learning
 
 Each method sees the patterns once, in the same order, and then labels them all. Each gets the best of a range
 of vigilances, by the adjusted Rand index (ARI) of those labels; on large data that is chosen on the first
@@ -23,7 +23,7 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 from sklearn.preprocessing import minmax_scale
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 Floats = NDArray[np.float64]
 Labeller = Callable[[], NDArray[np.int64]]
 Method = Callable[[Floats, float], Labeller]  # learns at a vigilance, and returns what labels the patterns
