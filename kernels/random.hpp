@@ -57,11 +57,26 @@ class Random {
   }
 
   // Standard normal, by Box and Muller.
-  [[nodiscard]] WS_INLINE RandomPair normal(std::uint32_t draw) const {
-    const RandomPair u = uniform(draw);
-    const double radius = square_root(-2 * logarithm(u.first));
-    const SineCosine<double> direction = sine_cosine(2 * pi * u.second);
-    return {radius * direction.cosine, radius * direction.sine};
+  [[nodiscard]] WS_INLINE RandomPair normal(std::uint32_t draw) const { return normals<1>(draw)[0]; }
+
+  // The same for several draws in a row, which hides the latency of each.
+  template <int N>
+  [[nodiscard]] WS_INLINE Pack<RandomPair, N> normals(std::uint32_t first_draw) const {
+    using Reals = Pack<double, N>;
+    Reals first;
+    Reals second;
+    WS_UNROLL
+    for (int i = 0; i < N; ++i) {
+      const RandomPair u = uniform(first_draw + i);
+      first[i] = u.first;
+      second[i] = u.second;
+    }
+    const Reals radius = square_root(Reals(-2.0) * logarithm(first));
+    const SineCosine<Reals> direction = sine_cosine(Reals(2 * pi) * second);
+    Pack<RandomPair, N> pairs;
+    WS_UNROLL
+    for (int i = 0; i < N; ++i) pairs[i] = {radius[i] * direction.cosine[i], radius[i] * direction.sine[i]};
+    return pairs;
   }
 
  private:
@@ -74,6 +89,10 @@ class Random {
   std::uint64_t seed_, item_;
   Stream stream_;
 };
+
+WS_CALL double random_start(std::uint64_t seed, std::int64_t presentation, int neuron) {
+  return Random(seed, Stream::presentation_start, presentation).uniform(neuron).first - 0.5;
+}
 
 }  // namespace WS_TARGET
 }  // namespace weightscape

@@ -185,8 +185,7 @@ Trials Resonator::make_trials(Purpose purpose, int count) const {
   }
   Trials trials{count, {}, {}};
   for (const std::int64_t number : numbers_from(first_number(purpose), count)) {
-    for (int i = 0; i < size(); ++i)
-      trials.starts.push_back(Random(seed_, Stream::presentation_start, number).uniform(i).first - 0.5);
+    for (int i = 0; i < size(); ++i) trials.starts.push_back(random_start(seed_, number, i));
     for (int t = 0; t <= memory_.presentation; t += 2) {
       const RandomPair noise = Random(seed_, Stream::presentation_noise, number).normal(t / 2);
       trials.noise.push_back(noise.first);

@@ -4,10 +4,6 @@
 
 namespace weightscape::inline WS_TARGET {
 
-WS_CALL double random_start(std::uint64_t seed, std::int64_t presentation, int neuron) {
-  return Random(seed, Stream::presentation_start, presentation).uniform(neuron).first - 0.5;
-}
-
 // Layer L1: one presentation a lane.
 template <class Network, class Team>
 class Transmitters {
@@ -54,12 +50,16 @@ class Transmitters {
     launch_.diverged[presentation] = size >= 0 ? 0 : 1;
     if (size == 0) return;
     const Random random(launch_.seed, Stream::presentation_noise, launch_.numbers[presentation]);
-    for (int t = 0; t <= period; t += 2) {
-      const RandomPair noise = random.normal(t / 2);
-      sample(presentation, t) = mul_add(size, static_cast<Real>(noise.first), sample(presentation, t));
-      if (t < period)
-        sample(presentation, t + 1) =
-            mul_add(size, static_cast<Real>(noise.second), sample(presentation, t + 1));
+    constexpr int together = on_gpu ? 1 : 4;
+    for (int first = 0; first <= period; first += 2 * together) {
+      const Pack<RandomPair, together> noise = random.normals<together>(first / 2);
+      WS_UNROLL
+      for (int i = 0; i < 2 * together; ++i) {
+        if (first + i > period) break;
+        Real& value = sample(presentation, first + i);
+        value =
+            mul_add(size, static_cast<Real>(i % 2 == 0 ? noise[i / 2].first : noise[i / 2].second), value);
+      }
     }
   }
 

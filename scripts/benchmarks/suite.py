@@ -63,7 +63,7 @@ class Suite:
         )
 
     def study(self, size: int, cells: int, precision: str = "double", **network: Any) -> dict[str, Any]:
-        """Random weights, of which one is swept. Unbounded activations get weights that keep them from diverging."""
+        """Random weights, of which one is swept. They are small for activations that could diverge."""
         random = np.random.default_rng([self.seed, size])
         spread = 2.0 if network.get("activation", "tanh") in ACTIVATIONS[:6] else 0.25
         weights = random.normal(0, spread / size**0.5, (size, size)).tolist()
@@ -261,7 +261,7 @@ class Suite:
         }
 
     def target(self) -> Rows:
-        """A run to a target error on the paper's map, and fixed lengths. The truth is 4 million steps from the same start."""
+        """The paper's map to a target error, and for fixed lengths. The truth is 4 million steps."""
 
         def mapped(**run: object) -> tuple[Any, float]:
             settings = {

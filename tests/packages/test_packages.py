@@ -71,7 +71,8 @@ def test_a_wheel_gives_the_command_the_figures_and_the_module():
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "wheels", *choices, ROOT)
     call(sys.executable, "-m", "venv", "env")
     call("env/bin/pip", "install", "--no-compile", *Path("wheels").glob("*.whl"))
-    script = "import weightscape as ws; print(ws.__version__, ws.example('paper'), ws.spectrum(ws.example('henon')).lyapunov.item(0))"
+    script = """import weightscape as ws
+print(ws.__version__, ws.example("paper"), ws.spectrum(ws.example("henon")).lyapunov.item(0))"""
     version, study, exponent = call("env/bin/python", "-c", script).split()
     assert run("--version").stdout.split() == ["weightscape", version]
     assert Path(f"wheels/weightscape-{version}").name in next(Path("wheels").iterdir()).name

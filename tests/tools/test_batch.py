@@ -194,6 +194,7 @@ def test_readers_and_a_second_job_do_not_disturb_a_job(jobs):
     assert saved(truth) < 53130
 
 
+@pytest.mark.unsanitized
 def test_two_jobs_on_a_file_system_without_locks_both_finish_it(jobs):
     command, truth = jobs["map"]
     first = start(command, "--threads", 1, LD_PRELOAD=str(FAULTS), FAULT_NO_LOCKS="1")
@@ -203,6 +204,7 @@ def test_two_jobs_on_a_file_system_without_locks_both_finish_it(jobs):
     assert_same_bits("out.h5", truth)
 
 
+@pytest.mark.unsanitized
 def test_a_full_disk_ends_in_a_message_and_loses_nothing(jobs):
     command, truth = jobs["map"]
     for room in (3000, 100000):
@@ -306,6 +308,7 @@ def test_a_dry_run_writes_nothing_and_foretells_the_size(jobs):
     assert os.listdir() == []
 
 
+@pytest.mark.unsanitized
 def test_memory_is_flat_in_the_number_of_cells():
     peaks = []
     for side in (1000, 3000):

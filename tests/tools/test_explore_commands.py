@@ -123,7 +123,8 @@ def test_a_storage_set_demands_that_every_start_passes():
     # Neuron 2 holds its sign and, when it is negative, takes the chaos out of neuron 0.
     with open("study.toml", "w") as study:
         study.write(
-            "[network]\nactivation = ['tent', 'tanh', 'clip']\nweights = [['p', 0, 1], [1, 0.3, 0], [0, 0, 2]]\n"
+            "[network]\nactivation = ['tent', 'tanh', 'clip']\n"
+            "weights = [['p', 0, 1], [1, 0.3, 0], [0, 0, 2]]\n"
             "bias = [-1, 0, 0]\nstart = [0.1, 0, 0.5]\ndrive = [0, 2]\n"
             "[[axis]]\nname = 'p'\nfrom = 0.8\nto = 0.95\ncount = 6\n"
         )

@@ -129,6 +129,7 @@ def test_a_trace_gives_the_errors_and_threads_change_nothing():
         assert summary("plot", result, "-o", "f.png", "--force")["datasets"]
 
 
+@pytest.mark.unsanitized
 def test_ten_million_units_recall_in_under_a_gigabyte():
     run("store", PAPER, "-o", "bank.h5", *settings("memory.lattice=[4000, 2500]"), *QUIET)
     rows = [[-1 + 2000.5 / 4000, 1250.5 / 2500]] * 2

@@ -10,7 +10,8 @@ try:
 except ModuleNotFoundError as missing:
     sys.exit(
         f"weightscape: error: this needs the package '{missing.name}', which {sys.executable} lacks. Run "
-        "scripts/setup and build again, or `pip install` weightscape, or set WEIGHTSCAPE_PYTHON to a Python that has it."
+        "scripts/setup and build again, or `pip install` weightscape, "
+        "or set WEIGHTSCAPE_PYTHON to a Python that has it."
     )
 
 sys.exit(command.main())

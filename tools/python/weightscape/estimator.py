@@ -19,8 +19,8 @@ def built_in_study(features: int) -> dict[str, Any]:
     memory = study["memory"]
     if features > len(memory["inputs"]):
         raise InputError(
-            f"X has {features} features, and the built-in structures take up to {len(memory['inputs'])}. Reduce "
-            f"them, as with PCA, or give a study from weightscape.design(..., inputs={features})."
+            f"X has {features} features, and the built-in structures take up to {len(memory['inputs'])}. "
+            f"Reduce them, as with PCA, or give a study from weightscape.design(..., inputs={features})."
         )
     memory.pop("lattice", None)
     for key in ("inputs", "low", "high"):

@@ -37,9 +37,7 @@ class Superseded(Exception):
 def spectra_text(cell: Result) -> str:
     value = cell.array
     status = STATUSES[int(value("status"))]
-    lines = [
-        f"{status}, period {int(value('period')) or 'none'}, Kaplan-Yorke dimension {value('kaplan_yorke'):.3f}"
-    ]
+    lines = [f"{status}, period {int(value('period')) or 'none'}, dimension {value('kaplan_yorke'):.3f}"]
     for name in ("lyapunov", "conditional"):
         if name in cell:
             pairs = list(zip(value(name), value(f"{name}_error"), strict=True))[:SHOWN_EXPONENTS]
@@ -117,12 +115,28 @@ class Explorer:
             parse_math=False,
         )
         self.scale = scale_for([self.whole])
-        heat_map(self.map_axes, self.whole, self.scale)
+        self.paint(self.whole)
+        self.map_axes.format_coord = self.describe_pixel  # type: ignore[method-assign]
         self.backdrop = [*self.map_axes.images, *self.map_axes.collections]
         colour_bar(self.figure, [self.map_axes], self.scale, [self.whole], self.whole.label)
         self.map_axes.set_autoscale_on(False)
         self.map_axes.set_title(describe(self.whole.fixed))
         (self.marker,) = self.map_axes.plot([], [], "+", color="black", markersize=14, zorder=5)
+
+    def paint(self, slab: Slab) -> None:
+        heat_map(self.map_axes, slab, self.scale)
+        self.map_axes.set_box_aspect(None)
+        for image in self.map_axes.images:
+            image.set_mouseover(False)  # the toolbar would show its colour's channels
+
+    def pixel(self, x: float, y: float) -> tuple[int, ...]:
+        return tuple(
+            int(np.abs(coord - at).argmin()) for coord, at in zip(self.shown.coords, (x, y), strict=True)
+        )
+
+    def describe_pixel(self, x: float, y: float) -> str:
+        place = dict(zip(self.axis_names, (x, y), strict=True))
+        return describe(place | {self.name: self.shown.values[self.pixel(x, y)]})
 
     def view(self) -> View:
         (left, right), (bottom, top) = sorted(self.map_axes.get_xlim()), sorted(self.map_axes.get_ylim())
@@ -164,10 +178,8 @@ class Explorer:
 
     def pick(self, x: float, y: float) -> None:
         """Shows the orbit behind the pixel nearest to this point."""
-        self.point = {
-            dim: float(coord[np.abs(coord - value).argmin()])
-            for dim, coord, value in zip(self.axis_names, self.shown.coords, (x, y), strict=True)
-        }
+        nearest = zip(self.axis_names, self.shown.coords, self.pixel(x, y), strict=True)
+        self.point = {dim: float(coord[index]) for dim, coord, index in nearest}
         self.marker.set_data(*([value] for value in self.point.values()))
         self.message.set_text(f"{describe(self.point)}: computing")
         self.figure.canvas.draw_idle()
@@ -191,7 +203,7 @@ class Explorer:
             for (low, high), count in zip(view, self.counts, strict=True)
         )
         study = self.study_of(replace(self.whole, coords=centres))
-        unused = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
+        unused: dict[str, list[float]] = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
         kept = [self.name, "run_status"] if self.runs else [self.name]
         found = jobs.map(study, at=self.pins, set=unused, datasets=kept, progress=watch, **self.options)
         return Result(found, None).slab(self.name, self.fixed)
@@ -233,7 +245,7 @@ class Explorer:
             if artist not in self.backdrop:
                 artist.remove()
         if slab is not self.whole:
-            heat_map(self.map_axes, slab, self.scale)
+            self.paint(slab)
         self.shown = slab
         self.map_axes.set_title(describe(self.whole.fixed))
         self.figure.canvas.draw_idle()
@@ -254,9 +266,10 @@ def explore(
     device: str | None = None,
     threads: int | None = None,
 ) -> Explorer:
-    """Opens a map, from a file or a Dataset, in a matplotlib figure. In a notebook, run `%matplotlib widget` first.
+    """Opens a map, from a file or a Dataset, in a matplotlib figure.
 
-    A click shows the orbit and the spectra behind a pixel, and zooming computes the view again.
+    A click shows the orbit and the spectra behind a pixel, and zooming computes the view again. In a
+    notebook, run `%matplotlib widget` first.
     """
     return Explorer(map, dataset, slices or {}, {"device": device, "threads": threads})
 

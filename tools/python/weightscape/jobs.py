@@ -1,8 +1,8 @@
 """The program's commands. The manual describes each one's results.
 
-Without an `output`, a result is held in memory. With one it is written as the command would write it, so that the
-same call resumes it, and the Dataset reads from that file. Bad input raises `InputError`, and Ctrl-C stops a job
-once its finished work is saved. The command line's notes go to the logger "weightscape", at the level INFO.
+Without an `output`, a result is held in memory. With one it is written as the command would write it, so
+that the same call resumes it, and the Dataset reads from that file. Bad input raises `InputError`, and Ctrl-C
+stops a job once its finished work is saved. Notes go to the logger "weightscape", at the level INFO.
 """
 
 import tomllib
@@ -173,7 +173,8 @@ def design(
 ) -> xr.Dataset:
     """Searches for a structure that holds more, for a `budget` of seconds or so many `rounds`.
 
-    The Dataset has its measured capacity, and stands for the new study wherever one is taken. An `output` is a study file.
+    The Dataset has its measured capacity, and stands for the new study wherever one is taken.
+    An `output` is a study file.
     """
     sizes = {
         "neurons": neurons,

@@ -59,7 +59,7 @@ def figure(
     slices: Mapping[str, float] | None = None,
     title: str = "",
 ) -> Figure:
-    """What `weightscape plot` draws, for result files or Datasets. `slices` fixes dimensions at their nearest values."""
+    """What `weightscape plot` draws, for files or Datasets. `slices` fixes dimensions as --slice does."""
     sources = results if isinstance(results, list | tuple) else [results]
     with matplotlib.rc_context(STYLE):
         return make_sheet(

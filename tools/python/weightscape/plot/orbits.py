@@ -73,7 +73,7 @@ def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> No
 
 
 def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
-    """The share of each cell's states in each of some bins, as (axis, direction, state). Starts are pooled."""
+    """The share of a cell's states in each bin, as (axis, direction, state). Starts are pooled."""
     dims = result.dims("state")
     stride = -(-result.size(axis) // MOST_COLUMNS)
     positions = result.coordinates(axis, slice(None, None, stride))
@@ -167,7 +167,7 @@ def orbit_sheet(request: Request) -> Sheet:
         )
     sheet = Sheet(1, 2, (3.9, 3.2))
     states = states_at(result, fixed)
-    draw_orbit(*sheet.axes, states, first=fixed.get("neuron", 0))
+    draw_orbit(sheet.axes[0], sheet.axes[1], states, first=fixed.get("neuron", 0))
     sheet.slabs = [
         states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)
     ]
