@@ -35,9 +35,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(weightscape_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized;-Wno-restrict;-Wno-psabi>")
 endif()
 
+string(REPLACE "," "$<COMMA>" sanitizers "${WEIGHTSCAPE_SANITIZE}")
+set(sanitized "$<AND:$<NOT:$<STREQUAL:${sanitizers},>>,$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>>")
 if(WEIGHTSCAPE_SANITIZE)
+  # Flattened kernels with checks would take GCC ten minutes a file.
   target_compile_options(weightscape_options INTERFACE
-    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>>:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+    "$<${sanitized}:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS;-Dflatten=noinline>")
   target_link_options(weightscape_options INTERFACE -fsanitize=${WEIGHTSCAPE_SANITIZE})
 endif()
 

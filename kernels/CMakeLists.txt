@@ -21,8 +21,8 @@ function(add_instruction_set name)
 endfunction()
 
 # Interleaves independent chains of operations, which GCC leaves to the processor on x86.
-set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-set_source_files_properties(cpu/spectrum_lone.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:${sanitized}>>:-fschedule-insns;-fsched-pressure>")
+set_source_files_properties(cpu/spectrum_lone.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:${sanitized}>:-O3>")
 
 add_instruction_set(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

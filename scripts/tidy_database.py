@@ -8,13 +8,13 @@ import re
 import sys
 from pathlib import Path
 
-GCC_ONLY = r" (-fsched\S+|-Wno-maybe-uninitialized|-Wno-restrict|-Winvalid-pch|-include \S+cmake_pch\S+)"
+GCC_ONLY = r" (-mtls-dialect=\S+|-fsched\S+|-Wno-maybe-uninitialized|-Wno-restrict|-Winvalid-pch|-include \S+cmake_pch\S+)"
 
 
 def main(build: Path, target: Path) -> None:
     entries: dict[str, dict[str, str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if "nvcc" in entry["command"].split()[0] or "cmake_pch" in entry["file"]:
+        if "nvcc" in entry["command"].split()[0] or re.search("cmake_pch|site-packages", entry["file"]):
             continue
         if entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:
             entries[entry["file"]] = entry | {"command": re.sub(GCC_ONLY, "", entry["command"])}

@@ -147,7 +147,8 @@ void Layout::keep_only(const Names& datasets) {
       refuse("--datasets: '{}' is not one that can be chosen. {}", name, suggestion(name, known));
   }
   std::erase_if(fields, [&](const Field& one) {
-    return one.name != status_field && std::ranges::count(datasets, one.name) == 0;
+    return one.name != status_field && one.name != run_status_field &&
+           std::ranges::count(datasets, one.name) == 0;
   });
   Names used = outer;
   for (const Field& one : fields) used.insert(used.end(), one.inner.begin(), one.inner.end());

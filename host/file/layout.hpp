@@ -95,7 +95,7 @@ struct Layout {
   [[nodiscard]] double file_bytes() const;
   // A shard leaves out the items' dimensions, whose coordinates follow from the study.
   [[nodiscard]] bool is_stored(const Dimension& dimension) const;
-  // Drops the other fields but the status, and the dimensions that only they had. No names keep all.
+  // Drops the other fields but the statuses, and the dimensions that only they had. No names keep all.
   void keep_only(const Names& datasets);
 };
 
@@ -136,6 +136,8 @@ const std::vector<T>& values_of(const Tile& tile, std::string_view name) {
 
 // Every job has this field. It is written last, so an item counts as done only once its values are safe.
 inline const std::string status_field = "status";
+// With several runs in an item, this holds each one's status. The item is ok if any of them is.
+inline const std::string run_status_field = "run_status";
 inline constexpr std::uint8_t pending_status = 255;
 
 }  // namespace weightscape

@@ -4,7 +4,6 @@
 
 #include "host/job/runner.hpp"
 #include "host/spectrum/cells.hpp"
-#include "host/survey/coexistence.hpp"
 #include "kernels/random.hpp"
 #include "kernels/spectrum/summary.hpp"
 

@@ -9,9 +9,6 @@
 
 namespace weightscape {
 
-// With several runs in a cell, this holds each one's status. The cell is ok if any of them is.
-inline const std::string run_status_field = "run_status";
-
 // Gives each field so far a value for each run, along this dimension.
 void describe_runs(Layout& layout, const Dimension& runs);
 void describe_starts(Layout& layout, int starts);

@@ -85,19 +85,21 @@ class Queue {
   void for_each_team(const Body& body, std::int64_t teams, int width, std::size_t bytes) const {
     // The odd word puts neighbouring teams in different banks.
     std::size_t stage = bytes == 0 ? 0 : bytes + sizeof(std::uint64_t);
-    if (stage > properties_.sharedMemPerBlockOptin) stage = 0;
-    // Teams grow until a processor has room for three blocks. There is no barrier for half a block.
+    const std::size_t most = properties_.sharedMemPerBlockOptin - 1024;  // the driver keeps a little
+    if (stage > most) stage = 0;
+    // Teams grow until a processor has room for the two blocks that its registers allow. There is no barrier
+    // for half a block.
     int shift = 0;
     const auto block_bytes = [&] { return stage * (block_threads >> shift); };
-    while ((1 << shift) < block_threads && ((1 << shift) < width || (1 << shift) > warp_threads ||
-                                            3 * block_bytes() > properties_.sharedMemPerMultiprocessor)) {
+    while ((1 << shift) < block_threads &&
+           ((1 << shift) < width || (1 << shift) > warp_threads || 2 * block_bytes() > most)) {
       ++shift;
     }
     const auto blocks = static_cast<unsigned>(((teams << shift) + block_threads - 1) / block_threads);
     select();
     if (stage > 0) {
       check(cudaFuncSetAttribute(run_teams<Body>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(properties_.sharedMemPerBlockOptin)),
+                                 static_cast<int>(most)),
             "grant shared memory");
     }
     run_teams<<<blocks, block_threads, block_bytes(), stream_>>>(body, teams, shift,

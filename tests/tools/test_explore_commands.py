@@ -43,6 +43,11 @@ def test_each_kind_of_map_merges_from_shards_to_the_bit_and_has_its_figure(name)
     assert xr.open_dataset("whole.h5").status.notnull().all()
 
 
+def test_each_runs_status_is_kept_with_any_datasets():
+    run(*JOBS["starts"], "-o", "map.h5", "--datasets", "lyapunov")
+    assert contents("map.h5")["run_status"].shape == (9, 7, 16)
+
+
 def test_a_continuation_resumes_in_mid_line_to_the_bit():
     job = ["map", EXAMPLES / "pasemann.toml", *sides(5, 30), *SHORT, *settings("run.continuation=w00")]
     run(*job, "-o", "whole.h5")

@@ -204,8 +204,9 @@ class Explorer:
         )
         study = self.study_of(replace(self.whole, coords=centres))
         unused: dict[str, list[float]] = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
-        kept = [self.name, "run_status"] if self.runs else [self.name]
-        found = jobs.map(study, at=self.pins, set=unused, datasets=kept, progress=watch, **self.options)
+        found = jobs.map(
+            study, at=self.pins, set=unused, datasets=[self.name], progress=watch, **self.options
+        )
         return Result(found, None).slab(self.name, self.fixed)
 
     def poll(self) -> None:

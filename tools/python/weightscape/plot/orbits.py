@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from weightscape.plot.datasets import Request, add_curves
 from weightscape.plot.panels import picture, upright
-from weightscape.plot.result import PENDING, Floats, PlotError, Result, Slab
+from weightscape.plot.result import DIVERGED, PENDING, Floats, PlotError, Result, Slab
 from weightscape.plot.sheet import Sheet, describe
 
 SERIES_STEPS, MOST_NEURONS, MOST_EXPONENTS = 120, 4, 6
@@ -43,7 +43,7 @@ def states_at(result: Result, fixed: dict[str, int]) -> Slab:
         (runs[0] if runs else "run", "time", "neuron"),
         coords,
         values,
-        np.zeros(values.shape, np.uint8),
+        np.isnan(values).astype(np.uint8) * DIVERGED,
         place,
     )
 
