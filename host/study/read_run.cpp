@@ -24,7 +24,7 @@ void read_target(const Entry& table, RunSpec& run) {
 }
 
 std::string read_continuation(const Entry& entry, const RunSpec& run, const Study& study) {
-  const std::string name = entry.word();
+  std::string name = entry.word();
   const std::vector<Axis> axes = parameter_axes(study);
   if (study.axis(name) == nullptr && (name.empty() || study.parameters.contains(name))) return "";  // pinned
   if (std::ranges::count(axes, name, &Axis::name) == 0) {

@@ -10,7 +10,7 @@ from conftest import EXAMPLES, ROOT, assert_same_bits, contents, run, summary
 STORED = ROOT / "tests/stored/v1"
 
 
-@pytest.mark.parametrize("name", ["map", "set", "bank", "recall", "capacity"])
+@pytest.mark.parametrize("name", ["map", "set", "bank", "recall", "capacity", "orbit", "spectrum", "survey"])
 def test_a_stored_result_opens_whole(name):
     path = STORED / f"{name}.h5"
     assert summary("info", path)["complete"]
