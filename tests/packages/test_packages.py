@@ -65,8 +65,8 @@ def test_a_wheel_gives_the_command_the_figures_and_the_module():
     # The build's own choices, so that ccache has the kernels already.
     cache = (BUILD / "CMakeCache.txt").read_text()
     choices = [
-        f"-Ccmake.define.{name}={value}"
-        for name, value in re.findall(r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS):\w+=(.*)$", cache, re.M)
+        f"--config-settings=cmake.define.{name}={value}"
+        for name, value in re.findall(r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS|CMAKE_CXX_COMPILER):\w+=(.*)$", cache, re.M)
     ]
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "wheels", *choices, ROOT)
     call(sys.executable, "-m", "venv", "env")

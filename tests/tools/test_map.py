@@ -95,6 +95,6 @@ def test_devices_pass_their_self_check_and_a_missing_gpu_is_an_error():
     assert "cpu:portable" in found["passed_self_check"]
     assert not found["failed_self_check"]
     assert "--device" in refusal("map", PAPER, "-o", "m.h5", "--device", f"cuda:{found['gpus']}")
-    assert "because" in run("spectrum", PAPER).stderr
     assert run("spectrum", PAPER, "--quiet").stderr == ""
     assert not list(Path().iterdir())
+    assert "because" in run("map", PAPER, "-o", "m.h5", *sides(2, 2)).stderr

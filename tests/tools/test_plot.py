@@ -28,9 +28,10 @@ def test_the_papers_panels_have_both_minima_at_the_upper_left():
     assert len(sheet.axes) == 4
     assert sheet.axes[0].yaxis_inverted()
     assert (sheet.axes[0].get_xlabel(), sheet.axes[0].get_ylabel()) == ("p0", "p1")
-    np.testing.assert_array_equal(
-        sheet.axes[3].images[0].get_array().T, contents("m.h5")["frozen_positive_count"][..., 2]
-    )
+    greys = sheet.axes[3].images[0].get_array()[..., 0].T
+    counts = contents("m.h5")["frozen_positive_count"][..., 2]
+    np.testing.assert_array_equal(np.searchsorted(np.unique(greys), greys), counts)
+    assert greys.min() == 0
     for name, magic in [("f.png", b"\x89PNG"), ("f.pdf", b"%PDF"), ("f.svg", b"<?xml")]:
         run("plot", "m.h5", "-o", name, "--title", r"cost in $\notmath$")
         assert Path(name).read_bytes().startswith(magic)
@@ -38,7 +39,11 @@ def test_the_papers_panels_have_both_minima_at_the_upper_left():
 
 def test_a_heat_map_is_centred_on_zero_and_marks_diverged_cells():
     diverged = summary("map", EXAMPLES / "henon.toml", "-o", "m.h5", *sides(20, 20))["diverged"]
-    assert dataset_sheet(request("m.h5"), "lyapunov").axes[0].images[0].norm(0) == 0.5
+    colours = dataset_sheet(request("m.h5"), "lyapunov").axes[0].images[0].get_array().astype(int)
+    largest = contents("m.h5")["lyapunov"][..., 0].T
+    clear = abs(largest) > 0.01
+    np.testing.assert_array_equal((colours[..., 0] > colours[..., 2])[clear], largest[clear] > 0)
+    assert colours[abs(largest) == np.nanmin(abs(largest))].min() > 240
     run("plot", "m.h5", "--dataset", "lyapunov", "-o", "f.png")
     marked = np.isclose(imread("f.png")[..., :3], to_rgb(MARKS["diverged"]), atol=0.01).all(axis=-1).mean()
     assert 0.4 * diverged / 400 < marked < diverged / 400
