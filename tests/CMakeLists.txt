@@ -33,7 +33,8 @@ add_dependencies(weightscape-tests faults)
 
 add_test(NAME weightscape-tests COMMAND weightscape-tests)
 
-# scripts/fuzz builds these with libFuzzer. Here they are only kept compiling, and known to the linter.
-add_library(fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/affine.cpp fuzz/table.cpp)
-target_link_libraries(fuzzers PRIVATE weightscape_host)
-add_dependencies(weightscape-tests fuzzers)
+# These have builds of their own. Here they are only kept compiling, and known to the linter.
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL fuzz/affine.cpp fuzz/table.cpp ../examples/cpp/main.cpp)
+target_link_libraries(built_elsewhere PRIVATE weightscape_host)
+target_include_directories(built_elsewhere PRIVATE ../tools/library)
+add_dependencies(weightscape-tests built_elsewhere)

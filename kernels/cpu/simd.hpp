@@ -72,18 +72,36 @@ struct Simd {
   friend WS_INLINE Simd operator*(Simd a, Simd b) { return of(a.all * b.all); }
   friend WS_INLINE Simd operator/(Simd a, Simd b) { return of(a.all / b.all); }
   friend WS_INLINE Simd operator-(Simd a) { return of(-a.all); }
+#if WS_REGISTER_BYTES == 32
+  // Where GCC knows that masks come from comparisons, it turns their logic into slower blends.
+  template <int Relation>
+  WS_INLINE static Mask compare(Simd a, Simd b) {
+    if constexpr (is_single<Real>) {
+      return __builtin_bit_cast(Mask, _mm256_cmp_ps(a.all, b.all, Relation));
+    } else {
+      return __builtin_bit_cast(Mask, _mm256_cmp_pd(a.all, b.all, Relation));
+    }
+  }
+  friend WS_INLINE Mask operator<(Simd a, Simd b) { return compare<_CMP_LT_OS>(a, b); }
+  friend WS_INLINE Mask operator<=(Simd a, Simd b) { return compare<_CMP_LE_OS>(a, b); }
+  friend WS_INLINE Mask operator==(Simd a, Simd b) { return compare<_CMP_EQ_OQ>(a, b); }
+#else
   friend WS_INLINE Mask operator<(Simd a, Simd b) { return {a.all < b.all}; }
   friend WS_INLINE Mask operator<=(Simd a, Simd b) { return {a.all <= b.all}; }
   friend WS_INLINE Mask operator==(Simd a, Simd b) { return {a.all == b.all}; }
-  friend WS_INLINE Simd magnitude(Simd a) { return of_bits(a.bits() & ~Simd(-0.0).bits()); }
-  friend WS_INLINE Simd times_sign(Simd a, Simd b) {
-    return of_bits(a.bits() ^ (b.bits() & Simd(-0.0).bits()));
-  }
-  friend WS_INLINE Simd only_where(Mask condition, Simd a) { return of_bits(a.bits() & Bits(condition.all)); }
-  friend WS_INLINE Simd either(Simd a, Simd b) { return of_bits(a.bits() | b.bits()); }
+#endif
+  friend WS_INLINE Simd magnitude(Simd a) { return both(a, of_bits(~Simd(-0.0).bits())); }
+  friend WS_INLINE Simd times_sign(Simd a, Simd b) { return differing(a, both(b, Simd(-0.0))); }
+  friend WS_INLINE Simd only_where(Mask condition, Simd a) { return both(a, of_bits(Bits(condition.all))); }
   friend WS_INLINE Simd shift_to_exponent(Simd a) { return of_bits(a.bits() << Format<Real>::mantissa); }
   friend WS_INLINE Simd shift_from_exponent(Simd a, Simd carrier) {
     return of_bits((a.bits() >> Format<Real>::mantissa) | carrier.bits());
+  }
+  friend WS_INLINE Simd in_register(Simd a) {
+#ifdef WS_X86
+    asm("" : "+v"(a.all));
+#endif
+    return a;
   }
   friend WS_INLINE Real lane_of(const Simd& a, int lane) { return a.all[lane]; }
   friend WS_INLINE void set_lane(Simd& a, int lane, Real value) { a.all[lane] = value; }
@@ -94,6 +112,7 @@ struct Simd {
   }
   // By whole loads and fixed blends, which are quicker than a gather instruction or than inserts.
   friend WS_INLINE Simd gather(const Simd* values, const int* offsets) {
+    asm("" : "+r"(values));  // or GCC keeps an address for each lane of each column
     return gather_lanes<0, width>(values, offsets, std::make_integer_sequence<int, width>{});
   }
   template <int First, int End, int... Lanes>
@@ -124,8 +143,18 @@ struct Simd {
   friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) { WS_BY_PRECISION(fmadd, a.all, b.all, c.all) }
   friend WS_INLINE Simd smaller(Simd a, Simd b) { WS_BY_PRECISION(min, a.all, b.all) }
   friend WS_INLINE Simd larger(Simd a, Simd b) { WS_BY_PRECISION(max, a.all, b.all) }
+  // Logic on bits. As integers they would take a cycle longer on the way to the arithmetic, and on the way
+  // back.
+  friend WS_INLINE Simd either(Simd a, Simd b){WS_BY_PRECISION(or, a.all, b.all)} WS_INLINE static Simd
+      both(Simd a, Simd b){WS_BY_PRECISION(and, a.all, b.all)} WS_INLINE static Simd
+      differing(Simd a, Simd b) {
+    WS_BY_PRECISION(xor, a.all, b.all)
+  }
 #undef WS_BY_PRECISION
 #else
+  friend WS_INLINE Simd either(Simd a, Simd b) { return of_bits(a.bits() | b.bits()); }
+  WS_INLINE static Simd both(Simd a, Simd b) { return of_bits(a.bits() & b.bits()); }
+  WS_INLINE static Simd differing(Simd a, Simd b) { return of_bits(a.bits() ^ b.bits()); }
   friend WS_INLINE Simd smaller(Simd a, Simd b) { return of(a.all < b.all ? a.all : b.all); }
   friend WS_INLINE Simd larger(Simd a, Simd b) { return of(a.all > b.all ? a.all : b.all); }
   friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) {

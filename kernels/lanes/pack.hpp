@@ -85,6 +85,18 @@ WS_INLINE void set_lane(Pack<T, N>& a, int lane, RealOf<T> value) {
   set_lane(a[lane / lane_count<T>], lane % lane_count<T>, value);
 }
 
+template <int N, class T>
+WS_INLINE Pack<T, N> pack(const T* values) {
+  Pack<T, N> all;
+  for_each_index<N>([&](auto i) { all[decltype(i)::value] = values[decltype(i)::value]; });
+  return all;
+}
+
+template <class T, int N>
+WS_INLINE void unpack(const Pack<T, N>& all, T* values) {
+  for_each_index<N>([&](auto i) { values[decltype(i)::value] = all[decltype(i)::value]; });
+}
+
 template <class Lane>
 WS_INLINE MaskOf<Lane> every_lane(bool value) {
   return Lane(0.0) < Lane(value ? 1.0 : 0.0);

@@ -96,6 +96,12 @@ WS_INLINE Real only_where(bool condition, Real a) {
   return condition ? a : Real(0);
 }
 
+// For an operand of several operations, which a CPU's compiler would load again for each.
+template <std::floating_point Real>
+WS_INLINE Real in_register(Real a) {
+  return a;
+}
+
 WS_INLINE bool any(bool condition) { return condition; }
 
 template <std::floating_point Real>

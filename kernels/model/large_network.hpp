@@ -114,8 +114,9 @@ struct LargeNetwork {
       respond<0>(next, x, slope);
       return;
     }
-    unpack(pack<N>(spare), slope);
-    if (may_be_deep) unpack(Pack<Lane, N>(0.0), depth);
+    WS_UNROLL
+    for (int i = 0; i < N; ++i) slope[i] = in_register(spare[i]);
+    for (int i = 0; may_be_deep && i < N; ++i) depth[i] = Lane(0.0);
     may_be_deep = false;
   }
 
@@ -170,23 +171,16 @@ struct LargeNetwork {
       add_product_rows<N>(offset, matrix, x, result, 0, N);
     } else {
       int i = team.rank();
-      for (; !on_gpu && i + 8 <= n; i += 8) add_product_rows<8>(offset, matrix, x, result, i, n);
+      if constexpr (!on_gpu) {
+        for (; i + 8 <= n; i += 8) add_product_rows<8>(offset, matrix, x, result, i, n);
+        for_each_index<8, 2>([&](auto rows) {
+          if (n - i != decltype(rows)::value) return;
+          add_product_rows<decltype(rows)::value>(offset, matrix, x, result, i, n);
+          i = n;
+        });
+      }
       for (; i < n; i += team.size()) add_product_rows<1>(offset, matrix, x, result, i, n);
     }
-  }
-
-  template <int Together>
-  WS_INLINE static Pack<Lane, Together> pack(const Lane* values) {
-    Pack<Lane, Together> all;
-    WS_UNROLL
-    for (int i = 0; i < Together; ++i) all[i] = values[i];
-    return all;
-  }
-
-  template <int Together>
-  WS_INLINE static void unpack(const Pack<Lane, Together>& all, Lane* values) {
-    WS_UNROLL
-    for (int i = 0; i < Together; ++i) values[i] = all[i];
   }
 
   // Some neurons of one kind go through it together, to hide its latency.
@@ -224,8 +218,12 @@ struct LargeNetwork {
         WS_UNROLL
         for (; first + group <= size; first += group)
           respond_together<group, false>(kind, u + first, value + first, slope + first, nullptr);
-        if constexpr (N % group == 3)
-          respond_together<3, false>(kind, u + first, value + first, slope + first, nullptr), first = N;
+        for_each_index<4, 2>([&](auto rest) {
+          if (size - first != decltype(rest)::value) return;
+          respond_together<decltype(rest)::value, false>(kind, u + first, value + first, slope + first,
+                                                         nullptr);
+          first = size;
+        });
         for (int i = 0; keeps_slope && may_be_deep && i < first; ++i) depth[i] = Lane(0.0);
         deep = false;
       }

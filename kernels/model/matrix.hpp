@@ -2,6 +2,8 @@
 
 // Products of matrices that lie in a batch's memory.
 
+#include <type_traits>
+
 #include "kernels/lanes/pack.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -30,7 +32,7 @@ struct Columns {
 
   [[nodiscard]] WS_INLINE int row_step() const { return on_gpu ? capacity : 1; }
   [[nodiscard]] WS_INLINE int column_step() const { return on_gpu ? 1 : rows; }
-  WS_INLINE Lane& operator()(int i, int j) const { return data[i * row_step() + j * column_step()]; }
+  WS_INLINE Lane& operator()(int i, int j) const { return (data + j * column_step())[i * row_step()]; }
 };
 
 // A square block of a matrix that is stored column by column.
@@ -46,100 +48,122 @@ struct RowRegister {
   using Type = Lane;
 };
 
-// to = scale * (matrix * from) in some rows and columns. scale, a diagonal, may be null. The rows count in
-// Wide, which holds one or several.
-template <int Rows, int Width, bool Unrolled = false, class Lane, class Wide = Lane>
-WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
-                             int i, int j, int length, const Wide* /*type*/ = nullptr) {
+template <class Wide, class Lane>
+WS_INLINE Wide load_rows(const Lane* values) {
+  if constexpr (std::is_same_v<Wide, Lane>) {
+    return *values;
+  } else {
+    return Wide::load(values);
+  }
+}
+
+// Calls take(r, c, entry) with scale * (matrix * from) in some rows from i on, and some columns from j on.
+// scale, a diagonal, may be null. The rows count in Wide, which holds one or several.
+template <int Rows, int Width, class Wide, class Lane, class Take>
+WS_INLINE void product_tile(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, int i, int j,
+                            const Take& take) {
   constexpr int each = lane_count<Wide> / lane_count<Lane>;
-  const auto load = [](const Lane* values) {
-    if constexpr (each == 1) {
-      return *values;
-    } else {
-      return Wide::load(values);
-    }
-  };
   Pack<Pack<Wide, Width>, Rows> sum;
   const Lane* entry = matrix.data + i;
   const auto add = [&](int m, auto first) {
+    Pack<Wide, Width> b;
+    WS_UNROLL
+    for (int c = 0; c < Width; ++c) b[c] = in_register(Wide(from(m, j + c)));
     WS_UNROLL
     for (int r = 0; r < Rows; ++r) {
+      Wide a = load_rows<Wide>(entry + r * each);
+      if constexpr (Width > 1) a = in_register(a);
       WS_UNROLL
-      for (int c = 0; c < Width; ++c) {
-        const Wide a = load(entry + r * each);
-        const Wide b(from(m, j + c));
-        sum[r][c] = decltype(first)::value ? a * b : mul_add(a, b, sum[r][c]);
-      }
+      for (int c = 0; c < Width; ++c)
+        sum[r][c] = decltype(first)::value ? a * b[c] : mul_add(a, b[c], sum[r][c]);
     }
     entry += matrix.stride;
   };
   add(0, Index<1>{});
-  if constexpr (Unrolled) {
+  if constexpr (Width == 1 && Rows > 4 && Rows <= 10) {  // a whole column; longer code would crowd the cache
     WS_UNROLL
-    for (int m = 1; m < Rows; ++m) add(m, Index<0>{});
+    for (int m = 1; m < from.rows; ++m) add(m, Index<0>{});
   } else {
     WS_UNROLL_TWICE
-    for (int m = 1; m < length; ++m) add(m, Index<0>{});
+    for (int m = 1; m < from.rows; ++m) add(m, Index<0>{});
   }
   if (scale != nullptr) {
     WS_UNROLL
     for (int r = 0; r < Rows; ++r) {
       WS_UNROLL
-      for (int c = 0; c < Width; ++c) sum[r][c] = sum[r][c] * load(scale + i + r * each);
+      for (int c = 0; c < Width; ++c) sum[r][c] = sum[r][c] * load_rows<Wide>(scale + i + r * each);
     }
   }
   WS_UNROLL
   for (int r = 0; r < Rows; ++r) {
     WS_UNROLL
-    for (int c = 0; c < Width; ++c) {
-      if constexpr (each == 1) {
-        to(i + r, j + c) = sum[r][c];
-      } else {
-        sum[r][c].store(&to(i + r * each, j + c));
-      }
-    }
+    for (int c = 0; c < Width; ++c) take(r, c, sum[r][c]);
   }
 }
 
-// The same for all rows of the first `count` columns. N is their length, or 0.
+// Puts that tile in its place.
+template <int Rows, int Width, class Wide, class Lane>
+WS_INLINE void multiply_tile(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
+                             int i, int j) {
+  product_tile<Rows, Width, Wide>(matrix, from, scale, i, j, [&](int r, int c, Wide entry) {
+    if constexpr (std::is_same_v<Wide, Lane>) {
+      to(i + r, j + c) = entry;
+    } else {
+      entry.store(&to(i + r * lane_count<Wide>, j + c));
+    }
+  });
+}
+
+// The same for so many rows from `first` on, in the first `count` columns. Tiles are of nearly equal size,
+// since a small one waits for its own sums.
+template <class Wide, class Lane>
+WS_INLINE void multiply_strips(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
+                               int first, int rows, int count) {
+  for (int height = 0; rows > 0; rows -= height) {
+    height = rows % 4 == 0 ? 4 : lesser(rows, 3);
+    for_each_index<5, 1>([&](auto index) {
+      constexpr int h = decltype(index)::value;
+      if (height != h) return;
+      int j = 0;
+      for (; count - j > 4 || count - j == 3; j += 3)
+        multiply_tile<h, 3, Wide>(matrix, from, scale, to, first, j);
+      for (; count - j > 1; j += 2) multiply_tile<h, 2, Wide>(matrix, from, scale, to, first, j);
+      if (j < count) multiply_tile<h, 1, Wide>(matrix, from, scale, to, first, j);
+    });
+    first += height * lane_count<Wide> / lane_count<Lane>;
+  }
+}
+
+// The same for all rows. N is their number, or 0.
 template <int N, class Lane, class Team>
 WS_OUTLINE void multiply(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
                          int count, Team team) {
+  const int n = from.rows;
   if constexpr (N > 0) {
     from.rows = to.rows = N;
     constexpr int width = N <= 6 ? 2 : 1;
     int j = 0;
-    for (; j + width <= count; j += width) multiply_tile<N, width>(matrix, from, scale, to, 0, j, N);
-    if (width > 1 && j < count) multiply_tile<N, 1>(matrix, from, scale, to, 0, j, N);
-  } else {
-    constexpr int tile_rows = 4;
-    constexpr int tile_width = on_gpu ? 2 : 3;
-    const int n = from.rows;
-    const auto one_tile = [&](int i, int j, int rows, const auto* type) {
-      const int shape = (lesser(tile_rows, rows) - 1) * tile_width + lesser(tile_width, count - j) - 1;
-      for_each_index<tile_rows * tile_width>([&](auto index) {
+    for (; j + width <= count; j += width) multiply_tile<N, width, Lane>(matrix, from, scale, to, 0, j);
+    if (width > 1 && j < count) multiply_tile<N, 1, Lane>(matrix, from, scale, to, 0, j);
+  } else if constexpr (on_gpu) {
+    const int across = (count + 1) / 2;
+    for (int tile = team.rank(); tile < across * ((n + 3) / 4); tile += team.size()) {
+      const int i = tile / across * 4;
+      const int j = tile % across * 2;
+      const int shape = (lesser(4, n - i) - 1) * 2 + lesser(2, count - j) - 1;
+      for_each_index<8>([&](auto index) {
         constexpr int s = decltype(index)::value;
-        if (shape == s)
-          multiply_tile<s / tile_width + 1, s % tile_width + 1>(matrix, from, scale, to, i, j, n, type);
+        if (shape == s) multiply_tile<s / 2 + 1, s % 2 + 1, Lane>(matrix, from, scale, to, i, j);
       });
-    };
-    if constexpr (on_gpu) {
-      const int across = (count + tile_width - 1) / tile_width;
-      for (int tile = team.rank(); tile < across * ((n + tile_rows - 1) / tile_rows); tile += team.size())
-        one_tile(tile / across * tile_rows, tile % across * tile_width, n - tile / across * tile_rows, scale);
-    } else {
+    }
+  } else {
+    using Wide = typename RowRegister<Lane>::Type;
+    constexpr int each = lane_count<Wide> / lane_count<Lane>;
+    multiply_strips<Wide>(matrix, from, scale, to, 0, n / each, count);
+    if constexpr (each > 1) {
       // The last register may overlap the one before it.
-      using Wide = typename RowRegister<Lane>::Type;
-      constexpr int each = lane_count<Wide> / lane_count<Lane>;
-      const auto across = [&](int i, int rows, const auto* type) {
-        for (int j = 0; j < count; j += tile_width) one_tile(i, j, rows, type);
-      };
-      const Wide* wide = nullptr;
-      for (int i = 0; i < n / each; i += tile_rows) across(i * each, n / each - i, wide);
-      if constexpr (each > 1) {
-        if (n > each && n % each != 0) across(n - each, 1, wide);
-        for (int i = 0; n < each && i < n; i += tile_rows) across(i, n - i, scale);
-      }
+      if (n > each && n % each != 0) multiply_strips<Wide>(matrix, from, scale, to, n - each, 1, count);
+      if (n < each) multiply_strips<Lane>(matrix, from, scale, to, 0, n, count);
     }
   }
 }

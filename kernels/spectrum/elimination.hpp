@@ -20,7 +20,7 @@ struct Elimination {
   MaskOf<Lane> lanes;  // the others keep their bits
   const Lane* depth;   // row i counts 2^depth[i] times; or null
   bool seeks_faint;
-  Lane* multipliers;         // scratch, for two columns
+  Lane* multipliers;         // scratch for two columns, with depths
   Lane *growth, *doublings;  // each column's pivot multiplies its growth * 2^doublings
 };
 
@@ -37,14 +37,18 @@ template <int N, bool Deep, class Lane, class Team>
 class Eliminator {
   using Mask = MaskOf<Lane>;
   using L = Limits<Lane>;
+  static constexpr int length = N > 0 ? N : 1;
 
  public:
+  using PivotRows = Pack<Mask, length>[length];
+
   WS_INLINE Eliminator(const Elimination<Lane>& task, Team team)
       : task_(task), team_(team), frame_{task.frame.data, N > 0 ? N : task.frame.rows, task.frame.capacity} {}
 
   WS_INLINE Pivots<Lane> run() {
     if constexpr (N > 0) {
-      run_unrolled();
+      PivotRows rows;
+      for (int column = 0; column < task_.count; ++column) take(column, pack<N>(&frame_(0, column)), rows);
     } else {
       run_in_loops();
     }
@@ -52,177 +56,196 @@ class Eliminator {
     return found_;
   }
 
+  // Puts x in the place of the next column. It stays in registers while those before it are taken from it,
+  // and masks find their pivots' rows.
+  WS_INLINE void take(int column, Pack<Lane, length> x, PivotRows& is_pivot) {
+    for (int before = 0; before < column; ++before) {
+      const Lane lead = join_pairs<N>([&](int i) { return only_where(is_pivot[before][i], x[i]); },
+                                      [](Lane a, Lane b) { return either(a, b); });
+      for_each_index<N>([&](auto index) {
+        constexpr int i = decltype(index)::value;
+        x[i] = mul_add(-frame_(i, before), lead, x[i]);
+      });
+    }
+    const auto entry = [&](int i) { return x[i]; };
+    Pivot pivot = further(join_pairs<N>(entry, [](Lane a, Lane b) { return larger(a, b); }),
+                          join_pairs<N>(entry, [](Lane a, Lane b) { return smaller(a, b); }));
+    if (task_.seeks_faint) for_each_index<N>([&](auto i) { seek_faint(x[decltype(i)::value], pivot); });
+    invert(pivot);
+    Mask seen = !task_.lanes;
+    for_each_index<N>([&](auto index) {
+      constexpr int i = N - 1 - decltype(index)::value;
+      const Mask same = x[i] == pivot.value;
+      is_pivot[column][i] = same & !seen;
+      seen = seen | same;
+      frame_(i, column) = select(same, pivot.unit, x[i] * pivot.inverse);
+    });
+    count(column, pivot);
+  }
+
+  [[nodiscard]] WS_INLINE const Pivots<Lane>& found() const { return found_; }
+
  private:
+  // The entry of the largest size. Of several, it is a positive one, and the last.
   struct Pivot {
-    Lane row, depth;
+    Lane value, size;
+    Lane row, depth;     // if the search tells
     Lane inverse, unit;  // 0 for a dead column
   };
 
   using Offsets = int[lane_count<Lane>];
 
-  struct Entry {
-    Lane value, size, row, depth;
-  };
-
-  // The next pivot is sought before the other columns are done, so that they fill the wait for it.
-  WS_INLINE void run_unrolled() {
-    if (task_.count == 0) return;
-    Pivot pivot = take_pivot(0);
-    for (int column = 0;; ++column) {
-      Pack<Lane, N> multiplier;
-      Pack<Mask, N> is_pivot;
-      WS_UNROLL
-      for (int i = 0; i < N; ++i) {
-        is_pivot[i] = Lane(i) == pivot.row;
-        frame_(i, column) = multiplier[i] =
-            select(is_pivot[i], pivot.unit, frame_(i, column) * pivot.inverse);
-      }
-      const auto subtract_from = [&](Lane* x, const Lane& lead) {
-        WS_UNROLL
-        for (int i = 0; i < N; ++i) x[i] = mul_add(-multiplier[i], lead, x[i]);
-      };
-      // Masks give the pivot's row sooner, and offsets give it with less work.
-      const auto masked_lead = [&](const Lane* x) {
-        return join_pairs<N>([&](int i) { return only_where(is_pivot[i], x[i]); },
-                             [](Lane a, Lane b) { return either(a, b); });
-      };
-      if (column + 1 == task_.count) return;
-      constexpr bool by_offsets = N > 6;
-      Offsets offsets;
-      if constexpr (by_offsets) locate(pivot, offsets);
-      subtract_from(&frame_(0, column + 1), masked_lead(&frame_(0, column + 1)));
-      pivot = take_pivot(column + 1);
-      for (int j = column + 2; j < task_.count; ++j) {
-        Lane* x = &frame_(0, j);
-        subtract_from(x, by_offsets ? only_where(task_.lanes, gather(x, offsets)) : masked_lead(x));
-      }
-    }
-  }
+  // Otherwise the row is found as the column is divided, which takes fewer operations.
+  static constexpr bool search_tells_row = Deep || on_gpu;
 
   // Each column is taken from all those after it. A CPU does so for two at a time, which halves its stores.
   WS_INLINE void run_in_loops() {
-    int column = 0;
-    if constexpr (!on_gpu) {
-      for (; column + 1 < task_.count; column += 2) {
+    if constexpr (on_gpu) {
+      for (int column = 0; column < task_.count; ++column) {
+        Offsets offsets;
+        team_.sync();
+        normalise(column, take_pivot(column), offsets);
+        for (int j = column + 1 + team_.rank(); j < task_.count; j += team_.size())
+          subtract<1, 1>(column, &offsets, j);
+      }
+    } else if (task_.count > 0) {
+      Pivot pivot = take_pivot(0);
+      for (int column = 0;; column += 2) {
         Offsets offsets[2];
-        normalise(column, 0, offsets[0]);
-        subtract<1, 1>(offsets, column + 1);
-        normalise(column + 1, 1, offsets[1]);
+        normalise(column, pivot, offsets[0]);
+        if (column + 1 == task_.count) return;
+        subtract<1, 1>(column, offsets, column + 1);
+        normalise(column + 1, take_pivot(column + 1), offsets[1]);
         int j = column + 2;
-        for (; j + 3 <= task_.count; j += 3) subtract<2, 3>(offsets, j);
-        for (; j < task_.count; ++j) subtract<2, 1>(offsets, j);
+        if (j == task_.count) return;
+        const int odd = (task_.count - j) % 3;
+        if (odd == 1) subtract<2, 1>(column, offsets, j);
+        if (odd == 2) subtract<2, 2>(column, offsets, j);
+        if (odd == 0) subtract<2, 3>(column, offsets, j);
+        pivot = take_pivot(j);
+        for (j += odd == 0 ? 3 : odd; j < task_.count; j += 3) subtract<2, 3>(column, offsets, j);
       }
     }
-    for (; column < task_.count; ++column) {
-      Offsets offsets;
-      normalise(column, 0, offsets);
-      for (int j = column + 1 + team_.rank(); j < task_.count; j += team_.size()) subtract<1, 1>(&offsets, j);
-    }
   }
 
-  // The first, if they are as large.
-  WS_INLINE static Entry larger_entry(const Entry& a, const Entry& b) {
-    if constexpr (Deep) {
-      const Mask better =
-          a.size < select(a.size == Lane(0.0), b.size, b.size * bounded_power(b.depth - a.depth));
-      return {select(better, b.value, a.value), select(better, b.size, a.size), select(better, b.row, a.row),
-              select(better, b.depth, a.depth)};
-    } else {
-      const Mask better = a.size < b.size;
-      return {select(better, b.value, a.value), larger(b.size, a.size), select(better, b.row, a.row),
-              a.depth};
-    }
+  WS_INLINE static Pivot further(const Lane& highest, const Lane& lowest) {
+    Pivot pivot{};
+    pivot.value = select(highest < -lowest, lowest, highest);
+    pivot.size = magnitude(pivot.value);
+    return pivot;
   }
 
-  [[nodiscard]] WS_INLINE Entry largest_entry(int column) const {
-    const auto entry = [&](int i, const Lane& row) {
-      return Entry{frame_(i, column), magnitude(frame_(i, column)), row, Deep ? task_.depth[i] : Lane(0.0)};
-    };
-    if constexpr (N > 0) {
-      return join_pairs<N>([&](int i) { return entry(i, Lane(i)); },
-                           [](const Entry& a, const Entry& b) { return larger_entry(a, b); });
-    } else {
-      Entry best = entry(0, Lane(0.0));
+  [[nodiscard]] WS_INLINE Pivot search(int column) const {
+    if constexpr (search_tells_row) {
+      Pivot best = further(frame_(0, column), frame_(0, column));
+      if constexpr (Deep) best.depth = task_.depth[0];
       Lane row(1.0);
-      int i = 1;
-      for (; !Deep && i + 1 < frame_.rows; i += 2, row = row + Lane(2.0))
-        best = larger_entry(best, larger_entry(entry(i, row), entry(i + 1, row + Lane(1.0))));
-      for (; i < frame_.rows; ++i, row = row + Lane(1.0)) best = larger_entry(best, entry(i, row));
+      for (int i = 1; i < frame_.rows; ++i, row = row + Lane(1.0)) {
+        const Lane value = frame_(i, column);
+        Lane size = magnitude(value);
+        if constexpr (Deep)
+          size = select(best.size == Lane(0.0), size, size * bounded_power(task_.depth[i] - best.depth));
+        const Mask better = (best.size < size) | ((best.size == size) & (best.value <= value));
+        best.value = select(better, value, best.value);
+        best.size = magnitude(best.value);
+        best.row = select(better, row, best.row);
+        if constexpr (Deep) best.depth = select(better, task_.depth[i], best.depth);
+      }
       return best;
+    } else {
+      Lane highest = frame_(0, column);
+      Lane lowest = highest;
+      for (int i = frame_.rows % 2; i < frame_.rows; i += 2) {
+        const Lane a = in_register(frame_(i, column));
+        const Lane b = in_register(frame_(i + 1, column));
+        highest = larger(highest, larger(a, b));
+        lowest = smaller(lowest, smaller(a, b));
+      }
+      return further(highest, lowest);
     }
   }
 
-  // Finds the column's pivot, and counts it in the column's growth.
-  WS_INLINE Pivot take_pivot(int column) {
+  WS_INLINE void seek_faint(const Lane& entry, const Pivot& pivot) {
+    const Lane size = magnitude(entry);
+    found_.faint = found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(L::epsilon)));
+  }
+
+  // Lanes that are not due get a pivot of 1.
+  WS_INLINE void invert(Pivot& pivot) const {
     const Lane one(1.0);
-    Entry pivot = largest_entry(column);
-    for (int i = 0; task_.seeks_faint && i < frame_.rows; ++i) {
-      const Lane size = magnitude(frame_(i, column));
-      found_.faint =
-          found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(L::epsilon)));
-    }
-    if (!all_lanes_) {
-      pivot.value = select(task_.lanes, pivot.value, one);
-      pivot.size = select(task_.lanes, pivot.size, one);
-      pivot.row = select(task_.lanes, pivot.row, -one);
-    }
+    pivot.value = select(task_.lanes, pivot.value, one);
+    pivot.size = magnitude(pivot.value);
     const Mask alive = Lane(L::least_normal) <= pivot.size;
-    found_.alive = found_.alive + only_where(alive, one);
+    pivot.inverse = only_where(alive, one / pivot.value);
+    pivot.unit = only_where(alive, one);
+  }
+
+  // Counts a pivot in its column's growth.
+  WS_INLINE void count(int column, const Pivot& pivot) {
+    found_.alive = found_.alive + pivot.unit;
     found_.highest = larger(found_.highest, pivot.size);
-    found_.lowest = smaller(select(alive, pivot.size, found_.lowest), found_.lowest);
-    if (team_.rank() == 0) {
-      const Lane grown = task_.growth[column] * pivot.size;
-      const Lane doublings = binary_exponent(grown);
-      task_.growth[column] = grown * power_of_two(-doublings);
-      task_.doublings[column] =
-          task_.doublings[column] + (Deep ? doublings + only_where(task_.lanes, pivot.depth) : doublings);
-    }
-    return {pivot.row, pivot.depth, only_where(alive, one / pivot.value), only_where(alive, one)};
+    found_.lowest =
+        smaller(select(Lane(L::least_normal) <= pivot.size, pivot.size, found_.lowest), found_.lowest);
+    if (team_.rank() != 0) return;
+    const Lane grown = task_.growth[column] * pivot.size;
+    const Lane doublings = binary_exponent(grown);
+    task_.growth[column] = grown * power_of_two(-doublings);
+    task_.doublings[column] =
+        task_.doublings[column] + (Deep ? doublings + only_where(task_.lanes, pivot.depth) : doublings);
   }
 
-  // Divides the column by its pivot, whose place it leaves in offsets. The quotients also go in a column of
-  // multipliers.
-  WS_INLINE void normalise(int column, int which, Offsets& offsets) {
+  WS_INLINE Pivot take_pivot(int column) {
+    Pivot pivot = search(column);
+    for (int i = 0; task_.seeks_faint && i < frame_.rows; ++i) seek_faint(frame_(i, column), pivot);
+    invert(pivot);
+    count(column, pivot);
+    return pivot;
+  }
+
+  // What is taken from later columns. Without depths, it is the normalised column itself.
+  [[nodiscard]] WS_INLINE Lane& multiplier(int i, int column) const {
+    return Deep ? task_.multipliers[column % 2 * frame_.rows + i] : frame_(i, column);
+  }
+
+  // Divides the column by its pivot, whose place it leaves in offsets.
+  WS_INLINE void normalise(int column, Pivot pivot, Offsets& offsets) {
     team_.sync();
-    const Pivot pivot = take_pivot(column);
-    team_.sync();
-    Lane row(team_.rank());
-    Lane* multipliers = task_.multipliers + which * frame_.rows;
+    Lane row(0.0);
     WS_UNROLL_TWICE
-    for (int i = team_.rank(); i < frame_.rows; i += team_.size(), row = row + Lane(team_.size())) {
-      const Lane m = multipliers[i] = select(row == pivot.row, pivot.unit, frame_(i, column) * pivot.inverse);
-      frame_(i, column) = Deep ? m * bounded_power(only_where(task_.lanes, task_.depth[i] - pivot.depth)) : m;
+    for (int i = team_.rank(); i < frame_.rows; i += team_.size(), row = row + Lane(1.0)) {
+      const Lane value = in_register(frame_(i, column));
+      const Mask same = value == pivot.value;
+      if constexpr (!search_tells_row) pivot.row = select(same, row, pivot.row);
+      const Lane m = multiplier(i, column) = select(same, pivot.unit, value * pivot.inverse);
+      if constexpr (Deep)
+        frame_(i, column) = m * bounded_power(only_where(task_.lanes, task_.depth[i] - pivot.depth));
     }
     team_.sync();
-    locate(pivot, offsets);
+    to_integers(pivot.row * Lane(frame_.row_step() * static_cast<int>(sizeof(Lane))), offsets);
   }
 
-  WS_INLINE void locate(const Pivot& pivot, Offsets& offsets) const {
-    to_integers(larger(Lane(0.0), pivot.row) * Lane(frame_.row_step() * static_cast<int>(sizeof(Lane))),
-                offsets);
-  }
-
-  // Takes from the columns from j on what leaves a 0 in the rows of the last one or two pivots.
+  // Takes from the columns from j on what leaves a 0 in the pivots' rows of one or two columns.
   template <int Rank, int Width>
-  WS_INLINE void subtract(const Offsets* pivots, int j) const {
-    const Lane* first = task_.multipliers;
-    const Lane* second = first + frame_.rows;
+  WS_INLINE void subtract(int column, const Offsets* pivots, int j) const {
     Pack<Lane, Width> lead[Rank];
     WS_UNROLL
-    for (int c = 0; c < Width; ++c) {
-      lead[0][c] = -only_where(task_.lanes, gather(&frame_(0, j + c), pivots[0]));
-      if constexpr (Rank == 2)
-        lead[1][c] = -only_where(
-            task_.lanes, mul_add(gather(first, pivots[1]), lead[0][c], gather(&frame_(0, j + c), pivots[1])));
+    for (int c = 0; c < Width; ++c)
+      lead[0][c] = only_where(task_.lanes, gather(&frame_(0, j + c), pivots[0]));
+    if constexpr (Rank == 2) {
+      const Lane link = gather(&multiplier(0, column), pivots[1]);
+      WS_UNROLL
+      for (int c = 0; c < Width; ++c)
+        lead[1][c] =
+            only_where(task_.lanes, mul_add(-link, lead[0][c], gather(&frame_(0, j + c), pivots[1])));
     }
     WS_UNROLL_TWICE
     for (int i = 0; i < frame_.rows; ++i) {
-      const Lane a = first[i];
-      const Lane b = Rank == 2 ? second[i] : a;
+      const Lane a = multiplier(i, column);
+      const Lane b = multiplier(i, column + Rank - 1);
       WS_UNROLL
       for (int c = 0; c < Width; ++c) {
-        const Lane once = mul_add(a, lead[0][c], frame_(i, j + c));
-        frame_(i, j + c) = Rank == 2 ? mul_add(b, lead[Rank - 1][c], once) : once;
+        const Lane once = mul_add(-a, lead[0][c], frame_(i, j + c));
+        frame_(i, j + c) = Rank == 2 ? mul_add(-b, lead[Rank - 1][c], once) : once;
       }
     }
   }
@@ -230,7 +253,6 @@ class Eliminator {
   const Elimination<Lane> task_;
   Team team_;
   const Columns<Lane> frame_;
-  const bool all_lanes_ = !any(!task_.lanes);
   Pivots<Lane> found_{Lane(0.0), Lane(0.0), Lane(infinity), every_lane<Lane>(false)};
 };
 

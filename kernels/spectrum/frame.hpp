@@ -90,22 +90,39 @@ class Frame {
                         [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
   }
 
-  // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns.
+  // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns. Each column is
+  // eliminated as it is formed.
   template <int N, class Finish>
   WS_INLINE void push_plain(const Network& network, const Lane* slope, int beat,
                             const Finish& finish_neurons) {
     const Columns<Lane> from{frame().data, N, N};
     const Columns<Lane> to{work().data, N, N};
-    const Look look = look_at<N>(network, slope, network.depth, beat);
-    constexpr int groups = (N + 2) / 3;
-    for_each_index<groups>([&](auto group) {
-      constexpr int g = decltype(group)::value;
-      finish_neurons(Index<g * N / groups>{}, Index<(g + 1) * N / groups - g * N / groups>{});
-      for (int j = g * (N - 1) / groups; j < (g + 1) * (N - 1) / groups; ++j)
-        multiply_tile<N, 1, true>(Block<Lane>{network.weights, N}, from, slope, to, 0, j, N);
-    });
+    const Look look = look_at<N, true>(network, slope, network.depth, beat);
+    const bool deep = any(look.deep & look.due);
+    const bool at_once = any(look.due) && !deep;
+    Eliminator<N, false, Lane, Team> eliminator(
+        {to, N - 1, look.due, nullptr, false, multiplier_, growth_, doublings_}, team_);
+    typename decltype(eliminator)::PivotRows rows;
+    constexpr int groups = N / 2;
+    for (int j = 0; j < N - 1; ++j) {
+      for_each_index<groups>([&](auto group) {
+        constexpr int g = decltype(group)::value;
+        if (j == g * (N - 1) / groups)
+          finish_neurons(Index<g * N / groups>{}, Index<(g + 1) * N / groups - g * N / groups>{});
+      });
+      forget_memory();
+      Pack<Lane, N> x;
+      product_tile<N, 1, Lane>(Block<Lane>{network.weights, N}, from, slope, 0, j,
+                               [&](int i, int /*column*/, Lane entry) { x[i] = entry; });
+      if (at_once) {
+        eliminator.take(j, x, rows);
+      } else {
+        unpack(x, &to(0, j));
+      }
+    }
     saved.swapped = !saved.swapped;
-    if (any(look.due)) settle<N>(look.due, any(look.deep & look.due) ? network.depth : nullptr);
+    if (at_once) account_for(eliminator.found(), look.due);
+    if (deep) settle<N>(look.due, network.depth);
   }
 
   template <bool Plain>
@@ -188,27 +205,23 @@ class Frame {
   };
 
   // Takes a step's slopes into the volume, and finds the lanes that must be eliminated after it.
-  template <int N>
+  template <int N, bool Plain = false>
   WS_INLINE Look look_at(const Network& network, const Lane* slope, const Lane* depth, int beat) {
     const int n = N > 0 ? N : n_;
     Lane depths(0.0);
     for (int i = 0; network.may_be_deep && i < n; ++i) depths = depths + depth[i];
     const Mask deep = depths < Lane(0.0);
-    if (partial_) saved.faint = saved.faint | deep;
-    if (by_determinant_) grow_volume(slope, n, depths);
+    if (!Plain && partial_) saved.faint = saved.faint | deep;
+    if (Plain || by_determinant_) grow_volume(slope, n, depths);
+    const auto size = [&](int i) { return Plain ? slope[i] : magnitude(slope[i]); };
     Lane steepest(1 / 256.0);
-    Lane gentlest(infinity);
     WS_UNROLL
-    for (int i = 0; i < n; ++i) {
-      steepest = larger(steepest, magnitude(slope[i]));
-      gentlest = smaller(gentlest, magnitude(slope[i]));
-    }
-    Mask due = saved.pace.step(beat);
-    if (const Lane weak = steepest * Lane(Pace<Lane>::weak_slope); any((gentlest < weak) & !due)) {
-      Lane strong(0.0);
-      for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= magnitude(slope[i]), Lane(1.0));
-      due = due | (strong < saved.alive);
-    }
+    for (int i = 0; i < n; ++i) steepest = larger(steepest, size(i));
+    const Lane weak = steepest * Lane(Pace<Lane>::weak_slope);
+    Lane strong(0.0);
+    WS_UNROLL
+    for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= size(i), Lane(1.0));
+    const Mask due = saved.pace.step(beat) | (strong < saved.alive);
     return {due, deep};
   }
 
@@ -250,8 +263,11 @@ class Frame {
   WS_INLINE void settle(const Mask& due, const Lane* depth) {
     const Elimination<Lane> task{frame(),  saved.columns, due,     depth,
                                  partial_, multiplier_,   growth_, doublings_};
-    const Pivots<Lane> pivots =
-        depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_);
+    account_for(
+        depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_), due);
+  }
+
+  WS_INLINE void account_for(const Pivots<Lane>& pivots, const Mask& due) {
     if (longest_wait_ > 1) {
       // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise
       // instead.

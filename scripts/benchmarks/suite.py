@@ -103,7 +103,7 @@ class Suite:
         yield "job", *PRECISIONS
         jobs = {
             f"map, {size} neurons": ["spectrum", "--size", str(size)]
-            for size in (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
+            for size in (*range(2, 17), 20, 24, 28, 32)
         }
         for name, words in (jobs | {"recall": ["bank"]}).items():
             speeds = [self.race_speeds(*words, "--precision", precision) for precision in PRECISIONS]
