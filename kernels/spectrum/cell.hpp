@@ -153,6 +153,7 @@ class SpectrumCells {
     const double* input = Plain || launch_.input == nullptr
                               ? nullptr
                               : launch_.input + (first - launch_.from) * network_.size();
+    Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
       // The orbit's step is one long chain. The tangents' work comes after it, to fill its gaps, unless the
       // step would overwrite the slopes that it needs.
@@ -165,13 +166,16 @@ class SpectrumCells {
         });
       } else {
         if constexpr (in_memory) push<Plain>(slope, beat);
-        network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(orbit_.x, orbit_.slope,
-                                                                                     input);
+        network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(x, orbit_.slope, input);
+        orbit_.x = x;
         if constexpr (!in_memory) push<Plain>(slope, beat);
       }
       forget_memory();
       if (input != nullptr) input += network_.size();
-      if (frozen) freeze_drive();
+      if (frozen) {
+        freeze_drive();
+        x = orbit_.x;
+      }
       if (may_escape) check_escape();
       if (measuring) {
         Mask returned = every_lane<Lane>(true);
