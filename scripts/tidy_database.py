@@ -8,7 +8,10 @@ import re
 import sys
 from pathlib import Path
 
-GCC_ONLY = r" (-mtls-dialect=\S+|-fsched\S+|-Wno-maybe-uninitialized|-Wno-restrict|-Winvalid-pch|-include \S+cmake_pch\S+)"
+GCC_ONLY = (
+    r" (-mtls-dialect=\S+|-fsched\S+|-Wno-maybe-uninitialized|-Wno-restrict"
+    r"|-Winvalid-pch|-include \S+cmake_pch\S+)"
+)
 
 
 def main(build: Path, target: Path) -> None:

@@ -1,6 +1,5 @@
 """Sets `learn` and `recall` beside Fuzzy ART and nearest-prototype clustering, for quality and time.
 
-    .venv/bin/pip install artlib scikit-learn
     scripts/benchmark learning
 
 Each method sees the patterns once, in the same order, and then labels them all. Each gets the best of a range
