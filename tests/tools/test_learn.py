@@ -71,8 +71,9 @@ def test_real_data_is_scaled_and_labels_follow_the_founders():
 def test_a_killed_run_ends_as_if_never_stopped():
     clusters(20000, 0.01)
     command = ["learn", PAPER, "p.csv", "--epochs", "10", *settings("memory.tolerance=0.06")]
+    begin = time.monotonic()
     run(*command, "-o", "whole.h5")
-    run(*command, "-o", "out.h5", "--time-limit", 0.3, status=75)
+    run(*command, "-o", "out.h5", "--time-limit", (time.monotonic() - begin) / 5, status=75)
     snapshot = Path(".out.h5.weightscape-snapshot")
     first = snapshot.stat().st_mtime_ns
     job = subprocess.Popen([PROGRAM, *command, "-o", "out.h5"], stderr=subprocess.PIPE, text=True)
