@@ -8,12 +8,16 @@ namespace weightscape::inline WS_TARGET {
 
 // Each kind of launch specialises this with two aliases: Small<Network> for networks in registers, and
 // Large<Lane, Team>. Both name a class that is built from (launch, arena, team) and has run(batch).
-// It also gives the least size of its networks, and how many SIMD registers of them to interleave.
+// It also gives the least size of its networks, and how many SIMD registers of them to interleave. If it has
+// may_stretch(launch), a wide CPU then runs Small at the stretched size too.
 template <class Launch>
 struct Kernels;
 
 template <class Launch>
 concept HasLoneKernel = Kernels<Launch>::runs_lone_networks;
+
+template <class Launch>
+concept HasStretchedKernel = requires { &Kernels<Launch>::may_stretch; };
 
 template <class T>
 struct Tag {
@@ -22,6 +26,15 @@ struct Tag {
 
 template <class Real, class BackEnd, class Launch, class Visitor>
 void visit_size(const Launch& launch, const Visitor& visitor) {
+  const auto visit_network = [&](auto network) {
+    using Kernel = typename Kernels<Launch>::template Small<typename decltype(network)::Type>;
+    visitor(Tag<Kernel>{}, Tag<typename decltype(network)::Type::Lane>{}, Tag<Alone>{});
+  };
+  if constexpr (has_wide_registers && !on_gpu && HasStretchedKernel<Launch>) {
+    using Lane = typename BackEnd::template SmallLane<Real, 1>;
+    if (launch.model.size == stretched_size && !launch.model.linear && Kernels<Launch>::may_stretch(launch))
+      return visit_network(Tag<SmallNetwork<Lane, stretched_size, false>>{});
+  }
   if (!launch.in_registers) {
     using Lane = typename BackEnd::template LargeLane<Real>;
     using Team = typename BackEnd::Team;
@@ -32,10 +45,6 @@ void visit_size(const Launch& launch, const Visitor& visitor) {
     visitor(Tag<typename Kernels<Launch>::template Large<Lane, Team>>{}, Tag<Lane>{}, Tag<Team>{});
     return;
   }
-  const auto visit_network = [&](auto network) {
-    using Kernel = typename Kernels<Launch>::template Small<typename decltype(network)::Type>;
-    visitor(Tag<Kernel>{}, Tag<typename decltype(network)::Type::Lane>{}, Tag<Alone>{});
-  };
   const auto visit_form = [&](auto size) {
     constexpr int n = decltype(size)::value;
     using Lane = typename BackEnd::template SmallLane<Real, Kernels<Launch>::registers(n)>;

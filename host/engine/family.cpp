@@ -78,7 +78,7 @@ void Family::classify(const NetworkSpec& network) {
   state_bound_ = shape_.linear || shape_.activity ? HUGE_VAL : 0;
   for (const int i : order_) {
     const Activation kind = network.activation[i];
-    if (activations_.size() < small_size)
+    if (activations_.size() < stretched_size)
       shape_.first_activations |= static_cast<unsigned>(kind) << (4 * activations_.size());
     activations_.push_back(kind);
     shape_.mixed = shape_.mixed || kind != activations_[0];

@@ -23,6 +23,8 @@ enum class Activation : std::uint8_t {
 
 // Networks up to this size live in registers.
 inline constexpr int small_size = 4;
+// A wide CPU's spectra stretch that to this size, for networks without a linear part.
+inline constexpr int stretched_size = 5;
 
 struct Term {
   int parameter;

@@ -36,7 +36,7 @@ WS_OUTLINE Response<Lane> activate_one(Activation kind, Lane u) {
   return activate<false>(kind, u);
 }
 
-// Networks of N <= small_size neurons, held by value. LargeNetwork has the same interface.
+// Networks of N <= stretched_size neurons, held by value. LargeNetwork has the same interface.
 template <class LaneType, int N, bool Linear>
 struct SmallNetwork {
   using Lane = LaneType;

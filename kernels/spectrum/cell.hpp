@@ -138,7 +138,7 @@ class SpectrumCells {
 
   WS_INLINE void iterate_unrolled(std::int64_t first, int count) {
     if constexpr (in_memory) {
-      with_length<Lane, small_size + 1>(network_.size(), [&](auto n) {
+      with_length<Lane, stretched_size + 1>(network_.size(), [&](auto n) {
         iterate<(decltype(n)::value > 0), decltype(n)::value>(first, count);
       });
     }
@@ -168,7 +168,10 @@ class SpectrumCells {
         if constexpr (in_memory) push<Plain>(slope, beat);
         network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(x, orbit_.slope, input);
         orbit_.x = x;
-        if constexpr (!in_memory) push<Plain>(slope, beat);
+        if constexpr (!in_memory) {
+          if constexpr (Network::neurons > small_size) forget_memory();  // or the weights are spilled
+          push<Plain>(slope, beat);
+        }
       }
       forget_memory();
       if (input != nullptr) input += network_.size();
@@ -200,7 +203,12 @@ class SpectrumCells {
     const std::int64_t block = block_at(schedule, begin);
     if (block >= 0) {
       const auto steps = static_cast<int>(end - begin);
-      const bool euclidean = end == run_end(schedule) || launch_.whole.growth != nullptr;
+      const bool last = end == run_end(schedule);
+      if constexpr (!in_memory) {
+        whole_.inspect(network_, orbit_.slope, last);
+        conditional_.inspect(network_, orbit_.slope, last);
+      }
+      const bool euclidean = last || launch_.whole.growth != nullptr;
       whole_.report(tallies_, steps, euclidean);
       conditional_.report(tallies_ + launch_.whole.computed, steps, euclidean);
     }
@@ -287,6 +295,7 @@ struct NoSpectrum {
   template <bool Plain>
   WS_INLINE void rescale(bool /*all*/) {}
   WS_INLINE void begin_measuring() {}
+  WS_INLINE void inspect(const auto& /*network*/, const auto& /*slope*/, bool /*last*/) {}
   WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}
   [[nodiscard]] WS_INLINE Lane rounding() const { return Lane(0.0); }
   [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
@@ -296,6 +305,7 @@ template <>
 struct Kernels<SpectrumLaunch> {
   static constexpr int least_size = 1;
   static constexpr bool runs_lone_networks = true;
+  WS_INLINE static bool may_stretch(const SpectrumLaunch& launch) { return launch.quick; }
   static constexpr int registers(int neurons) { return neurons <= 2 ? 2 : 1; }
   template <class Network>
   using Small = SpectrumCells<

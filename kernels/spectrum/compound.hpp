@@ -7,51 +7,10 @@
 #include "kernels/model/small_network.hpp"
 #include "kernels/spectrum/general_position.hpp"
 #include "kernels/spectrum/launch.hpp"
+#include "kernels/spectrum/minors.hpp"
 #include "kernels/spectrum/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
-
-// Sets of neurons are bit masks.
-WS_INLINE constexpr int members(unsigned set) {
-  int count = 0;
-  for (; set != 0; set >>= 1U) count += static_cast<int>(set & 1U);
-  return count;
-}
-
-WS_INLINE constexpr int first_member(unsigned set) { return members((set ^ (set - 1)) >> 1U); }
-
-WS_INLINE constexpr int subset_count(int n, int k) {
-  int count = 0;
-  for (unsigned set = 0; set < 1U << n; ++set) count += members(set) == k ? 1 : 0;
-  return count;
-}
-
-WS_INLINE constexpr unsigned subset(int k, int index) {
-  for (unsigned set = 1;; ++set) {
-    if (members(set) == k && index-- == 0) return set;
-  }
-}
-
-template <unsigned Rows, unsigned Columns, class Lane, int N>
-WS_INLINE Lane minor_of(const Square<Lane, N>& matrix) {
-  constexpr int row = first_member(Rows);
-  constexpr int first = first_member(Columns);
-  if constexpr (members(Rows) == 1) {
-    return matrix[row][first];
-  } else {
-    constexpr unsigned other_rows = Rows ^ (1U << row);
-    Lane sum = matrix[row][first] * minor_of < other_rows, Columns ^ (1U << first) > (matrix);
-    for_each_index<N, first + 1>([&](auto index) {
-      constexpr unsigned column = 1U << decltype(index)::value;
-      if constexpr ((Columns & column) != 0) {
-        const Lane& entry = matrix[row][decltype(index)::value];
-        constexpr bool odd = members(Columns & (column - 1)) % 2 == 1;
-        sum = mul_add(odd ? -entry : entry, minor_of < other_rows, Columns ^ column > (matrix), sum);
-      }
-    });
-    return sum;
-  }
-}
 
 template <unsigned Set, class Lane, int N>
 WS_INLINE Lane product_of(const Pack<Lane, N>& factors) {
@@ -231,9 +190,11 @@ class Compounds {
   static constexpr bool linear = Network::has_linear;
   template <int K>
   using VolumeOf = Volume<Lane, n, K>;
-  // Constant compounds are kept, but for the one that a GPU thread has no registers for.
+  // Constant compounds are kept, but for the one that a GPU thread has no registers for. At four neurons a
+  // CPU keeps the first too, or it would spill the weights to share them with the orbit's step.
   WS_INLINE static constexpr bool kept(int k) {
-    return !linear && k > 1 && k < n && !(on_gpu && n == 4 && k == 2);
+    if (linear || k == n) return false;
+    return n == 4 ? !on_gpu || k == 3 : k > 1;
   }
   template <int K>
   using CompoundOf = std::conditional_t<kept(K), typename VolumeOf<K>::Matrix, Index<K>>;
@@ -277,7 +238,8 @@ class Compounds {
     if (!Plain && computed_ == 0) return;
     Pack<Lane, n> slope = tail<First>(all_slopes);
     if constexpr (linear) {
-      push_jacobian(network, slope);
+      const Square<Lane, n> matrix = jacobian(network, slope);
+      each_volume([&](auto& volume, auto /*order*/) { volume.map_by(matrix); });
     } else {
       WS_UNROLL
       for (int i = 0; i + 1 < n; ++i) {
@@ -292,8 +254,9 @@ class Compounds {
         } else if constexpr (k < n) {
           volume.map_by(block(network.weights));
         }
+        if (rate && n > small_size) volume.scale_by(slope);  // before it leaves the registers
       });
-      if (rate) scale_by<Plain>(slope);
+      if (rate && n <= small_size) scale_by<Plain>(slope);
     }
   }
 
@@ -312,6 +275,22 @@ class Compounds {
     each_volume([&](auto& volume, auto order) {
       volume.report(norms[decltype(order)::value - 1], logs_->norms[decltype(order)::value - 1]);
     });
+  }
+
+  // Gives up where minors cannot be trusted, in any block that saturation could leave. Without a linear part
+  // that depends on the weights alone. With one, it is sampled at the end of each segment.
+  WS_OUTLINE void inspect(const Network& network, const typename Network::Vector& all_slopes, bool last) {
+    if constexpr (n >= 3) {
+      if (computed_ < 3 || !(linear || last)) return;
+      const Square<Lane, n> matrix = jacobian(network, linear ? tail<First>(all_slopes) : Pack<Lane, n>(1.0));
+      for_each_index<1 << n>([&](auto index) {
+        constexpr unsigned set = decltype(index)::value;
+        if constexpr (members(set) >= 3) {
+          if (members(set) <= computed_)
+            saved.health.lost = saved.health.lost | cofactors_cancel<set>(matrix);
+        }
+      });
+    }
   }
 
   WS_OUTLINE void report(Tally<Lane>* tallies, int steps, bool /*euclidean*/) {
@@ -365,18 +344,18 @@ class Compounds {
     each_volume<Plain>([&](auto& volume, auto /*order*/) { volume.scale_by(slope); });
   }
 
-  WS_INLINE void push_jacobian(const Network& network, const Pack<Lane, n>& slope) {
-    Square<Lane, n> jacobian;
+  [[nodiscard]] WS_INLINE Square<Lane, n> jacobian(const Network& network, const Pack<Lane, n>& slope) const {
+    Square<Lane, n> matrix;
     WS_UNROLL
     for (int i = 0; i < n; ++i) {
       WS_UNROLL
       for (int j = 0; j < n; ++j) {
-        jacobian[i][j] = mul_add(network.activity ? slope[j] : slope[i], network.weight(First + i, First + j),
-                                 network.linear_entry(First + i, First + j));
+        matrix[i][j] = mul_add(network.activity ? slope[j] : slope[i], network.weight(First + i, First + j),
+                               network.linear_entry(First + i, First + j));
       }
-      if (First > 0 && i + 1 < n && i < padding_) jacobian[i] = Pack<Lane, n>(0.0);
+      if (First > 0 && i + 1 < n && i < padding_) matrix[i] = Pack<Lane, n>(0.0);
     }
-    each_volume([&](auto& volume, auto /*order*/) { volume.map_by(jacobian); });
+    return matrix;
   }
 
   // Needed only between segments, so they stay out of the registers.

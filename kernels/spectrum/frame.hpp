@@ -62,12 +62,7 @@ class Frame {
     saved = {Pace<Lane>::cautious(),  Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), every_lane<Lane>(false),
              every_lane<Lane>(false), k_,       false};
     clear();
-    if (by_determinant_) {
-      each_entry(n_, [&](int i, int j) { frame()(i, j) = network.weight(first_ + i, first_ + j); });
-      eliminate_all(n_);
-      for (int j = 0; j < n_; ++j) saved.log_determinant = saved.log_determinant + log_growth(j, Lane(1.0));
-      clear();
-    }
+    if (by_determinant_ || (longest_wait_ > 1 && k_ > 0 && !network.model.linear)) examine_weights(network);
     each_entry(capacity_, [&](int i, int j) { frame()(i, j) = work()(i, j) = Lane(0.0); });
   }
 
@@ -182,6 +177,22 @@ class Frame {
       for (int i = 0; i < n_; ++i) body(i, j);
     }
     team_.sync();
+  }
+
+  // Their own pivots give their determinant, and show how nearly their columns depend on each other.
+  WS_INLINE void examine_weights(const Network& network) {
+    each_entry(capacity_, [&](int i, int j) { frame()(i, j) = network.weight(first_ + i, first_ + j); });
+    eliminate_all(capacity_);
+    for (int j = 0; by_determinant_ && j < n_; ++j)
+      saved.log_determinant = saved.log_determinant + log_growth(j, Lane(1.0));
+    Lane highest = doublings_[0];
+    Lane lowest = highest;
+    for (int j = 1; j < k_; ++j) {
+      highest = larger(highest, doublings_[j]);
+      lowest = smaller(lowest, doublings_[j]);
+    }
+    saved.pace.know_weights(highest - lowest);
+    clear();
   }
 
   [[nodiscard]] WS_INLINE Lane log_growth(int j, const Lane& length) const {

@@ -23,13 +23,22 @@ struct Pace {
 
   // The bits by which pivots understate the loss, as they do a matrix's condition.
   static constexpr double caution = 5;
+  // That covers weights whose own pivots spread by as many bits as this.
+  static constexpr double usual_weights = 4;
 
   Lane spread;  // bits a step, a moving mean
   Lane interval;
-  Lane steps;     // since the last elimination
-  Lane rounding;  // the nats that waiting may have added to the last column's growth; infinite if unknown
+  Lane steps;      // since the last elimination
+  Lane rounding;   // the nats that waiting may have added to the last column's growth; infinite if unknown
+  Lane cancelled;  // the further bits that a product with the weights may lose
 
-  WS_INLINE static Pace cautious() { return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0)}; }
+  WS_INLINE static Pace cautious() {
+    return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0), Lane(infinity)};
+  }
+
+  WS_INLINE void know_weights(const Lane& pivot_bits) {
+    cancelled = larger(Lane(0.0), pivot_bits - Lane(usual_weights));
+  }
 
   // With a linear part the Jacobian passes near to singular without warning. With flat pieces its rank drops,
   // which in single precision the pivots cannot tell from their usual spread.
@@ -56,17 +65,22 @@ struct Pace {
     const Lane highest = binary_exponent(pivots.highest);
     const Lane bits = larger(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));
     const Lane mean = bits / steps;
-    // The last step's slopes only scale rows, which costs nothing.
-    const Lane lost = power_of_two(smaller(bits - mean + Lane(caution - L::mantissa), Lane(2.0)));
+    // The last step's slopes only scale rows, which costs nothing. Its weights may.
+    const Lane spent = bits - mean + smaller(mean, cancelled);
+    const Lane lost = power_of_two(smaller(spent + Lane(caution - L::mantissa), Lane(2.0)));
     const Mask ruined = unaccountable | (Lane(L::bias - 8) < highest);
     rounding = rounding + only_where(lanes & (one < steps), select(ruined, Lane(infinity), lost));
     const Lane per_step = smaller(mean, Lane(2 * bits_to_spend));
     spread = select(lanes, mul_add(per_step - spread, Lane(0.125), spread), spread);
     steps = select(lanes, Lane(0.0), steps);
+    const Lane budget = Lane(bits_to_spend) - smaller(spread, cancelled);
     interval = one;
     WS_UNROLL
-    for (int longer = 2; longer <= longest_interval; longer *= 2)
-      interval = select(spread <= Lane(bits_to_spend / (longer - 1)), Lane(longer), interval);
+    for (int longer = 2; longer <= longest_interval; longer *= 2) {
+      // Single precision has too few bits in reserve for a burst of spread in a long wait.
+      const int charged = is_single<Lane> && longer > 2 ? longer : longer - 1;
+      interval = select(spread * Lane(charged) <= budget, Lane(longer), interval);
+    }
     interval = smaller(interval, select(rounding < Lane(allowed), Lane(longest), one));
   }
 };

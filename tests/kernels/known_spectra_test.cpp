@@ -35,34 +35,34 @@ std::string rate_network(std::string_view activation, std::string_view weights, 
   return text("network = {{activation = '{}', weights = {}, start = {}}}", activation, weights, start);
 }
 
-// Each case runs twice: as it is, and beside four idle neurons, which take it to the kernel for large
-// networks.
+// Each case runs as it is, and beside idle neurons, which take it to the kernels for five neurons and for
+// large networks.
 class KnownSpectra : public BackEndTest {
  protected:
-  void for_both_kernels(std::string_view toml, const Names& settings,
-                        const std::function<void(const Cell&)>& check) {
+  void for_each_kernel(std::string_view toml, const Names& settings,
+                       const std::function<void(const Cell&)>& check) {
     Study study = parse_study(toml, "study", settings);
-    const Cell small = spectrum(study);
-    check(small);
-
-    SCOPED_TRACE("in the kernel for large networks");
-    NetworkSpec& network = study.network;
-    const int n = network.size;
-    network.size += 4;
-    for (Affines* matrix : {&network.weights, &network.linear}) {
-      for (int row = n; row > 0; --row)
-        matrix->insert(matrix->begin() + std::ptrdiff_t{row} * n, 4, Affine{});
-      matrix->resize(static_cast<std::size_t>(network.size) * network.size);
-    }
-    for (Affines* vector : {&network.bias, &network.gain, &network.amplitude, &network.start})
-      vector->resize(network.size);
-    network.activation.resize(network.size, Activation::identity);
     check(spectrum(study));
+
+    NetworkSpec& network = study.network;
+    for (const int size : {std::max(network.size, stretched_size), network.size + stretched_size}) {
+      SCOPED_TRACE(text("padded to {} neurons", size));
+      const int n = std::exchange(network.size, size);
+      for (Affines* matrix : {&network.weights, &network.linear}) {
+        for (int row = n; row > 0; --row)
+          matrix->insert(matrix->begin() + std::ptrdiff_t{row} * n, size - n, Affine{});
+        matrix->resize(static_cast<std::size_t>(size) * size);
+      }
+      for (Affines* vector : {&network.bias, &network.gain, &network.amplitude, &network.start})
+        vector->resize(size);
+      network.activation.resize(size, Activation::identity);
+      check(spectrum(study));
+    }
   }
 };
 
 TEST_P(KnownSpectra, Henon) {
-  for_both_kernels(henon, {long_run}, [](const Cell& cell) {
+  for_each_kernel(henon, {long_run}, [](const Cell& cell) {
     EXPECT_NEAR(cell.lyapunov[0], 0.41922, chaotic);  // Sprott
     EXPECT_NEAR(cell.lyapunov[1], -1.62319, chaotic);
     EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(0.3), exact);
@@ -75,7 +75,7 @@ TEST_P(KnownSpectra, Henon) {
 }
 
 TEST_P(KnownSpectra, Lozi) {
-  for_both_kernels(
+  for_each_kernel(
       henon, {long_run, "network.activation=['abs', 'identity']", "parameters.a=1.7", "parameters.b=0.5"},
       [](const Cell& cell) {
         EXPECT_NEAR(cell.lyapunov[0], 0.47023, chaotic);  // Sprott
@@ -96,7 +96,7 @@ TEST_P(KnownSpectra, LogisticCycles) {
   // The values in the manual of pynamicalsys.
   for (const auto& known :
        {std::tuple(2.6, -0.5108256238, 1), {3.1, -0.2638163710, 2}, {3.5, -0.8725073458, 4}}) {
-    for_both_kernels(logistic, {text("parameters.r={}", std::get<0>(known))}, [&](const Cell& cell) {
+    for_each_kernel(logistic, {text("parameters.r={}", std::get<0>(known))}, [&](const Cell& cell) {
       EXPECT_NEAR(cell.lyapunov[0], std::get<1>(known), exact);
       EXPECT_EQ(cell.period, std::get<2>(known));
       EXPECT_EQ(cell.status, Status::ok);
@@ -119,7 +119,7 @@ TEST_P(KnownSpectra, HyperchaoticHenon) {
     bias = [1.76, 0, 0]
     start = 0.1
   )";
-  for_both_kernels(study, {long_run}, [](const Cell& cell) {
+  for_each_kernel(study, {long_run}, [](const Cell& cell) {
     EXPECT_NEAR(cell.lyapunov[0], 0.225, chaotic);
     EXPECT_NEAR(cell.lyapunov[1], 0.188, chaotic);
     EXPECT_NEAR(cell.lyapunov[2], -2.715, chaotic);
@@ -129,12 +129,12 @@ TEST_P(KnownSpectra, HyperchaoticHenon) {
 }
 
 TEST_P(KnownSpectra, DrivenHenon) {
-  for_both_kernels(henon, {"network.drive=[0]"}, [](const Cell& cell) {
+  for_each_kernel(henon, {"network.drive=[0]"}, [](const Cell& cell) {
     EXPECT_EQ(cell.conditional[0], -inf);
     EXPECT_EQ(cell.conditional_error[0], 0);
   });
-  for_both_kernels(henon, {long_run, "network.drive=[1]"},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.conditional[0], 0.406, chaotic); });
+  for_each_kernel(henon, {long_run, "network.drive=[1]"},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.conditional[0], 0.406, chaotic); });
 }
 
 TEST_P(KnownSpectra, CoupledLogisticMaps) {
@@ -149,8 +149,8 @@ TEST_P(KnownSpectra, CoupledLogisticMaps) {
     [parameters]
     c = 0.7
   )";
-  for_both_kernels(study, {long_run},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.conditional[0], log(2) + log(0.3), chaotic); });
+  for_each_kernel(study, {long_run},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.conditional[0], log(2) + log(0.3), chaotic); });
 }
 
 TEST_P(KnownSpectra, DivergedCellsLeaveTheirNeighboursAlone) {
@@ -163,7 +163,7 @@ TEST_P(KnownSpectra, DivergedCellsLeaveTheirNeighboursAlone) {
 }
 
 TEST_P(KnownSpectra, AnEscapingOrbitGivesNoNumber) {
-  for_both_kernels(henon, {"parameters.a=1.75", "network.start=0"}, [](const Cell& cell) {
+  for_each_kernel(henon, {"parameters.a=1.75", "network.start=0"}, [](const Cell& cell) {
     EXPECT_EQ(cell.status, Status::diverged);
     EXPECT_TRUE(std::isnan(cell.lyapunov[0]) && std::isnan(cell.error[1]) && std::isnan(cell.dimension));
     EXPECT_EQ(cell.positive_count, missing_count);
@@ -171,61 +171,61 @@ TEST_P(KnownSpectra, AnEscapingOrbitGivesNoNumber) {
 }
 
 TEST_P(KnownSpectra, LinearMapsAreExactAtAnyLength) {
-  for_both_kernels(rate_network("identity", "[[0.9]]", "1"), {"run.steps=7"},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact); });
-  for_both_kernels(rate_network("identity", "[[0.5]]", "1"), {"run.steps=100000"},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.5), exact); });
-  for_both_kernels(rate_network("identity", "[[0.5, 100], [0, 0.25]]", "1"),
-                   {"run.transient=100", "run.steps=10"}, [](const Cell& cell) {
-                     EXPECT_NEAR(cell.lyapunov[0], log(0.5), exact);
-                     EXPECT_NEAR(cell.lyapunov[1], log(0.25), exact);
-                   });
-  for_both_kernels(rate_network("identity", "[[0.54, -0.72], [0.72, 0.54]]", "1"), {"run.steps=11"},
-                   [](const Cell& cell) {
-                     EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact);
-                     EXPECT_NEAR(cell.lyapunov[1], log(0.9), exact);
-                   });
+  for_each_kernel(rate_network("identity", "[[0.9]]", "1"), {"run.steps=7"},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact); });
+  for_each_kernel(rate_network("identity", "[[0.5]]", "1"), {"run.steps=100000"},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.5), exact); });
+  for_each_kernel(rate_network("identity", "[[0.5, 100], [0, 0.25]]", "1"),
+                  {"run.transient=100", "run.steps=10"}, [](const Cell& cell) {
+                    EXPECT_NEAR(cell.lyapunov[0], log(0.5), exact);
+                    EXPECT_NEAR(cell.lyapunov[1], log(0.25), exact);
+                  });
+  for_each_kernel(rate_network("identity", "[[0.54, -0.72], [0.72, 0.54]]", "1"), {"run.steps=11"},
+                  [](const Cell& cell) {
+                    EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact);
+                    EXPECT_NEAR(cell.lyapunov[1], log(0.9), exact);
+                  });
 }
 
 TEST_P(KnownSpectra, TheLargestExponentAloneIsTheLargest) {
-  for_both_kernels(rate_network("identity", "[[0.5, 0], [0, 0.9]]", "1"), {"run.exponents=1"},
-                   [](const Cell& cell) {
-                     ASSERT_EQ(cell.lyapunov.size(), 1);
-                     EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact);
-                     EXPECT_EQ(cell.positive_count, 0);
-                   });
+  for_each_kernel(rate_network("identity", "[[0.5, 0], [0, 0.9]]", "1"), {"run.exponents=1"},
+                  [](const Cell& cell) {
+                    ASSERT_EQ(cell.lyapunov.size(), 1);
+                    EXPECT_NEAR(cell.lyapunov[0], log(0.9), exact);
+                    EXPECT_EQ(cell.positive_count, 0);
+                  });
 }
 
 TEST_P(KnownSpectra, WhatTheLargestExponentsDoNotSettleIsMissing) {
-  for_both_kernels(henon, {"run.exponents=1"}, [](const Cell& cell) {
+  for_each_kernel(henon, {"run.exponents=1"}, [](const Cell& cell) {
     EXPECT_EQ(cell.positive_count, missing_count);
     EXPECT_TRUE(std::isnan(cell.dimension) && std::isnan(cell.entropy));
   });
 }
 
 TEST_P(KnownSpectra, ASingularJacobianGivesMinusInfinity) {
-  for_both_kernels(henon, {"parameters.b=0"}, [](const Cell& cell) {
+  for_each_kernel(henon, {"parameters.b=0"}, [](const Cell& cell) {
     EXPECT_NEAR(cell.lyapunov[0], 0, 0.05);
     EXPECT_EQ(cell.lyapunov[1], -inf);
     EXPECT_EQ(cell.error[1], 0);
   });
   // Two neurons with the same single input: singular by structure, though no row or column is zero.
-  for_both_kernels(rate_network("tanh", "[[0, 0.3, 0.7], [0.37, 0, 0], [0.91, 0, 0]]", "0.1"), {},
-                   [](const Cell& cell) {
-                     EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(0.3 * 0.37 + 0.7 * 0.91), exact);
-                     EXPECT_EQ(cell.lyapunov[2], -inf);
-                   });
+  for_each_kernel(rate_network("tanh", "[[0, 0.3, 0.7], [0.37, 0, 0], [0.91, 0, 0]]", "0.1"), {},
+                  [](const Cell& cell) {
+                    EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(0.3 * 0.37 + 0.7 * 0.91), exact);
+                    EXPECT_EQ(cell.lyapunov[2], -inf);
+                  });
 }
 
 TEST_P(KnownSpectra, SaturationKeepsItsTinySlope) {
   for (const std::string& precision : {single, std::string("run.precision=double")}) {
     for (const double gain : {30.0, 100.0, 1000.0}) {
-      for_both_kernels(rate_network("tanh", text("[[{}]]", gain), "0.5"), {precision}, [&](const Cell& cell) {
+      for_each_kernel(rate_network("tanh", text("[[{}]]", gain), "0.5"), {precision}, [&](const Cell& cell) {
         EXPECT_NEAR(cell.lyapunov[0], log(4 * gain) - 2 * gain, gain * (precision == single ? 1e-6 : 1e-12));
       });
     }
     // Only one neuron saturates, and its slope is shared by both exponents.
-    for_both_kernels(rate_network("tanh", "[[0, 600], [1, 0]]", "0.5"), {precision}, [](const Cell& cell) {
+    for_each_kernel(rate_network("tanh", "[[0, 600], [1, 0]]", "0.5"), {precision}, [](const Cell& cell) {
       const double y = std::tanh(1);
       EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(2400 * (1 - y * y)) - 1200 * y, 1e-3);
       EXPECT_NEAR(cell.lyapunov[0], cell.lyapunov[1], 1e-3);
@@ -234,17 +234,17 @@ TEST_P(KnownSpectra, SaturationKeepsItsTinySlope) {
 }
 
 TEST_P(KnownSpectra, AZeroSlopeInTheTransientIsForgotten) {
-  for_both_kernels(rate_network("tent", "[[0.9]]", "5"), {},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(1.8), exact); });
+  for_each_kernel(rate_network("tent", "[[0.9]]", "5"), {},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(1.8), exact); });
   for (const char* exponents : {"run.exponents=1", "run.exponents=2"}) {
-    for_both_kernels(rate_network("tent", "[[0.9, 0], [0, 0.8]]", "[7, 0.1]"), {exponents},
-                     [](const Cell& cell) {
-                       for (std::size_t k = 0; k < cell.lyapunov.size(); ++k)
-                         EXPECT_NEAR(cell.lyapunov[k], log(k == 0 ? 1.8 : 1.6), exact);
-                     });
+    for_each_kernel(rate_network("tent", "[[0.9, 0], [0, 0.8]]", "[7, 0.1]"), {exponents},
+                    [](const Cell& cell) {
+                      for (std::size_t k = 0; k < cell.lyapunov.size(); ++k)
+                        EXPECT_NEAR(cell.lyapunov[k], log(k == 0 ? 1.8 : 1.6), exact);
+                    });
   }
-  for_both_kernels(logistic, {"parameters.r=3.7", "network.start=0.5"},
-                   [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], 0.354, 0.02); });
+  for_each_kernel(logistic, {"parameters.r=3.7", "network.start=0.5"},
+                  [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], 0.354, 0.02); });
 }
 
 TEST_P(KnownSpectra, ASlowSubsystemOutlivesAFastOneThatSaturates) {
@@ -253,13 +253,13 @@ TEST_P(KnownSpectra, ASlowSubsystemOutlivesAFastOneThatSaturates) {
     network = {activation = ["tent", "identity"], weights = [[0.9, 1], [0, 0.999]], bias = [0, 0.0002], start = [0.1, 0]}
   )";
   for (const char* exponents : {"run.exponents=1", "run.exponents=2"}) {
-    for_both_kernels(study, {exponents, single, "run.transient=100"},
-                     [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.999), 2e-3); });
+    for_each_kernel(study, {exponents, single, "run.transient=100"},
+                    [](const Cell& cell) { EXPECT_NEAR(cell.lyapunov[0], log(0.999), 2e-3); });
   }
 }
 
 TEST_P(KnownSpectra, RoundingOnToAnUnstablePointIsACollapse) {
-  for_both_kernels(rate_network("tent", "[[1]]", "0.3"), {}, [](const Cell& cell) {
+  for_each_kernel(rate_network("tent", "[[1]]", "0.3"), {}, [](const Cell& cell) {
     EXPECT_EQ(cell.status, Status::collapsed);
     EXPECT_NEAR(cell.lyapunov[0], log(2), exact);
   });
@@ -281,19 +281,19 @@ TEST_P(KnownSpectra, AZeroExponentIsNeverCounted) {
     for (const char* weights :
          {"[[1, 1], [0, 1]]", "[[1, 1, 0], [0, 1, 1], [0, 0, 1]]", "[[0.6, -8], [0.08, 0.6]]"}) {
       for (const char* transient : {"run.transient=0", "run.transient=1000"}) {
-        for_both_kernels(rate_network("identity", weights, "0.1"), {text("run.steps={}", steps), transient},
-                         [&](const Cell& cell) {
-                           EXPECT_EQ(cell.positive_count, 0) << weights << " " << steps;
-                           EXPECT_EQ(cell.status, Status::ok);
-                         });
+        for_each_kernel(rate_network("identity", weights, "0.1"), {text("run.steps={}", steps), transient},
+                        [&](const Cell& cell) {
+                          EXPECT_EQ(cell.positive_count, 0) << weights << " " << steps;
+                          EXPECT_EQ(cell.status, Status::ok);
+                        });
       }
     }
   }
 }
 
 TEST_P(KnownSpectra, WeakChaosIsCounted) {
-  for_both_kernels(logistic, {"parameters.r=3.58", "run.steps=2000"},
-                   [](const Cell& cell) { EXPECT_EQ(cell.positive_count, 1); });
+  for_each_kernel(logistic, {"parameters.r=3.58", "run.steps=2000"},
+                  [](const Cell& cell) { EXPECT_EQ(cell.positive_count, 1); });
 }
 
 TEST_P(KnownSpectra, TwoErrorsCoverTheTruthNineteenTimesInTwenty) {

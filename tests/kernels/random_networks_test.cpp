@@ -96,7 +96,7 @@ TEST_P(RandomNetworks, LongDrivenRunsEqualQr) {
 
 TEST_P(RandomNetworks, ChaoticRunsAgreeWithQrWithinTheirErrors) {
   std::mt19937_64 random(5);
-  for (const int size : {2, 3, 4, 6, 16}) {
+  for (const int size : {2, 3, 4, 5, 6, 16}) {
     Study study = random_study({size, false, size % 2 == 0, {Activation::sin}, 30, {0}}, random);
     const reference::Exponents expected = reference::spectra(study);
     for (const bool single : {false, true}) {
@@ -150,7 +150,7 @@ TEST_P(RandomNetworks, ACellAloneEqualsItselfInAnyCompany) {
 TEST_P(RandomNetworks, LaunchesMayEndAnywhere) {
   // So many cells make a launch shorter than the run, while one cell alone takes a single launch.
   std::mt19937_64 random(8);
-  for (const int size : {3, 5}) {
+  for (const int size : {3, 5, 6}) {
     Study study = random_study({size, false, false, {Activation::sin}, 4, {0}}, random);
     study.run.steps = 30000;
     const SpectrumEngine engine(study);
