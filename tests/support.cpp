@@ -26,7 +26,7 @@ std::unique_ptr<Device> open_back_end(const std::string& name) {
   if (name == "emulated") return make_emulated_cuda_device(1);
 #endif
   if (name == "gpu") return make_cuda_device(0);
-  return std::move(open_devices({"cpu:" + name, 1}, 0, Control{})[0]);
+  return std::move(open_devices({"cpu:" + name, 1}, {}, Control{})[0]);
 }
 
 Cell cell_of(const Spectra& spectra, std::int64_t index) {

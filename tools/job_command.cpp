@@ -28,7 +28,7 @@ Shard parse_shard(const std::string& shard) {
 }
 
 Report dry_run(const Job& job, Session& session) {
-  const Devices devices = open_devices(session.devices, job.cost(), session.control);
+  const Devices devices = open_devices(session.devices, job.workload(), session.control);
   const TimeEstimate time = estimate_time(job, devices, session.control);
   const double bytes = job.layout.file_bytes();
   std::error_code absent;
@@ -114,7 +114,7 @@ Report run_without_file(const Job& job, Session& session) {
   if (job.layout.file_bytes() > 0.75 * memory)
     refuse("the result would take {}, which is too much to hold in memory. Give it an output.",
            readable_bytes(job.layout.file_bytes()));
-  const Devices devices = open_devices(session.devices, job.cost(), session.control);
+  const Devices devices = open_devices(session.devices, job.workload(), session.control);
   Report report;
   report.contents = {job.layout, run_in_memory(job, devices, session.control)};
   report.contents->layout.attributes["device"] = describe(devices);

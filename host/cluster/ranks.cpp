@@ -169,7 +169,7 @@ void follow(const Job& job, Link& link, const DeviceRequest& request, Control& c
       throw std::runtime_error("its study, inputs, options or version differ from rank 0's");
     if (job.snapshot) job.snapshot->absorb(start.substr(own.size()));
     RemoteLedger ledger(job, link, control);
-    run_job(job, ledger, open_devices(request, job.cost(), control), control);
+    run_job(job, ledger, open_devices(request, job.workload(), control), control);
   } catch (const Stopped&) {
     farewell = stopped;
   } catch (const std::exception& failure) {

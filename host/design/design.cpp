@@ -212,7 +212,7 @@ std::optional<Design> design(const Study& base, DesignOptions options, const Des
     return std::nullopt;
   }
   output.require_vacant(own || destination.force);
-  const Devices devices = open_devices(request, HUGE_VAL, control);
+  const Devices devices = open_devices(request, {HUGE_VAL, HUGE_VAL, true}, control);
   Checkpoints checkpoints(output, identity, destination.restart);
   Design found{};
   checkpoints.guard([] {},

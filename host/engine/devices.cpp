@@ -104,12 +104,12 @@ int granted_cores(int sharing) {
   return static_cast<int>(std::max(1.0, cores));
 }
 
-Devices open_devices(const DeviceRequest& request, double operations, const Control& control) {
+Devices open_devices(const DeviceRequest& request, const Workload& workload, const Control& control) {
   const std::string device = lower_case(request.device);
   const std::size_t colon = device.find(':');
   const std::string kind = device.substr(0, colon);
   const std::string detail = colon == std::string::npos ? "" : device.substr(colon + 1);
-  if (device == "auto") return open_automatically(request, operations, control);
+  if (device == "auto") return open_automatically(request, workload.operations, control);
   if (kind == "cpu") return open_cpu(detail, request);
   if (kind != "cuda") refuse("--device {}: use auto, cpu, cpu:SET, cuda or cuda:N,N,...", request.device);
   const GpuSurvey survey = survey_gpus();

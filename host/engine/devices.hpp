@@ -20,6 +20,13 @@ struct DeviceRequest {
   int sharing_cores = 1;  // how many of them, this one included, may run on its cores
 };
 
+// What `auto` weighs in choosing between the CPU and the GPUs.
+struct Workload {
+  double operations = 0;
+  double threads = 1;  // how many GPU threads it can keep busy at once
+  bool single = false;
+};
+
 // By the affinity mask, a container's quota and Slurm's allocation.
 int granted_cores(int sharing = 1);
 
@@ -27,7 +34,7 @@ int granted_cores(int sharing = 1);
 std::vector<int> share_of_gpus(const std::vector<int>& numbers, int local_rank, int local_ranks);
 
 // Says what `auto` chose and why. A GPU has passed its self-check before it is returned.
-Devices open_devices(const DeviceRequest& request, double operations, const Control& control);
+Devices open_devices(const DeviceRequest& request, const Workload& workload, const Control& control);
 
 // The distinct names, for a result's `device` attribute.
 std::string describe(const Devices& devices);

@@ -54,8 +54,7 @@ void run_as_writer(Job& job, Leader* leader, const Destination& destination, con
     return;
   }
   if (!pending) output.require_space(job.layout.file_bytes());
-  const Devices devices =
-      open_devices(request, job.item_cost * static_cast<double>(pending.value_or(items)), control);
+  const Devices devices = open_devices(request, job.workload(pending.value_or(items)), control);
   if (pending) {
     control.note(text("resuming {}: {} of {} {} are left", name, *pending, items, job.unit));
   } else {

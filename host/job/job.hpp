@@ -21,6 +21,7 @@ struct Job {
   Layout layout;
   std::string unit;      // what the items are called
   double item_cost = 1;  // rough operations
+  bool single = false;   // the precision
   // Tiles should hold a multiple of this many items.
   std::function<std::int64_t(const Device&)> granule = [](const Device& /*device*/) { return 1; };
   // How many networks an item keeps busy.
@@ -39,7 +40,12 @@ struct Job {
   // What such a job has worked out besides its finished items. It is saved with each checkpoint.
   std::shared_ptr<Snapshot> snapshot;
 
-  [[nodiscard]] double cost() const { return item_cost * static_cast<double>(layout.items()); }
+  [[nodiscard]] Workload workload(std::int64_t items) const {
+    const auto count = static_cast<double>(items);
+    return {item_cost * count, static_cast<double>(networks_per_item) * count / static_cast<double>(line),
+            single};
+  }
+  [[nodiscard]] Workload workload() const { return workload(layout.items()); }
 };
 
 }  // namespace weightscape

@@ -49,13 +49,4 @@ PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpe
 // The study's tolerance for each of them, or NaN for "auto".
 Units units_of(PointSet prototypes, const MemorySpec& memory);
 
-// Gives each unit whose tolerance is NaN the least at which its own prototype fires 999 times in 1,000.
-// A caller who does this often can make the trials once.
-void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
-               const Trials* trials = nullptr);
-Trials calibration_trials(const Resonator& resonator);
-// The same on devices of its own, opened only if there is work. Returns their names.
-std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,
-                         Control& control);
-
 }  // namespace weightscape

@@ -139,6 +139,8 @@ Job capacity_job(const Study& study, const Control& control) {
   const Resonator first(condition_at(study, axes, 0).study);  // which checks it, before anything is written
   note_ignored_axes(study, axes, control);
   job.unit = "conditions";
+  job.single = study.run.single;
+  job.networks_per_item = memory.trials;
   // The true cost follows the capacity, which is the unknown. This is about that of a few hundred.
   job.item_cost = first.cost() * static_cast<double>(memory.trials) * 1e4;
   job.one_at_a_time = true;

@@ -6,6 +6,7 @@
 
 #include "host/job/runner.hpp"
 #include "host/memory/bank.hpp"
+#include "host/memory/calibration.hpp"
 
 namespace weightscape {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "host/job/runner.hpp"
+#include "host/memory/calibration.hpp"
 
 namespace weightscape {
 namespace {

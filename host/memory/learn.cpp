@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/memory/calibration.hpp"
 #include "host/memory/clusters.hpp"
 #include "host/memory/local_fit.hpp"
 
@@ -209,7 +210,7 @@ void learn(Bank bank, Patterns patterns, const LearnOptions& options, const Dest
 
   const Resonator resonator(bank.study);
   const Devices devices =
-      open_devices(request, 0, control);  // each step waits for the last, which a GPU cannot speed up
+      open_devices(request, {}, control);  // each step waits for the last, which a GPU cannot speed up
   calibrate(resonator, bank.units, devices, control);
   bank.experience.resize(bank.size(), 1);
   // A bank that goes on learning hears new noise.

@@ -57,6 +57,7 @@ class Resonator {
 
   [[nodiscard]] const MemorySpec& memory() const { return memory_; }
   [[nodiscard]] int size() const { return family_.size(); }
+  [[nodiscard]] bool is_single() const { return family_.shape().single; }
   // Rough operations for one network through one presentation.
   [[nodiscard]] double cost() const;
 

@@ -145,7 +145,10 @@ std::int64_t StorageSet::cells() const {
                          [](std::int64_t cells, const Axis& axis) { return cells * axis.count; });
 }
 
-double StorageSet::cost() const { return test_.receiver_cost() * static_cast<double>(cells()); }
+Workload StorageSet::workload() const {
+  const auto count = static_cast<double>(cells());
+  return {test_.receiver_cost() * count, count};
+}
 
 // The cells lie in the map in rising order, with gaps where an axis is pinned.
 Tile StorageSet::read_cells(const Names& datasets, Range cells) const {

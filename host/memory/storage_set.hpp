@@ -19,7 +19,7 @@ class StorageSet {
 
   // The attributes that tell this job from another.
   [[nodiscard]] const Layout& identity() const { return identity_; }
-  [[nodiscard]] double cost() const;
+  [[nodiscard]] Workload workload() const;
   [[nodiscard]] Layout find(const Devices& devices, Control& control) const;
 
  private:

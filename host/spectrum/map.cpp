@@ -126,6 +126,7 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
   note_ignored_axes(study, survey.grid().axes(), control);
   job.unit = study.ensemble ? "samples" : "cells";
   job.item_cost = mapper->cost();
+  job.single = study.run.single;
   job.line = mapper->line();
   job.granule = [mapper](const Device& device) {
     const std::int64_t lanes = mapper->spectra().lanes(device);

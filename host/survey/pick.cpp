@@ -95,7 +95,7 @@ void pick_continued_start(Study& study, std::int64_t cell, double direction, con
            study.run.continuation);
   if (std::abs(direction) != 1) refuse("--at direction={}: it is up or down.", direction);
   const Survey survey(study, parameter_axes(study));
-  const Devices devices = open_devices({request.device, 1}, 0, control);
+  const Devices devices = open_devices({request.device, 1}, {}, control);
   PointSet points = continued_points(survey, OrbitEngine(survey.open_study(), survey.parameters()), {cell},
                                      *devices[0], control);
   study.network.start.clear();

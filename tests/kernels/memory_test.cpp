@@ -1,4 +1,5 @@
 #include "host/memory/bank.hpp"
+#include "host/memory/calibration.hpp"
 #include "host/memory/storable.hpp"
 #include "host/spectrum/cells.hpp"
 #include "kernels/cuda/cuda_device.hpp"

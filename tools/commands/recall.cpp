@@ -1,5 +1,6 @@
 #include "host/memory/recall.hpp"
 
+#include "host/memory/calibration.hpp"
 #include "tools/command.hpp"
 
 namespace weightscape {

@@ -25,7 +25,7 @@ Command storage_set_command(Session& session) {
         study_output->require_vacant(session.force);
     }
     const auto find = [&] {
-      return set.find(open_devices(session.devices, set.cost(), session.control), session.control);
+      return set.find(open_devices(session.devices, set.workload(), session.control), session.control);
     };
     if (!session.output.empty()) write_once(set.identity(), session.destination(), session.control, find);
     Layout found = session.output.empty() ? find() : Result(session.output).with_constants();

@@ -1,4 +1,5 @@
 #include "host/memory/bank.hpp"
+#include "host/memory/calibration.hpp"
 #include "tools/command.hpp"
 #include "tools/describe.hpp"
 

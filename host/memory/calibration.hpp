@@ -1,0 +1,17 @@
+#pragma once
+
+#include "host/engine/devices.hpp"
+#include "host/memory/resonator.hpp"
+
+namespace weightscape {
+
+// Gives each unit whose tolerance is NaN the least at which its own prototype fires 999 times in 1,000.
+// A caller who does this often can make the trials once.
+void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
+               const Trials* trials = nullptr);
+Trials calibration_trials(const Resonator& resonator);
+// The same on devices of its own, opened only if there is work. Returns their names.
+std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,
+                         Control& control);
+
+}  // namespace weightscape
