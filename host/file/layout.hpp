@@ -14,7 +14,7 @@
 
 namespace weightscape {
 
-inline constexpr std::int64_t format_version = 1;
+inline constexpr std::int64_t format_version = 2;
 
 // In the order of Column's alternatives.
 enum class Type : std::uint8_t { float64, int64, int32, int16, uint8, text };
@@ -49,6 +49,7 @@ struct Field {
   Type type = Type::float64;
   Names inner;
   std::string description;
+  int since = 1;  // the format version that introduced it
 };
 
 // A dataset that is known from the start.
@@ -76,6 +77,7 @@ struct Layout {
   std::vector<Field> fields;
   std::vector<Constant> constants;  // of a job's shards, only the first stores them
   Shard shard;
+  std::int64_t version = format_version;  // a stored result keeps the one that it was started in
 
   [[nodiscard]] std::string text_attribute(const std::string& name) const;  // empty if absent
   [[nodiscard]] const Dimension& dimension(std::string_view name) const;

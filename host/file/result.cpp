@@ -53,7 +53,7 @@ Attributes result_attributes(const std::string& kind, const Study& study) {
 
 Attributes stored_attributes(const Layout& layout) {
   Attributes attributes = layout.attributes;
-  attributes["format_version"] = format_version;
+  attributes["format_version"] = layout.version;
   Names field_names;
   for (const Field& field : layout.fields) field_names.push_back(field.name);
   if (!field_names.empty()) attributes["item_datasets"] = joined(field_names, " ");
@@ -93,7 +93,8 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
     }
     file.set_attribute(name, "long_name", Attribute(description));
     // Counts, which the user can then average without tripping over the marker.
-    if (type == Type::int16) file.set_attribute(name, "_FillValue", missing_values(type, 1));
+    if (type == Type::int16 || (type == Type::uint8 && name == "regime"))
+      file.set_attribute(name, "_FillValue", missing_values(type, 1));
   };
   for (const Field& field : layout.fields) {
     Names dimensions = packed ? Names{packed_dimension} : layout.outer;
@@ -109,7 +110,7 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
 
 Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) {
   Attributes& attributes = layout_.attributes = file_.attributes("/");
-  const std::int64_t version = take_integer(attributes, "format_version", 0);
+  const std::int64_t version = layout_.version = take_integer(attributes, "format_version", 0);
   if (version < 1 || kind().empty() || !attributes.contains("study"))
     refuse("{}: this HDF5 file is not a weightscape result.", name());
   if (version > format_version) {

@@ -10,9 +10,12 @@
 namespace weightscape {
 namespace {
 
-Names field_names(const Layout& layout) {
+// Those that a file of this format would have.
+Names field_names(const Layout& layout, std::int64_t version) {
   Names names;
-  for (const Field& field : layout.fields) names.push_back(field.name);
+  for (const Field& field : layout.fields) {
+    if (field.since <= version) names.push_back(field.name);
+  }
   std::ranges::sort(names);
   return names;
 }
@@ -91,9 +94,10 @@ Names job_differences(const Layout& there, const Layout& here) {
     if (name.starts_with(given_prefix) && there.text_attribute(name) != here.text_attribute(name))
       differences.push_back("the " + name.substr(given_prefix.size()));
   }
-  if (differences.empty() && field_names(there) != field_names(here)) {
-    differences.push_back(text("the datasets kept ({} there)", joined(field_names(there))));
-  }
+  const std::int64_t version = std::min(there.version, here.version);
+  if (const Names kept = field_names(there, version);
+      differences.empty() && kept != field_names(here, version))
+    differences.push_back(text("the datasets kept ({} there)", joined(kept)));
   return differences;
 }
 

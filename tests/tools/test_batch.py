@@ -230,7 +230,7 @@ def test_a_damaged_or_foreign_file_is_refused_and_left_alone(jobs):
     Path("scrambled.h5").write_bytes(whole[:100] + bytes(500) + whole[600:])
     shutil.copy(truth, "later.h5")
     with h5py.File("later.h5", "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] += 1
     for name, cause in [
         ("foreign", "not a weightscape result"),
         ("cut", "damaged"),

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | xarray.Dataset"
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
 
 EVERYTHING = slice(None)
