@@ -21,6 +21,7 @@ enum class Stream : std::uint8_t {
   ensemble = 9,
   sobol_shift = 10,
   nudge = 11,
+  wiring = 12,
 };
 
 inline namespace WS_TARGET {

@@ -10,12 +10,6 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-double value(const Study& study, const Affine& number) {
-  double sum = number.constant;
-  for (const auto& [name, coefficient] : number.terms) sum += coefficient * study.parameters.at(name);
-  return sum;
-}
-
 MatrixXd matrix(const Study& study, const Affines& numbers) {
   const Eigen::Index rows = study.network.size;
   MatrixXd result(rows, std::ssize(numbers) / rows);
@@ -84,6 +78,12 @@ class Benettin {
 };
 
 }  // namespace
+
+double value(const Study& study, const Affine& number) {
+  double sum = number.constant;
+  for (const auto& [name, coefficient] : number.terms) sum += coefficient * study.parameters.at(name);
+  return sum;
+}
 
 std::pair<long double, long double> activation(Activation kind, long double u) {
   const long double inside = u >= -1 && u < 1 ? 1 : 0;

@@ -7,6 +7,9 @@
 
 namespace weightscape::reference {
 
+// At the study's [parameters].
+double value(const Study& study, const Affine& number);
+
 // phi(u) and its slope.
 std::pair<long double, long double> activation(Activation kind, long double u);
 

@@ -1,8 +1,10 @@
 #include "tools/describe.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "host/spectrum/spectra.hpp"
+#include "host/spectrum/regime.hpp"
+#include "host/survey/coexistence.hpp"
 
 namespace weightscape {
 namespace {
@@ -17,15 +19,39 @@ void add_chance_of_chaos(const Result& result, Report& report) {
       layout.outer.size() == 2 && layout.outer[1] == "sample" ? &layout.dimension(layout.outer[0]) : nullptr;
   if (axis != nullptr && (axis->size > most_items_shown || axis->type != Type::float64)) axis = nullptr;
   std::vector<double> chances(axis == nullptr ? 1 : axis->size);
+  std::vector<double> known(chances.size());
   const std::int64_t each = layout.items() / std::ssize(chances);
   for_each_range(layout.items(), items_at_once, [&](Range range) {
     for (std::int64_t item = range.first;
-         const double share : result.file().read<double>("chaotic_share", range))
-      chances[item++ / each] += share;
+         const double share : result.file().read<double>("chaotic_share", range)) {
+      const std::int64_t place = item++ / each;
+      if (std::isnan(share)) continue;
+      chances[place] += share;
+      known[place] += 1;
+    }
   });
-  for (double& chance : chances) chance /= static_cast<double>(each);
+  std::ranges::transform(chances, known, chances.begin(), std::divides());
   if (axis != nullptr) report.add(axis->name, axis->coordinates(0, axis->size), {axis->size});
   report.add("probability_of_chaos", chances, axis == nullptr ? Shape{} : Shape{axis->size});
+}
+
+void count_regimes(const Result& result, Report& report) {
+  const Layout& layout = result.layout();
+  const Names datasets = regime_datasets(layout);
+  if (datasets.empty() || !layout.field(datasets[0])->inner.empty()) return;
+  const Study study = datasets.size() == 1 ? Study{} : result.study();
+  std::array<std::int64_t, 256> counts{};
+  for_each_range(layout.items(), items_at_once, [&](Range range) {
+    const auto status = result.file().read<std::uint8_t>(status_field, range);
+    Tile tile;
+    for (const std::string& name : datasets) tile[name] = result.read(*layout.field(name), range);
+    for (std::size_t i = 0; const std::uint8_t regime : regimes_in(tile, study))
+      counts[regime] += status[i++] == 0 ? 1 : 0;
+  });
+  for (const Regime regime : {Regime::stable, Regime::marginal, Regime::chaotic})
+    report.add(std::string(name_of(regime)), counts[static_cast<int>(regime)]);
+  if (counts[static_cast<int>(Regime::marginal)] > 0)
+    report.add("note", "a longer run may settle the marginal cells: raise run.steps");
 }
 
 void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, Report& report) {
@@ -46,15 +72,18 @@ void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, R
   const auto is_plain = [&](const char* name) {
     return layout.field(name) != nullptr && layout.field(name)->inner.empty();
   };
-  // A count is missing from an ok cell only if every exponent computed is positive.
-  if (is_plain("positive_count"))
-    report.add("chaotic", total("positive_count", [](int count) { return count != 0; }));
+  count_regimes(result, report);
   if (is_plain("converged")) report.add("converged", total("converged", [](int flag) { return flag == 1; }));
   if (is_plain("attractor_count"))
     report.add("multistable", total("attractor_count", [](int count) { return count > 1; }));
   if (is_plain("attractor") && result.file().has("attractor_number")) {
     report.add("attractors", layout.dimension("attractor_number").size);
+    if (result.file().has("attractor_is_continuum"))
+      report.add("continua",
+                 std::ranges::count(result.file().read<std::uint8_t>("attractor_is_continuum"), 1));
     report.add("on_none_of_them", total("attractor", [](int number) { return number < 0; }));
+    report.add("on_unlisted_cycles",
+               total("attractor", [](int number) { return number == unlisted_attractor; }));
   }
   if (layout.shard.count == 1 && statuses[pending_status] == 0 && is_plain("chaotic_share"))
     add_chance_of_chaos(result, report);
@@ -163,6 +192,17 @@ Report summarise(const Result& result) {
 void add_spectrum(Report& report, const Layout& layout, const Tile& values) {
   report.add("status", std::string(name_of(Status{values_of<std::uint8_t>(values, status_field)[0]})));
   Layout brief = layout;
+  if (layout.field("regime") != nullptr) {
+    Names names;
+    for (const std::uint8_t regime : values_of<std::uint8_t>(values, "regime"))
+      names.emplace_back(name_of(Regime{regime}));
+    if (names.size() > 1) {
+      report.add("regime", names);
+    } else {
+      report.add("regime", names[0] == name_of(Regime::missing) ? Report::Value() : names[0]);
+    }
+    std::erase_if(brief.fields, [](const Field& field) { return field.name == "regime"; });
+  }
   std::erase_if(brief.fields, [](const Field& field) { return std::ranges::count(field.inner, "step") > 0; });
   add_fields(report, brief, values);
 }

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/engine/structure.hpp"
 #include "host/error.hpp"
 #include "kernels/random.hpp"
 
@@ -21,6 +20,11 @@ bool all_are(const Affines& numbers, double value) {
 
 }  // namespace
 
+PointSet PointSet::select(std::span<const std::int64_t> rows) const {
+  return {std::ssize(rows), select_rows(values, count, rows), select_rows(starts, count, rows),
+          select_rows(samples, count, rows)};
+}
+
 Family::Family(const Study& study, Names varying)
     : parameters_(std::move(varying)), order_(study.network.size) {
   const NetworkSpec& network = study.network;
@@ -32,6 +36,7 @@ Family::Family(const Study& study, Names varying)
   shape_.parameters = static_cast<int>(parameters_.size());
   shape_.single = study.run.single;
   shape_.activity = network.activity;
+  shape_.seed = study.run.seed;
   fill_slots(study);
   classify(network);
 }
@@ -66,7 +71,12 @@ void Family::fill_slots(const Study& study) {
   for (const int i : order_) add(start[i]);
   add(network.weight_scale);
   add(study.input ? study.input->scale : Affine{});
+  add(study.ensemble ? study.ensemble->spread : Affine{});
   first_term_.push_back(static_cast<int>(terms_.size()));
+  for (int slot = 0; study.ensemble && slot < n * n; ++slot) {
+    const int place = order_[slot / n] * n + order_[slot % n];
+    draws_.push_back(is_drawn(study, place) ? place : -1);
+  }
 }
 
 void Family::classify(const NetworkSpec& network) {
@@ -88,15 +98,8 @@ void Family::classify(const NetworkSpec& network) {
         is_one_of(kind, {tent, tanh, logistic, clip, sin, gauss}) && network.amplitude[i].terms.empty();
     state_bound_ = std::max(state_bound_, confined ? std::abs(network.amplitude[i].constant) : HUGE_VAL);
 
-    bool bare = true;
-    std::vector<bool>& pattern = jacobian_pattern_.emplace_back();
-    for (const int j : order_) {
-      const int sloped = network.activity ? j : i;
-      const bool through_weight = !network.weights[i * n + j].is(0) && !network.weight_scale.is(0) &&
-                                  !network.gain[sloped].is(0) && !network.amplitude[sloped].is(0);
-      pattern.push_back(through_weight || !network.linear[i * n + j].is(0));
-      bare = bare && network.linear[network.activity ? j * n + i : i * n + j].is(0);
-    }
+    const bool bare = std::ranges::all_of(
+        order_, [&](int j) { return network.linear[network.activity ? j * n + i : i * n + j].is(0); });
     bare_.push_back(bare ? 1 : 0);
   }
 }
@@ -108,13 +111,6 @@ void Family::restore_order(std::span<double> states) const {
     std::ranges::copy(states.subspan(first, state.size()), state.begin());
     for (int i = 0; i < size(); ++i) states[first + order_[i]] = state[i];
   }
-}
-
-int Family::rank(int first_neuron) const {
-  std::vector<std::vector<bool>> block;
-  for (int i = first_neuron; i < size(); ++i)
-    block.emplace_back(jacobian_pattern_[i].begin() + first_neuron, jacobian_pattern_[i].end());
-  return structural_rank(block);
 }
 
 int Family::hint() const {
@@ -143,14 +139,40 @@ double Family::step_cost() const {
   return n * n * (shape_.linear ? 2 : 1) + n * (shape_.piecewise ? 8 : 30);
 }
 
-Model Family::upload(Workspace& workspace) const {
+template <class Place>
+Model Family::with_arrays(const Place& place) const {
   Model model = shape_;
-  model.activations = workspace.put(activations_);
-  model.bare = workspace.put(bare_);
-  model.constant = workspace.put(constant_);
-  model.first_term = workspace.put(first_term_);
-  model.terms = workspace.put(terms_);
+  model.activations = place(activations_);
+  model.bare = place(bare_);
+  model.constant = place(constant_);
+  model.first_term = place(first_term_);
+  model.terms = place(terms_);
+  model.draws = draws_.empty() ? nullptr : place(draws_);
   return model;
+}
+
+Model Family::on_host() const {
+  return with_arrays([](const auto& values) { return values.data(); });
+}
+
+Model Family::upload(Workspace& workspace) const {
+  return with_arrays([&](const auto& values) { return workspace.put(values); });
+}
+
+Points Family::upload(const PointSet& points, Range rows, Workspace& workspace) const {
+  Points uploaded{workspace.put(points.row(rows.first).data(), rows.count * shape_.parameters), rows.count};
+  if (!points.samples.empty()) uploaded.samples = workspace.put(&points.samples[rows.first], rows.count);
+  if (points.starts.empty()) return uploaded;
+  std::vector<double> starts;
+  for (std::int64_t row = rows.first; row < rows.end(); ++row) {
+    for (const int neuron : order_) starts.push_back(points.starts[row * size() + neuron]);
+  }
+  uploaded.starts = workspace.put_copy(starts.data(), std::ssize(starts));
+  return uploaded;
+}
+
+bool is_drawn(const Study& study, int place) {
+  return study.ensemble && (!study.ensemble->wired_only || !study.network.weights[place].is(0));
 }
 
 Affines start_of(const Study& study) {

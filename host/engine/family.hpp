@@ -12,19 +12,34 @@ namespace weightscape {
 struct PointSet {
   std::int64_t count = 0;
   std::vector<double> values;
+  std::vector<double> starts{};         // row by neuron, in the study's order; empty for network.start
+  std::vector<std::int64_t> samples{};  // of an ensemble; empty for sample 0
 
   [[nodiscard]] std::size_t width() const { return count == 0 ? 0 : values.size() / count; }
   [[nodiscard]] std::span<const double> row(std::int64_t index) const {
     return std::span(values).subspan(index * width(), width());
   }
+  [[nodiscard]] PointSet select(std::span<const std::int64_t> rows) const;
   [[nodiscard]] PointSet part(std::int64_t first, std::int64_t rows) const {
-    return {rows, {row(first).begin(), row(first + rows - 1).end()}};
+    return select(numbers_from(first, rows));
   }
+  // For a set without starts or samples.
   void add(std::span<const double> point) {
     values.insert(values.end(), point.begin(), point.end());
     ++count;
   }
 };
+
+// These rows of an array that has `count` of them.
+template <class T>
+std::vector<T> select_rows(const std::vector<T>& all, std::int64_t count,
+                           std::span<const std::int64_t> rows) {
+  const std::size_t width = all.empty() ? 0 : all.size() / count;
+  std::vector<T> chosen(rows.size() * width);
+  for (std::size_t i = 0; width > 0 && i < rows.size(); ++i)
+    std::copy_n(&all[rows[i] * width], width, &chosen[i * width]);
+  return chosen;
+}
 
 // A study's networks as the kernels take them, with the drive neurons first. It depends on which numbers are
 // parameters but never on their values, so a cell is computed alike in a map and alone.
@@ -43,8 +58,8 @@ class Family {
   [[nodiscard]] int original(int neuron) const { return order_[neuron]; }
   // Puts each of these states from the kernels' order into the study's.
   void restore_order(std::span<double> states) const;
-  // Of the Jacobian's block from this neuron on.
-  [[nodiscard]] int rank(int first_neuron) const;
+  // The same with pointers to the host's memory.
+  [[nodiscard]] Model on_host() const;
   // No state after the first is larger. Infinite if the activations do not confine it.
   [[nodiscard]] double state_bound() const { return state_bound_; }
   // The activation, if the networks are plain enough for a kernel to take it as a hint; else no_hint.
@@ -55,10 +70,13 @@ class Family {
   [[nodiscard]] double step_cost() const;
 
   [[nodiscard]] Model upload(Workspace& workspace) const;
+  [[nodiscard]] Points upload(const PointSet& points, Range rows, Workspace& workspace) const;
 
  private:
   void fill_slots(const Study& study);
   void classify(const NetworkSpec& network);
+  template <class Place>
+  Model with_arrays(const Place& place) const;
 
   Names parameters_;
   std::vector<int> order_;
@@ -68,12 +86,15 @@ class Family {
   std::vector<double> constant_;
   std::vector<int> first_term_;
   std::vector<Term> terms_;
-  std::vector<std::vector<bool>> jacobian_pattern_;
+  std::vector<std::int32_t> draws_;
   double state_bound_ = 0;
 };
 
 // network.start, or else the one that the seed draws.
 Affines start_of(const Study& study);
+
+// Whether an ensemble draws the weight at this place in network.weights.
+bool is_drawn(const Study& study, int place);
 
 // Gives the launch memory for this many batches, or else for all its points.
 template <class Launch>
@@ -93,16 +114,18 @@ std::int64_t networks_at_once(const Launch& launch, const Device& device) {
                                1, device.appetite().bytes / std::max<std::size_t>(64, footprint.batch_bytes));
 }
 
-// Calls visit(workspace, rows) with the launch set up for that many of the points at a time.
+// Calls visit(workspace, rows) with the launch set up for that many of the points at a time. A launch that
+// has been given a model keeps its precision.
 template <class Launch, class Visit>
 void each_launch(Launch& launch, const Family& family, Device& device, const PointSet& points,
                  const Visit& visit) {
   Workspace shared(device);
+  const bool single = (launch.model.size > 0 ? launch.model : family.shape()).single;
   launch.model = family.upload(shared);
+  launch.model.single = single;
   for_each_range(points.count, networks_at_once(launch, device), [&](Range rows) {
     Workspace workspace(device);
-    launch.points = {workspace.put(points.row(rows.first).data(), rows.count * launch.model.parameters),
-                     rows.count};
+    launch.points = family.upload(points, rows, workspace);
     reserve_batches(launch, device, workspace);
     visit(workspace, rows);
   });

@@ -4,8 +4,8 @@
 
 #include "host/job/runner.hpp"
 #include "host/spectrum/cells.hpp"
+#include "host/spectrum/regime.hpp"
 #include "kernels/random.hpp"
-#include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {
 
@@ -21,13 +21,10 @@ Survey survey_for(Study study, const StorageCriteria& criteria) {
 
 }  // namespace
 
-Names datasets_for(const StorageCriteria& criteria, const Study& study) {
-  Names names{study.run.starts > 1 ? run_status_field : status_field,
-              "lyapunov",
-              "lyapunov_error",
-              "conditional",
-              "conditional_error",
-              "period"};
+Names datasets_for(const StorageCriteria& criteria, const Layout& map) {
+  Names names = regime_datasets(map);
+  if (names.empty()) names.emplace_back("regime");
+  names.insert(names.end(), {"lyapunov", "lyapunov_error", "conditional", "conditional_error"});
   if (criteria.frozen) names.emplace_back("frozen_positive_count");
   return names;
 }
@@ -35,12 +32,12 @@ Names datasets_for(const StorageCriteria& criteria, const Study& study) {
 StorageTest::StorageTest(const Study& study, const StorageCriteria& criteria)
     : survey_(survey_for(study, criteria)),
       criteria_(criteria),
-      bias_(finite_run_bias(static_cast<double>(study.run.steps), study.network.size, study.run.single)),
-      receiver_(survey_.open_study(), survey_.parameters()) {}
+      resolution_(static_cast<double>(study.run.steps), study.network.size, study.run.single),
+      receiver_(survey_.study(), survey_.parameters()) {}
 
 std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra, const PointSet& own,
                                              Control& control) const {
-  const PointSet points = survey_.with_every_start(survey_.points_at(own));
+  const PointSet points = survey_.with_every_start(own);
   const int starts = survey_.study().run.starts;
   const auto leading = [&](const char* name) {
     const auto& values = values_of<double>(spectra, name);
@@ -51,9 +48,7 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   const auto largest_error = leading("lyapunov_error");
   const auto conditional = leading("conditional");
   const auto conditional_error = leading("conditional_error");
-  const auto& status =
-      values_of<std::uint8_t>(spectra, spectra.contains(run_status_field) ? run_status_field : status_field);
-  const auto& period = values_of<std::int16_t>(spectra, "period");
+  const std::vector<std::uint8_t> regimes = regimes_in(spectra, survey_.study());
   const auto passes_frozen = [&](std::int64_t cell) {
     const auto& counts = values_of<std::int16_t>(spectra, "frozen_positive_count");
     const std::size_t levels = counts.size() / points.count;
@@ -62,18 +57,16 @@ std::vector<std::uint8_t> StorageTest::judge(Device& device, const Tile& spectra
   };
 
   std::vector<std::int64_t> cells;
-  PointSet candidates;
   for (std::int64_t cell = 0; cell < points.count; ++cell) {
-    // A period with a positive exponent is chaos that died during the run.
-    const bool chaotic = status[cell] == 0 && period[cell] == 0 &&
-                         is_positive(largest(cell) - criteria_.chaos_margin, largest_error(cell), bias_);
+    const bool chaotic =
+        Regime{regimes[cell]} == Regime::chaotic &&
+        (criteria_.chaos_margin == 0 ||
+         resolution_.is_positive(largest(cell) - criteria_.chaos_margin, largest_error(cell)));
     const bool contracting =
-        is_positive(-conditional(cell) - criteria_.sync_margin, conditional_error(cell), bias_);
-    if (!chaotic || !contracting || (criteria_.frozen && !passes_frozen(cell))) continue;
-    cells.push_back(cell);
-    candidates.add(points.row(cell));
+        resolution_.is_positive(-conditional(cell) - criteria_.sync_margin, conditional_error(cell));
+    if (chaotic && contracting && (!criteria_.frozen || passes_frozen(cell))) cells.push_back(cell);
   }
-  const std::vector<bool> locked = receiver_.locks(device, candidates, control);
+  const std::vector<bool> locked = receiver_.locks(device, points.select(cells), control);
   std::vector<int> passes(own.count);
   std::vector<std::uint8_t> storable(own.count);
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -86,7 +79,7 @@ double StorageTest::share_of_box(const Names& inputs, const std::vector<double>&
                                  const std::vector<double>& high, int checks, bool edges,
                                  const Devices& devices, Control& control) const {
   const Study& study = survey_.study();
-  const CellEngine engine(survey_);
+  const CellEngine engine(study);
   const Names parameters = study.used_parameters();
   std::atomic<std::int64_t> passed = 0;
   share_work(devices, checks, 64, control, [&](Device& device, Range range) {
@@ -100,7 +93,7 @@ double StorageTest::share_of_box(const Names& inputs, const std::vector<double>&
                                                        : study.fixed_value(name));
       }
     }
-    const Tile spectra = engine.compute(device, survey_.with_every_start(survey_.points_at(points)), control);
+    const Tile spectra = engine.compute(device, survey_.with_every_start(points), control);
     passed += std::ranges::count(judge(device, spectra, points, control), 1);
   });
   return static_cast<double>(passed) / checks;

@@ -3,6 +3,7 @@
 #include "host/job/job.hpp"
 #include "host/memory/receiver.hpp"
 #include "host/survey/survey.hpp"
+#include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {
 
@@ -13,7 +14,7 @@ struct StorageCriteria {
 };
 
 // The map's datasets that the criteria need.
-Names datasets_for(const StorageCriteria& criteria, const Study& study);
+Names datasets_for(const StorageCriteria& criteria, const Layout& map);
 
 // Decides whether networks can store a pattern: chaotic, and followed by a receiver.
 class StorageTest {
@@ -32,7 +33,7 @@ class StorageTest {
  private:
   Survey survey_;
   StorageCriteria criteria_;
-  double bias_;
+  Resolution resolution_;
   ReceiverTest receiver_;
 };
 

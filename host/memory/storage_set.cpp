@@ -49,7 +49,7 @@ Study checked_study(const Result& map, const Names& settings, const StorageOptio
     refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
   if (options.criteria.frozen && mapped.run.frozen_drive.empty())
     refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
-  for (const std::string& name : datasets_for(options.criteria, mapped)) {
+  for (const std::string& name : datasets_for(options.criteria, map.layout())) {
     if (map.layout().field(name) == nullptr)
       refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
   }
@@ -181,7 +181,7 @@ std::vector<std::uint8_t> StorageSet::judge_cells(const Devices& devices, Contro
   std::vector<std::uint8_t> storable(cells());
   std::atomic<std::int64_t> done = 0;
   for_each_range(cells(), cells_at_once, [&](Range read) {
-    const Tile spectra = read_cells(datasets_for(options_.criteria, study_), read);
+    const Tile spectra = read_cells(datasets_for(options_.criteria, map_.layout()), read);
     share_work(devices, read.count, 1024, control, [&](Device& device, Range range) {
       const Items items{{read.first + range.first, range.count}, {}};
       std::ranges::copy(test_.judge(device, part_of(spectra, read.count, range), grid.points(items), control),

@@ -60,22 +60,30 @@ double Signature::rank() const {
 }
 
 // The sharpest come first, or one that was still on its way could stand for two attractors.
-Attractors::Attractors(std::span<const Signature> orbits, std::span<const std::uint8_t> statuses) {
-  std::vector<std::int64_t> order = numbers_from(0, std::ssize(orbits));
-  std::erase_if(order,
-                [&](std::int64_t i) { return statuses[i] != 0 || std::isnan(orbits[i].uncertainty()); });
-  std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return orbits[i].uncertainty(); });
+Attractors::Attractors(std::span<const Fate> runs) {
+  std::vector<std::int64_t> order = numbers_from(0, std::ssize(runs));
+  const auto uncertainty = [&](std::int64_t i) { return runs[i].signature.uncertainty(); };
+  std::erase_if(
+      order, [&](std::int64_t i) { return runs[i].regime == Regime::missing || std::isnan(uncertainty(i)); });
+  std::ranges::stable_sort(order, {}, uncertainty);
   for (const std::int64_t i : order) {
-    if (number_of(orbits[i]) < 0) found_.push_back(orbits[i]);
+    if (const int number = number_of(runs[i]); number < 0) {
+      found_.push_back({runs[i]});
+    } else if (found_[number].example.signature.distance(runs[i].signature) > 1) {
+      found_[number].is_continuum = true;
+    }
   }
-  std::ranges::stable_sort(found_, {}, &Signature::rank);
+  std::ranges::stable_sort(found_, {}, [](const Attractor& one) { return one.example.signature.rank(); });
 }
 
-std::int16_t Attractors::number_of(const Signature& orbit) const {
+std::int16_t Attractors::number_of(const Fate& run) const {
   std::int16_t nearest = -1;
   double least = 1;
-  for (std::size_t number = 0; number < found_.size(); ++number) {
-    if (const double distance = found_[number].distance(orbit); distance <= least) {
+  for (std::size_t number = 0; run.regime != Regime::missing && number < found_.size(); ++number) {
+    const Fate& example = found_[number].example;
+    const bool one_family = run.is_neutral() && example.is_neutral() && run.period == example.period;
+    if (const double distance = one_family ? 0 : example.signature.distance(run.signature);
+        distance <= least) {
       least = distance;
       nearest = static_cast<std::int16_t>(number);
     }

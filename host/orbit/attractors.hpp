@@ -1,11 +1,13 @@
 #pragma once
 
-// Attractors are told apart by the time averages of an orbit's first and second moments. Exponents would not
+// Attractors are told apart by the time averages of some functions of the state. Exponents would not
 // do: mirror images share theirs.
 
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "kernels/spectrum/launch.hpp"
 
 namespace weightscape {
 
@@ -33,18 +35,33 @@ class Signature {
   std::vector<double> means_, squares_;
 };
 
-// The distinct attractors among some orbits, numbered by rising mean state.
+// Where one run ended up.
+struct Fate {
+  Signature signature;
+  Regime regime;
+  int period;
+
+  // On a cycle that neither attracts nor repels in some direction, as does each member of a line of fixed
+  // points.
+  [[nodiscard]] bool is_neutral() const { return period > 0 && regime == Regime::marginal; }
+};
+
+struct Attractor {
+  Fate example;
+  bool is_continuum = false;  // of neutral cycles of one period
+};
+
+// The distinct attractors among some runs, numbered by rising mean state. Runs without a regime do not count.
 class Attractors {
  public:
-  // Only orbits whose status is ok count.
-  Attractors(std::span<const Signature> orbits, std::span<const std::uint8_t> statuses);
+  explicit Attractors(std::span<const Fate> runs);
 
-  [[nodiscard]] const std::vector<Signature>& all() const { return found_; }
-  // -1 for an orbit on none of them.
-  [[nodiscard]] std::int16_t number_of(const Signature& orbit) const;
+  [[nodiscard]] const std::vector<Attractor>& all() const { return found_; }
+  // -1 for a run on none of them.
+  [[nodiscard]] std::int16_t number_of(const Fate& run) const;
 
  private:
-  std::vector<Signature> found_;
+  std::vector<Attractor> found_;
 };
 
 }  // namespace weightscape

@@ -9,8 +9,8 @@ constexpr std::int64_t most_blocks = 32;
 
 }  // namespace
 
-OrbitEngine::OrbitEngine(const Study& study, Names parameters)
-    : run_(study.run), stepper_(study, std::move(parameters), run_.transient + run_.steps) {}
+OrbitEngine::OrbitEngine(const Study& study)
+    : run_(study.run), stepper_(study, study.used_parameters(), run_.transient + run_.steps) {}
 
 double OrbitEngine::cost() const {
   return stepper_.family().step_cost() * static_cast<double>(run_.transient + run_.steps);
@@ -61,7 +61,54 @@ std::vector<double> OrbitEngine::last_states(Device& device, const PointSet& poi
 }
 
 std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& points,
+                                               const std::vector<std::int16_t>& periods,
+                                               const std::vector<double>& last_states,
                                                Control& control) const {
+  std::vector<std::int64_t> periodic;
+  std::vector<std::int64_t> others;
+  for (std::int64_t row = 0; row < points.count; ++row) (periods[row] > 0 ? periodic : others).push_back(row);
+  PointSet on_cycles = points.select(periodic);
+  on_cycles.starts = select_rows(last_states, points.count, periodic);
+  std::vector<Signature> cycles =
+      average_cycles(device, on_cycles, select_rows(periods, points.count, periodic), control);
+  std::vector<Signature> runs = average_runs(device, points.select(others), control);
+  std::vector<Signature> all;
+  auto cycle = cycles.begin();
+  auto run = runs.begin();
+  for (const std::int16_t period : periods) all.push_back(std::move(period > 0 ? *cycle++ : *run++));
+  return all;
+}
+
+void OrbitEngine::add_block(Signature& signature, std::span<double> sums, std::int64_t steps) const {
+  stepper_.family().restore_order(sums.first(stepper_.family().size()));
+  signature.add_block(sums, steps);
+}
+
+std::vector<Signature> OrbitEngine::average_cycles(Device& device, const PointSet& points,
+                                                   const std::vector<std::int16_t>& periods,
+                                                   Control& control) const {
+  const int n = stepper_.family().size();
+  const std::int64_t width = moment_count(n);
+  std::vector<Signature> all(points.count, Signature(n, run_.single));
+  OrbitLaunch plan{};
+  plan.escape = run_.escape;
+  stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
+    OrbitLaunch launch = plan;
+    const auto own = std::span(periods).subspan(rows.first, rows.count);
+    std::vector<double> sums(rows.count * width);
+    launch.periods = workspace.put(own);
+    launch.moments = workspace.reserve<double>(std::ssize(sums));
+    stepper_.advance(launch, std::ranges::max(own), device, control, [] {});
+    workspace.get(sums.data(), launch.moments, std::ssize(sums));
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      add_block(all[rows.first + row], std::span(sums).subspan(row * width, width), own[row]);
+    control.operations += cost() * static_cast<double>(rows.count);
+  });
+  return all;
+}
+
+std::vector<Signature> OrbitEngine::average_runs(Device& device, const PointSet& points,
+                                                 Control& control) const {
   const int n = stepper_.family().size();
   const std::int64_t width = moment_count(n);
   const std::int64_t blocks = std::min(most_blocks, run_.steps);
@@ -76,11 +123,8 @@ std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& p
         workspace.get(window.data(), launch.moments, std::ssize(window));
         std::ranges::transform(sums, window, sums.begin(), std::plus());
       });
-      for (std::int64_t row = 0; row < rows.count; ++row) {
-        const std::span<double> moments = std::span(sums).subspan(row * width, width);
-        stepper_.family().restore_order(moments.first(n));
-        all[rows.first + row].add_block(moments, launch.to - begin);
-      }
+      for (std::int64_t row = 0; row < rows.count; ++row)
+        add_block(all[rows.first + row], std::span(sums).subspan(row * width, width), launch.to - begin);
     }
   });
   return all;

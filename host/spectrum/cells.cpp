@@ -11,10 +11,15 @@ namespace {
 // A guess at the steps of a run to a target, in pilots.
 constexpr double typical_pilots = 4;
 
+template <class Enumeration>
+std::vector<std::uint8_t> codes_of(const std::vector<Enumeration>& values) {
+  std::vector<std::uint8_t> codes(values.size());
+  std::ranges::transform(values, codes.begin(),
+                         [](Enumeration value) { return static_cast<std::uint8_t>(value); });
+  return codes;
+}
+
 Tile to_tile(Spectra spectra) {
-  std::vector<std::uint8_t> status(spectra.status.size());
-  std::ranges::transform(spectra.status, status.begin(),
-                         [](Status value) { return static_cast<std::uint8_t>(value); });
   Tile tile;
   tile["lyapunov"] = std::move(spectra.whole.exponents);
   tile["lyapunov_error"] = std::move(spectra.whole.errors);
@@ -25,17 +30,16 @@ Tile to_tile(Spectra spectra) {
   tile["kaplan_yorke"] = std::move(spectra.dimension);
   tile["ks_entropy"] = std::move(spectra.entropy);
   tile["period"] = std::move(spectra.period);
-  tile[status_field] = std::move(status);
+  tile["regime"] = codes_of(spectra.regime);
+  tile["last_state"] = std::move(spectra.last_state);
+  tile[status_field] = codes_of(spectra.status);
   return tile;
 }
 
 }  // namespace
 
-CellEngine::CellEngine(const Survey& survey)
-    : survey_(survey),
-      run_(survey.study().run),
-      spectra_(survey.open_study(), Family(survey.open_study(), survey.parameters())) {
-  if (survey.study().receiver) receiver_.emplace(survey.open_study(), survey.parameters());
+CellEngine::CellEngine(const Study& study) : run_(study.run), spectra_(study) {
+  if (study.receiver) receiver_.emplace(study, study.used_parameters());
 }
 
 double CellEngine::cost() const {
@@ -49,6 +53,11 @@ void CellEngine::describe(Layout& layout) const {
   layout.fields = {
       {"lyapunov", Type::float64, {"exponent"}, "Lyapunov exponent (nats per step)"},
       {"lyapunov_error", Type::float64, {"exponent"}, "standard error of the Lyapunov exponent"},
+      {.name = "regime",
+       .type = Type::uint8,
+       .inner = {},
+       .description = "regime (0 stable, 1 marginal, 2 chaotic)",
+       .since = 2},
       {"positive_count", Type::int16, {}, "positive exponents"},
       {"kaplan_yorke", Type::float64, {}, "Kaplan-Yorke dimension"},
       {"ks_entropy", Type::float64, {}, "sum of the positive exponents (nats per step)"},
@@ -98,7 +107,7 @@ void CellEngine::describe(Layout& layout) const {
 Tile CellEngine::compute(Device& device, const PointSet& points, Control& control) const {
   Tile tile;
   if (run_.target_error > 0) {
-    TargetSpectra found = run_to_target(spectra_, survey_, device, points, control);
+    TargetSpectra found = run_to_target(spectra_, run_, device, points, control);
     control.operations += typical_pilots * spectra_.cost() * static_cast<double>(points.count);
     tile = to_tile(std::move(found.spectra));
     tile["steps"] = std::move(found.steps);

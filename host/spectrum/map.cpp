@@ -21,8 +21,7 @@ class Mapper {
  public:
   Mapper(const Study& study, std::vector<Axis> axes, bool keeps_states)
       : survey_(study, std::move(axes)), keeps_states_(keeps_states) {
-    if (keeps_states || is_continued() || run_.starts > 1 || maps_starts(survey_))
-      orbits_.emplace(survey_.open_study(), survey_.parameters());
+    if (keeps_states || is_continued() || run_.starts > 1 || maps_starts(survey_)) orbits_.emplace(study);
   }
 
   [[nodiscard]] const Survey& survey() const { return survey_; }
@@ -46,7 +45,7 @@ class Mapper {
     }
     if (tells_attractors()) layout.fields.push_back({"mean_state", Type::float64, {"neuron"}, "mean state"});
     if (run_.starts == 1 && !is_continued() && !keeps_states_ && maps_starts_alone(survey_)) {
-      basins_ = find_attractors(survey_, spectra(), *orbits_, control);
+      basins_ = find_attractors(survey_, cells_, *orbits_, control);
       describe_basins(layout, *basins_);
     }
     if (run_.starts > 1) describe_starts(layout, run_.starts);
@@ -65,7 +64,7 @@ class Mapper {
     Tile tile = cells_.compute(device, points, control);
     if (keeps_states_) tile["state"] = orbits_->states(device, points, control);
     if (tells_attractors())
-      add_attractors(tile, orbits_->signatures(device, points, control), run_.starts, basins_);
+      add_attractors(tile, fates_of(tile, points, *orbits_, device, control), run_.starts, basins_);
     if (shares_chaos()) add_chaotic_share(tile, runs());
     if (runs() > 1) fold_statuses(tile, runs());
     if (survey_.grid().is_sobol()) add_axis_values(tile, points);
@@ -112,7 +111,7 @@ class Mapper {
 
   Survey survey_;
   const RunSpec& run_ = survey_.study().run;
-  CellEngine cells_{survey_};
+  CellEngine cells_{survey_.study()};
   bool keeps_states_;
   std::optional<OrbitEngine> orbits_;
   std::optional<Attractors> basins_;
@@ -134,7 +133,9 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
   };
   job.networks_per_item =
       mapper->runs() * (study.network.size <= small_size ? 1 : std::min(study.network.size, 32));
-  job.scratch_bytes = static_cast<double>(mapper->runs() * std::ssize(survey.parameters())) * sizeof(double);
+  job.scratch_bytes =
+      static_cast<double>(mapper->runs() * (std::ssize(survey.parameters()) + study.network.size)) *
+      sizeof(double);
   if (study.run.target_error > 0) job.least_items = (cells_to_a_target + mapper->runs() - 1) / mapper->runs();
   job.compute = [mapper](Device& device, const Items& items, Control& running) {
     return mapper->compute(device, items, running);

@@ -10,200 +10,262 @@ namespace {
 constexpr double longest_segment = 4096;
 // A job can stop only between segments.
 constexpr double operations_per_segment = 1e8;
+// Raising a vector's faint entries changes its growth by less than this many nats, unless one of them takes
+// over.
+constexpr double nats_of_revival = 0.25;
 
-SpectrumRequest request(int reported, int rank) {
-  return {reported, rank, std::min(reported, rank), nullptr, nullptr, nullptr, nullptr};
-}
+// How carefully cells are computed. Each member answers one Doubt, and costs time.
+struct Method {
+  bool every_step = false;  // a frame, eliminated at every step
+  bool in_double = false;
+  bool finds_zeros = false;
+  bool all_vectors = false;
+  bool restarted = false;  // from where an earlier run ended
+  bool revives = false;
 
-// `blocks` is 0 unless the growth is kept.
-SpectrumColumns make_columns(const SpectrumRequest& request, std::int64_t cells, std::int64_t blocks) {
-  const std::vector<double> values(cells * request.reported);
-  return {request.reported, values, values, std::vector<std::int16_t>(request.reported == 0 ? 0 : cells),
-          std::vector(values.size() * blocks, -HUGE_VAL)};
-}
-
-// Each of a launch's outputs is one of the results' arrays, of which it fills some rows.
-class Outputs {
- public:
-  Outputs(Workspace& workspace, std::int64_t cells, Range rows)
-      : workspace_(workspace), cells_(cells), rows_(rows) {}
-
-  template <class T>
-  T* add(std::vector<T>& all, bool filled = false) {
-    if (all.empty()) return nullptr;
-    const std::int64_t width = std::ssize(all) / cells_;
-    T* part = &all[rows_.first * width];
-    const std::int64_t count = rows_.count * width;
-    T* array = filled ? workspace_.put_copy(part, count) : workspace_.reserve<T>(count);
-    fetches_.emplace_back([=, this] { workspace_.get(part, array, count); });
-    return array;
-  }
-
-  void add(SpectrumRequest& request, SpectrumColumns& columns) {
-    request.exponents = add(columns.exponents);
-    request.errors = add(columns.errors);
-    request.positive_count = add(columns.positive_count);
-    request.growth = add(columns.growth, true);
-  }
-
-  void fetch() const {
-    for (const auto& one : fetches_) one();
-  }
-
- private:
-  Workspace& workspace_;
-  std::int64_t cells_;
-  Range rows_;
-  std::vector<std::function<void()>> fetches_;
+  auto operator<=>(const Method&) const = default;
 };
+
+bool agree(const SpectrumColumns& first, std::int64_t cell, const SpectrumColumns& second, std::int64_t row,
+           double slack) {
+  for (int k = 0; k < first.width; ++k) {
+    const double a = first.exponents[cell * first.width + k];
+    const double b = second.exponents[row * first.width + k];
+    if (a != b && !(std::abs(a - b) <= slack + first.errors[cell * first.width + k] / 2)) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
-void Spectra::replace(const std::vector<std::int64_t>& cells, const Spectra& rows) {
-  const auto copy = [&](auto& to, const auto& from) {
-    const std::size_t width = to.size() / status.size();
-    for (std::size_t row = 0; width > 0 && row < cells.size(); ++row)
-      std::copy_n(&from[row * (from.size() / cells.size())], width, &to[cells[row] * width]);
-  };
-  for (const auto part : {&Spectra::whole, &Spectra::conditional}) {
-    copy((this->*part).exponents, (rows.*part).exponents);
-    copy((this->*part).errors, (rows.*part).errors);
-    copy((this->*part).positive_count, (rows.*part).positive_count);
-    copy((this->*part).growth, (rows.*part).growth);
+// Computes cells of one wiring by the fastest method, and again by a more careful one where that leaves a
+// doubt.
+class SpectrumEngine::Solver {
+ public:
+  Solver(const SpectrumEngine& engine, Wiring wiring, const Stretch& stretch, Device& device,
+         Control& control)
+      : engine_(engine),
+        wiring_(std::move(wiring)),
+        stretch_(stretch),
+        device_(device),
+        control_(control),
+        plan_(engine.plan_for(stretch)) {
+    if (plan_.frozen) wiring_.whole.clear();
+    plan_.whole = request_for(wiring_.whole, plan_.whole.reported);
+    plan_.conditional = request_for(wiring_.conditional, plan_.conditional.reported);
   }
-  copy(dimension, rows.dimension);
-  copy(entropy, rows.entropy);
-  copy(period, rows.period);
-  copy(status, rows.status);
-  copy(last_state, rows.last_state);
-}
 
-SpectrumEngine::SpectrumEngine(const Study& study, Family family)
-    : family_(std::move(family)), input_(study, family_, study.run.transient + study.run.steps + 1) {
+  // NOLINTNEXTLINE(misc-no-recursion): each call sets another member of the method.
+  [[nodiscard]] Spectra solve(const PointSet& points, const Method& method = {}) const {
+    Spectra spectra = run_passes(points, method);
+    std::map<Method, std::vector<std::int64_t>> again;
+    std::vector<std::int64_t> faded;
+    for (std::int64_t cell = 0; cell < points.count; ++cell) {
+      const unsigned doubts = spectra.doubts[cell];
+      if (doubts == 0) continue;
+      if (const Method next = answer(doubts, method, points, cell); next != method) {
+        again[next].push_back(cell);
+      } else if ((doubts & Doubt::faded) != 0 && !method.all_vectors) {
+        faded.push_back(cell);
+      }
+    }
+    for (const std::int64_t cell : with_hidden_growth(faded, spectra, points, method))
+      again[answer(Doubt::too_few_vectors, method, points, cell)].push_back(cell);
+    for (const auto& [next, cells] : again) {
+      PointSet some = points.select(cells);
+      if (next.restarted && !method.restarted)
+        some.starts = select_rows(spectra.last_state, points.count, cells);
+      spectra.replace(cells, solve(some, next));
+    }
+    return spectra;
+  }
+
+ private:
+  [[nodiscard]] Method answer(unsigned doubts, Method method, const PointSet& points,
+                              std::int64_t cell) const {
+    const auto has = [&](unsigned doubt) { return (doubts & doubt) != 0; };
+    const bool single = plan_.model.single && !method.in_double;
+    if (has(Doubt::cancelled) && !method.finds_zeros && engine_.wiring_.may_cancel(wiring_, points, cell)) {
+      method.finds_zeros = method.in_double = method.every_step = true;
+    } else if (has(Doubt::cancelled) && single) {
+      method.in_double = true;
+    } else if (has(Doubt::lost_digits) && !method.every_step) {
+      method.every_step = true;
+    } else if (has(Doubt::settled_late) && !method.restarted && !stretch_.keep_growth) {
+      method.restarted = true;
+    } else if (has(Doubt::too_few_vectors)) {
+      method.all_vectors = method.every_step = true;
+    }
+    return method;
+  }
+
+  // Those of the cells whose exponents change once every neuron is kept in the tangent vectors. That costs
+  // far less than all the vectors of a large network, and is seldom so.
+  [[nodiscard]] std::vector<std::int64_t> with_hidden_growth(const std::vector<std::int64_t>& cells,
+                                                             const Spectra& spectra, const PointSet& points,
+                                                             Method method) const {
+    if (cells.empty()) return {};
+    method.revives = true;
+    const Spectra revived = run_passes(points.select(cells), method);
+    const double slack = nats_of_revival / static_cast<double>(stretch_.steps);
+    std::vector<std::int64_t> changed;
+    for (std::int64_t row = 0; const std::int64_t cell : cells) {
+      if (!agree(spectra.whole, cell, revived.whole, row, slack) ||
+          !agree(spectra.conditional, cell, revived.conditional, row, slack))
+        changed.push_back(cell);
+      ++row;
+    }
+    return changed;
+  }
+
+  [[nodiscard]] Spectra run_passes(const PointSet& points, const Method& method) const {
+    SpectrumLaunch launch = plan_;
+    launch.model.single = plan_.model.single && !method.in_double;
+    launch.quick = !method.every_step;
+    launch.in_registers = plan_.in_registers && launch.quick;
+    launch.finds_zeros = method.finds_zeros;
+    launch.revives = method.revives;
+    const int n = launch.model.size;
+    std::vector<Pass> passes = plan_passes(wiring_, n, method.all_vectors ? n : engine_.whole_width());
+    const bool is_progress = stretch_.is_progress && method == Method{};
+    if (wiring_.whole.size() <= 1 && wiring_.conditional.size() <= 1 && !method.all_vectors) {
+      passes[0].whole.request.reported = launch.whole.reported;
+      passes[0].conditional.request.reported = launch.conditional.reported;
+      return run(launch, passes[0], points, is_progress);
+    }
+    std::vector<Spectra> parts;
+    for (const Pass& pass : passes) parts.push_back(run(launch, pass, points, is_progress));
+    return unite(launch, parts, stretch_.keep_growth);
+  }
+
+  [[nodiscard]] Spectra run(SpectrumLaunch launch, const Pass& pass, const PointSet& points,
+                            bool is_progress) const {
+    const Family& family = engine_.family_;
+    const Model model = launch.model;
+    Workspace shared(device_);
+    launch.whole = pass.whole.upload(0, model, shared);
+    launch.conditional = pass.conditional.upload(model.drive, model, shared);
+    launch.plain = launch.plain && launch.quick && !launch.revives && is_contiguous(launch.whole, 0, model) &&
+                   launch.whole.computed == model.size;
+    launch.lone = points.count <= (model.size >= 32 ? 2 : 1) && model.size > 12;
+    Spectra spectra(launch, points.count, stretch_.keep_growth);
+    each_launch(launch, family, device_, points, [&](Workspace& workspace, Range rows) {
+      std::vector<std::function<void()>> fetches;
+      spectra.attach(launch, [&]<class T>(std::vector<T>& all) -> T* {
+        if (all.empty()) return nullptr;
+        const std::int64_t width = std::ssize(all) / points.count;
+        T* array = workspace.reserve<T>(rows.count * width);
+        fetches.emplace_back(
+            [&, array, width] { workspace.get(&all[rows.first * width], array, rows.count * width); });
+        return array;
+      });
+      advance(launch, is_progress);
+      for (const auto& fetch : fetches) fetch();
+    });
+    family.restore_order(spectra.last_state);
+    return spectra;
+  }
+
+  // Takes the cells through the whole run, in launches short enough to stop between.
+  void advance(SpectrumLaunch launch, bool is_progress) const {
+    const std::int64_t end = run_end(launch.schedule);
+    const double step_cost = engine_.step_cost(launch);
+    const std::int64_t span = engine_.input_.steps_per_launch(launch, device_, step_cost);
+    std::vector<double> input_storage;
+    for (launch.from = 0; launch.from < end; launch.from = launch.to) {
+      control_.check();
+      launch.to = launch.from;
+      do {
+        launch.to = segment_end(launch.schedule, launch.to);
+      } while (launch.to < end && launch.to - launch.from < span);
+      Workspace workspace(device_);
+      launch.input = engine_.input_.window(stretch_.first_input + launch.from,
+                                           stretch_.first_input + launch.to, workspace, input_storage);
+      device_.run(launch);
+      if (is_progress)
+        control_.operations +=
+            step_cost * static_cast<double>((launch.to - launch.from) * launch.points.count);
+    }
+  }
+
+  const SpectrumEngine& engine_;
+  Wiring wiring_;
+  const Stretch& stretch_;
+  Device& device_;
+  Control& control_;
+  SpectrumLaunch plan_;
+};
+
+SpectrumEngine::SpectrumEngine(const Study& study)
+    : family_(study),
+      input_(study, family_, study.run.transient + study.run.steps + 1),
+      wiring_(family_, study.run.exponents) {
   const Model& model = plan_.model = family_.shape();
   plan_.in_registers = model.size <= small_size;
   plan_.quick = true;
   plan_.escape = study.run.escape;
   plan_.may_escape = family_.state_bound() >= study.run.escape;
-  plan_.whole = request(study.run.exponents, family_.rank(0));
-  if (model.drive > 0)
-    plan_.conditional =
-        request(std::min(study.run.exponents, model.size - model.drive), family_.rank(model.drive));
-  plan_.plain = family_.hint() == static_cast<int>(Activation::tanh) && !study.input && !plan_.may_escape &&
-                plan_.whole.computed == model.size;
+  plan_.whole.reported = study.run.exponents;
+  if (model.drive > 0) plan_.conditional.reported = std::min(study.run.exponents, model.size - model.drive);
+  plan_.plain = family_.hint() == static_cast<int>(Activation::tanh) && !study.input && !plan_.may_escape;
   plan_.schedule = {study.run.transient + 1, study.run.steps, 1, 1};
   const double step_cost = cost() / static_cast<double>(run_end(plan_.schedule));
   plan_.schedule.longest_segment =
       static_cast<std::int64_t>(std::clamp(operations_per_segment / step_cost, 1.0, longest_segment));
 }
 
-SpectrumLaunch SpectrumEngine::frozen_plan(double level) const {
+SpectrumLaunch SpectrumEngine::plan_for(const Stretch& stretch) const {
   SpectrumLaunch plan = plan_;
-  plan.whole = request(0, 0);
-  plan.plain = false;
-  plan.frozen = true;
-  plan.frozen_level = level;
+  plan.schedule.steps = stretch.steps;
+  plan.schedule.blocks = std::min(stretch.blocks, stretch.steps);
+  if (stretch.frozen_level) {
+    plan.whole.reported = 0;
+    plan.frozen = true;
+    plan.frozen_level = *stretch.frozen_level;
+  }
   return plan;
 }
 
-double SpectrumEngine::cost_of(const SpectrumLaunch& plan) const {
-  const auto tangent_cost = [&](double n, double k) {
-    return plan.in_registers ? n * k * (n + 2) : n * k * (n + k + 12);
+double SpectrumEngine::step_cost(const SpectrumLaunch& launch) const {
+  const auto tangent_cost = [&](const SpectrumRequest& request) {
+    const double n = request.size;
+    const double k = request.computed;
+    return launch.in_registers ? n * k * (n + 2) : n * k * (n + k + 12);
   };
-  const double step = family_.step_cost() + tangent_cost(plan.model.size, plan.whole.computed) +
-                      tangent_cost(plan.model.size - plan.model.drive, plan.conditional.computed);
-  return step * static_cast<double>(run_end(plan.schedule)) * (plan.model.single ? 0.5 : 1);
+  return (family_.step_cost() + tangent_cost(launch.whole) + tangent_cost(launch.conditional)) *
+         (launch.model.single ? 0.5 : 1);
 }
+
+double SpectrumEngine::cost_of(const Wiring& wiring) const {
+  SpectrumLaunch launch = plan_;
+  double cost = 0;
+  for (const Pass& pass : plan_passes(wiring, family_.size(), whole_width())) {
+    launch.whole = pass.whole.request;
+    launch.conditional = pass.conditional.request;
+    cost += step_cost(launch) * static_cast<double>(run_end(plan_.schedule));
+  }
+  return cost;
+}
+
+int SpectrumEngine::lanes(const Device& device) const { return device.footprint(plan_).lanes; }
 
 Spectra SpectrumEngine::compute(Device& device, const PointSet& points, Control& control,
                                 const Stretch& stretch) const {
-  return settle(plan_, device, points, control, stretch);
-}
-
-SpectrumColumns SpectrumEngine::compute_frozen(Device& device, const PointSet& points, double level,
-                                               Control& control) const {
-  return settle(frozen_plan(level), device, points, control, {.steps = plan_.schedule.steps}).conditional;
-}
-
-// Runs the fastest kernel, and then a more careful one for each cell that asks for it.
-Spectra SpectrumEngine::settle(SpectrumLaunch plan, Device& device, const PointSet& points, Control& control,
-                               Stretch stretch) const {
-  plan.schedule.steps = stretch.steps;
-  plan.schedule.blocks = std::min(stretch.blocks, stretch.steps);
-  Spectra spectra = run(plan, device, points, control, stretch);
-  plan.in_registers = plan.quick = plan.plain = stretch.is_progress = false;
-  for (const Status need : {Status::needs_frame, Status::needs_all_columns}) {
-    std::vector<std::int64_t> cells;
-    PointSet again;
-    for (std::int64_t cell = 0; cell < points.count; ++cell) {
-      if (spectra.status[cell] != need) continue;
-      cells.push_back(cell);
-      again.add(points.row(cell));
-    }
-    if (cells.empty()) continue;
-    if (need == Status::needs_all_columns) {
-      for (SpectrumRequest* part : {&plan.whole, &plan.conditional})
-        *part = request(std::max(part->reported, part->rank), part->rank);
-    }
-    spectra.replace(cells, run(plan, device, again, control, stretch));
+  const auto solve = [&](const Wiring& wiring, const PointSet& some) {
+    return Solver(*this, wiring, stretch, device, control).solve(some);
+  };
+  std::map<Wiring, std::vector<std::int64_t>> groups = wiring_.exceptions(points);
+  if (groups.empty()) return solve(wiring_.usual(), points);
+  std::vector<bool> is_exception(points.count);
+  for (const auto& [wiring, cells] : groups) {
+    for (const std::int64_t cell : cells) is_exception[cell] = true;
   }
-  return spectra;
-}
-
-Spectra SpectrumEngine::run(SpectrumLaunch launch, Device& device, const PointSet& points, Control& control,
-                            const Stretch& stretch) const {
-  const std::int64_t cells = points.count;
-  launch.lone = cells <= (launch.model.size >= 32 ? 2 : 1) && launch.model.size > 12;
-  const std::int64_t blocks = stretch.keep_growth ? launch.schedule.blocks : 0;
-  Spectra spectra{make_columns(launch.whole, cells, blocks),
-                  make_columns(launch.conditional, cells, blocks),
-                  std::vector<double>(cells),
-                  std::vector<double>(cells),
-                  std::vector<std::int16_t>(cells),
-                  std::vector<Status>(cells),
-                  std::vector<double>(stretch.keep_state ? cells * family_.size() : 0)};
-  each_launch(launch, family_, device, points, [&](Workspace& workspace, Range rows) {
-    Outputs outputs(workspace, cells, rows);
-    outputs.add(launch.whole, spectra.whole);
-    outputs.add(launch.conditional, spectra.conditional);
-    launch.dimension = outputs.add(spectra.dimension);
-    launch.entropy = outputs.add(spectra.entropy);
-    launch.period = outputs.add(spectra.period);
-    launch.status = outputs.add(spectra.status);
-    launch.last_state = outputs.add(spectra.last_state);
-    advance(launch, device, control, stretch);
-    outputs.fetch();
-  });
-  family_.restore_order(spectra.last_state);
-  return spectra;
-}
-
-// Takes the cells through the whole run, in launches short enough to stop between.
-void SpectrumEngine::advance(SpectrumLaunch launch, Device& device, Control& control,
-                             const Stretch& stretch) const {
-  const std::int64_t end = run_end(launch.schedule);
-  const double step_cost = cost_of(launch) / static_cast<double>(end);
-  const std::int64_t span = input_.steps_per_launch(launch, device, step_cost);
-  std::vector<double> input_storage;
-  for (launch.from = 0; launch.from < end; launch.from = launch.to) {
-    control.check();
-    launch.to = launch.from;
-    do {
-      launch.to = segment_end(launch.schedule, launch.to);
-    } while (launch.to < end && launch.to - launch.from < span);
-    Workspace workspace(device);
-    launch.input = input_.window(stretch.first_input + launch.from, stretch.first_input + launch.to,
-                                 workspace, input_storage);
-    device.run(launch);
-    if (stretch.is_progress)
-      control.operations += step_cost * static_cast<double>((launch.to - launch.from) * launch.points.count);
+  for (std::int64_t cell = 0; cell < points.count; ++cell) {
+    if (!is_exception[cell]) groups[wiring_.usual()].push_back(cell);
   }
-}
-
-std::string_view name_of(Status status) {
-  if (status == Status::ok) return "ok";
-  if (status == Status::diverged) return "diverged";
-  return status == Status::collapsed ? "collapsed" : "pending";
+  Spectra spectra(plan_for(stretch), points.count, stretch.keep_growth);
+  for (const auto& [wiring, cells] : groups) spectra.replace(cells, solve(wiring, points.select(cells)));
+  return spectra;
 }
 
 }  // namespace weightscape

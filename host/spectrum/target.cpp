@@ -19,11 +19,9 @@ double worst_error(const Spectra& spectra, std::int64_t cell) {
 
 }  // namespace
 
-TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, Device& device,
-                            PointSet points, Control& control) {
-  const RunSpec& run = survey.study().run;
-  const std::int64_t n = survey.study().network.size;
-  Stretch stretch{.steps = run.steps, .keep_state = true, .is_progress = false};
+TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, Device& device,
+                            const PointSet& points, Control& control) {
+  Stretch stretch{.steps = run.steps, .is_progress = false};
   TargetSpectra result{engine.compute(device, points, control, stretch), std::vector(points.count, run.steps),
                        std::vector<std::uint8_t>(points.count)};
   Spectra& spectra = result.spectra;
@@ -44,11 +42,8 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, 
     });
     const std::vector<std::int64_t> cells(due.begin(), due.end());
     live.erase(due.begin(), due.end());
-    PointSet group;
-    for (const std::int64_t cell : cells) {
-      std::copy_n(&spectra.last_state[cell * n], n, survey.start_in(points, cell).begin());
-      group.add(points.row(cell));
-    }
+    PointSet group = points.select(cells);
+    group.starts = select_rows(spectra.last_state, points.count, cells);
     spectra.replace(cells, engine.compute(device, group, control, stretch));
     for (const std::int64_t cell : cells) {
       result.steps[cell] = stretch.steps;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "host/spectrum/spectra.hpp"
-#include "host/survey/survey.hpp"
 
 namespace weightscape {
 
@@ -15,7 +14,7 @@ struct TargetSpectra {
 // that stopped as soon as its error looked small would understate it. So a pilot chooses the length, and the
 // values come from fresh steps that go on from it. Cells that need the same length run together, in full
 // lanes.
-TargetSpectra run_to_target(const SpectrumEngine& engine, const Survey& survey, Device& device,
-                            PointSet points, Control& control);
+TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, Device& device,
+                            const PointSet& points, Control& control);
 
 }  // namespace weightscape

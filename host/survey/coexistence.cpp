@@ -38,6 +38,8 @@ void describe_starts(Layout& layout, int starts) {
   layout.fields.push_back({"attractor", Type::int16, {}, "attractor"});
   describe_runs(layout, counting_dimension("start", starts));
   layout.fields.push_back({"attractor_count", Type::int16, {}, "distinct attractors"});
+  layout.fields.push_back(
+      {"continuum_count", Type::int16, {}, "attractors that are a continuum of cycles", 2});
 }
 
 void fold_statuses(Tile& tile, std::int64_t runs) {
@@ -49,18 +51,17 @@ void fold_statuses(Tile& tile, std::int64_t runs) {
   tile[status_field] = std::move(cells);
 }
 
-// A count is missing only if every exponent computed is positive. A collapsed orbit was chaotic until
-// rounding closed it, but one with a short period has died during the run, or began on an unstable cycle.
+// A collapsed run says nothing about the true orbit, so it is left out. One that diverged is not chaotic.
 void add_chaotic_share(Tile& tile, std::int64_t runs) {
-  const auto& status = values_of<std::uint8_t>(tile, status_field);
-  const auto& positive = values_of<std::int16_t>(tile, "positive_count");
-  const auto& period = values_of<std::int16_t>(tile, "period");
-  std::vector<double> shares(status.size() / runs);
-  for (std::size_t run = 0; run < status.size(); ++run) {
-    const bool bounded = Status{status[run]} != Status::diverged;
-    shares[run / runs] += bounded && positive[run] != 0 && period[run] == 0 ? 1 : 0;
+  const auto count = [&](std::string_view name, std::size_t cell, auto value) {
+    const auto codes = std::span(values_of<std::uint8_t>(tile, name)).subspan(cell * runs, runs);
+    return static_cast<double>(std::ranges::count(codes, static_cast<std::uint8_t>(value)));
+  };
+  std::vector<double> shares(values_of<std::uint8_t>(tile, status_field).size() / runs);
+  for (std::size_t cell = 0; cell < shares.size(); ++cell) {
+    const double known = static_cast<double>(runs) - count(status_field, cell, Status::collapsed);
+    shares[cell] = known > 0 ? count("regime", cell, Regime::chaotic) / known : NAN;
   }
-  for (double& share : shares) share /= static_cast<double>(runs);
   tile["chaotic_share"] = std::move(shares);
 }
 
@@ -71,49 +72,68 @@ bool maps_starts_alone(const Survey& survey) {
          !survey.study().ensemble;
 }
 
-Attractors find_attractors(const Survey& survey, const SpectrumEngine& spectra, const OrbitEngine& orbits,
+std::vector<Fate> fates_of(const Tile& tile, const PointSet& points, const OrbitEngine& orbits,
+                           Device& device, Control& control) {
+  const auto& periods = values_of<std::int16_t>(tile, "period");
+  const auto& regimes = values_of<std::uint8_t>(tile, "regime");
+  std::vector<Fate> fates;
+  for (Signature& signature :
+       orbits.signatures(device, points, periods, values_of<double>(tile, "last_state"), control))
+    fates.push_back({std::move(signature), Regime{regimes[fates.size()]}, periods[fates.size()]});
+  return fates;
+}
+
+Attractors find_attractors(const Survey& survey, const CellEngine& engine, const OrbitEngine& orbits,
                            Control& control) {
   const std::int64_t cells = survey.grid().cells();
   const auto wanted = static_cast<std::int64_t>(
-      std::clamp(sample_operations / (spectra.cost() + orbits.cost()), least_sample, largest_sample));
+      std::clamp(sample_operations / (engine.cost() + orbits.cost()), least_sample, largest_sample));
   std::vector<std::int64_t> sample = numbers_from(0, std::min(cells, wanted));
   const std::int64_t stride = visiting_stride(cells);
   for (std::int64_t& cell : sample) cell = cell * stride % cells;
   const PointSet points = survey.points(sample);
   const std::unique_ptr<Device> device = make_cpu_device(InstructionSet::portable);
-  std::vector<std::uint8_t> statuses;
-  for (const Status status : spectra.compute(*device, points, control).status)
-    statuses.push_back(static_cast<std::uint8_t>(status));
-  return {orbits.signatures(*device, points, control), statuses};
+  return Attractors(fates_of(engine.compute(*device, points, control), points, orbits, *device, control));
 }
 
 void describe_basins(Layout& layout, const Attractors& attractors) {
   layout.fields.push_back({"attractor", Type::int16, {}, "attractor"});
   if (attractors.all().empty()) return;
   std::vector<double> means;
-  for (const Signature& one : attractors.all())
-    means.insert(means.end(), one.mean_state().begin(), one.mean_state().end());
+  std::vector<std::uint8_t> continua;
+  for (const Attractor& one : attractors.all()) {
+    std::ranges::copy(one.example.signature.mean_state(), std::back_inserter(means));
+    continua.push_back(one.is_continuum ? 1 : 0);
+  }
   layout.dimensions.push_back(counting_dimension("attractor_number", std::ssize(attractors.all())));
   layout.constants.push_back(
       {"attractor_mean_state", {"attractor_number", "neuron"}, "mean state of each attractor", means});
+  layout.constants.push_back(
+      {"attractor_is_continuum", {"attractor_number"}, "the attractor is a continuum of cycles", continua});
 }
 
-void add_attractors(Tile& tile, const std::vector<Signature>& signatures, int starts,
+void add_attractors(Tile& tile, const std::vector<Fate>& fates, int starts,
                     const std::optional<Attractors>& list) {
-  const std::span<const std::uint8_t> status = values_of<std::uint8_t>(tile, status_field);
   std::vector<double> means;
   std::vector<std::int16_t> numbers;
   std::vector<std::int16_t> counts;
+  std::vector<std::int16_t> continua;
   std::optional<Attractors> own;
-  for (std::size_t run = 0; run < signatures.size(); ++run) {
-    means.insert(means.end(), signatures[run].mean_state().begin(), signatures[run].mean_state().end());
+  for (std::size_t run = 0; run < fates.size(); ++run) {
+    const Fate& fate = fates[run];
+    std::ranges::copy(fate.signature.mean_state(), std::back_inserter(means));
     if (starts > 1 && run % starts == 0) {
-      own.emplace(std::span(signatures).subspan(run, starts), status.subspan(run, starts));
+      own.emplace(std::span(fates).subspan(run, starts));
       counts.push_back(static_cast<std::int16_t>(own->all().size()));
+      continua.push_back(
+          static_cast<std::int16_t>(std::ranges::count_if(own->all(), &Attractor::is_continuum)));
     }
     const std::optional<Attractors>& known = starts > 1 ? own : list;
-    numbers.push_back(known && status[run] == 0 ? known->number_of(signatures[run]) : missing_count);
+    const std::int16_t number = known ? known->number_of(fate) : missing_count;
+    const bool settled = fate.period > 0 && fate.regime != Regime::missing;
+    numbers.push_back(number < 0 && settled ? unlisted_attractor : number);
   }
+  tile["continuum_count"] = std::move(continua);
   tile["mean_state"] = std::move(means);
   tile["attractor"] = std::move(numbers);
   tile["attractor_count"] = std::move(counts);

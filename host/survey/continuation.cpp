@@ -30,20 +30,19 @@ PointSet continued_points(const Survey& survey, const OrbitEngine& orbits,
     twice.insert(twice.end(), directions, cell);
   }
 
-  PointSet wanted = survey.points(twice);
+  PointSet wanted = survey.with_starts_written(survey.points(twice));
   std::vector<double> last;
   for (std::int64_t stage = 0; stage < axis.count; ++stage) {
     std::vector<std::int64_t> front;
     for (const std::int64_t line : lines)
       front.insert(front.end(),
                    {line * axis.count + rising[stage], line * axis.count + rising[axis.count - 1 - stage]});
-    PointSet points = survey.points(front);
+    PointSet points = survey.with_starts_written(survey.points(front));
     for (std::int64_t row = 0; stage > 0 && row < points.count; ++row) {
-      const std::span<double> start = survey.start_in(points, row);
+      const std::span<double> start = std::span(points.starts).subspan(row * n, n);
       carry_over(std::span(last).subspan(row * n, n), start, survey.study().run);
       if (const auto place = std::ranges::equal_range(twice, front[row]); !place.empty())
-        std::ranges::copy(start,
-                          survey.start_in(wanted, place.begin() - twice.begin() + row % directions).begin());
+        std::ranges::copy(start, &wanted.starts[(place.begin() - twice.begin() + row % directions) * n]);
     }
     last = orbits.last_states(device, points, control);
   }

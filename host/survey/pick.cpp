@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/survey/continuation.hpp"
+#include "kernels/model/batch.hpp"
 
 namespace weightscape {
 namespace {
@@ -78,8 +79,9 @@ void pick_sample(Study& study, std::int64_t sample) {
     if (study.axis(name) == nullptr) spread.constant += coefficient * study.fixed_value(name);
     if (study.axis(name) != nullptr) spread.terms[name] = coefficient;
   }
-  for (const int place : drawn_weights(study)) {
-    const double deviation = unit_deviation(study, sample, place);
+  for (int place = 0; place < std::ssize(study.network.weights); ++place) {
+    if (!is_drawn(study, place)) continue;
+    const double deviation = unit_deviation(study.run.seed, sample, place, study.network.size);
     Affine& weight = study.network.weights[place];
     weight.constant += spread.constant * deviation;
     for (const auto& [name, coefficient] : spread.terms) weight.terms[name] += coefficient * deviation;
@@ -96,11 +98,10 @@ void pick_continued_start(Study& study, std::int64_t cell, double direction, con
   if (std::abs(direction) != 1) refuse("--at direction={}: it is up or down.", direction);
   const Survey survey(study, parameter_axes(study));
   const Devices devices = open_devices({request.device, 1}, {}, control);
-  PointSet points = continued_points(survey, OrbitEngine(survey.open_study(), survey.parameters()), {cell},
-                                     *devices[0], control);
+  const PointSet points = continued_points(survey, OrbitEngine(study), {cell}, *devices[0], control);
+  const PointSet chosen = points.part(direction > 0 ? 0 : 1, 1);
   study.network.start.clear();
-  for (const double value : survey.start_in(points, direction > 0 ? 0 : 1))
-    study.network.start.push_back({value, {}});
+  for (const double value : chosen.starts) study.network.start.push_back({value, {}});
 }
 
 }  // namespace

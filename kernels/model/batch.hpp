@@ -2,12 +2,42 @@
 
 #include "kernels/lanes/pack.hpp"
 #include "kernels/model/model.hpp"
+#include "kernels/random.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
 WS_CALL double affine_value(double constant, const Term* terms, int count, const double* point) {
   for (int t = 0; t < count; ++t) constant += terms[t].coefficient * point[terms[t].parameter];
   return constant;
+}
+
+// A weight's deviation in one sample of an ensemble, for a spread of 1.
+WS_CALL double unit_deviation(std::uint64_t seed, std::int64_t sample, int draw, int neurons) {
+  return Random(seed, Stream::ensemble, sample).normal(draw).first /
+         square_root(static_cast<double>(neurons));
+}
+
+WS_INLINE int draw_of(const Model& model, int slot) {
+  return model.draws != nullptr && slot < model.size * model.size ? model.draws[slot] : -1;
+}
+
+// Whether the slot has one value in all networks.
+WS_INLINE bool is_constant(const Model& model, int slot) {
+  return model.first_term[slot] == model.first_term[slot + 1] && draw_of(model, slot) < 0;
+}
+
+WS_INLINE double slot_value(const Model& model, int slot, const double* point, std::int64_t sample) {
+  const auto plus_terms = [&](double constant, int of) {
+    return affine_value(constant, model.terms + model.first_term[of],
+                        model.first_term[of + 1] - model.first_term[of], point);
+  };
+  double constant = model.constant[slot];
+  if (const int draw = draw_of(model, slot); draw >= 0) {
+    const int spread = Slots{model.size}.spread();
+    constant +=
+        plus_terms(model.constant[spread], spread) * unit_deviation(model.seed, sample, draw, model.size);
+  }
+  return plus_terms(constant, slot);
 }
 
 // The networks that share a lane type. Lanes past the last network repeat it.
@@ -25,13 +55,17 @@ class Batch {
   }
 
   [[nodiscard]] WS_OUTLINE Lane number(int slot) const {
-    const int begin = model_.first_term[slot];
-    const int end = model_.first_term[slot + 1];
-    if (begin == end) return Lane(model_.constant[slot]);
+    if (is_constant(model_, slot)) return Lane(model_.constant[slot]);
     return from_lanes<Lane>([&](int lane) {
-      const double* point = points_.values + network(lane) * model_.parameters;
-      return affine_value(model_.constant[slot], model_.terms + begin, end - begin, point);
+      const std::int64_t row = network(lane);
+      return slot_value(model_, slot, points_.values + row * model_.parameters,
+                        points_.samples == nullptr ? 0 : points_.samples[row]);
     });
+  }
+
+  [[nodiscard]] WS_OUTLINE Lane start(int i) const {
+    if (points_.starts == nullptr) return number(Slots{model_.size}.start(i));
+    return from_lanes<Lane>([&](int lane) { return points_.starts[network(lane) * model_.size + i]; });
   }
 
   [[nodiscard]] WS_INLINE Lane weight(int i, int j) const {

@@ -52,13 +52,18 @@ struct Model {
   const double* constant;
   const int* first_term;
   const Term* terms;
+  // In an ensemble, a weight also deviates by the spread times one of its sample's random numbers.
+  const std::int32_t* draws;  // which one each weight takes, or -1; null without an ensemble
+  std::uint64_t seed;
 };
 
 // One row of parameter values for each network.
 struct Points {
   const double* values;
   std::int64_t count;
-  const std::int32_t* order = nullptr;  // the row of each network, if not its own
+  const std::int32_t* order = nullptr;    // the row of each network, if not its own
+  const double* starts = nullptr;         // row by neuron, in place of the model's
+  const std::int64_t* samples = nullptr;  // of an ensemble, for each row; or all 0
 };
 
 // How a kernel groups networks into batches, and the memory that each batch needs.
@@ -96,7 +101,8 @@ struct Slots {
   [[nodiscard]] WS_INLINE constexpr int start(int i) const { return amplitude(n) + i; }
   [[nodiscard]] WS_INLINE constexpr int weight_scale() const { return start(n); }
   [[nodiscard]] WS_INLINE constexpr int input_scale() const { return weight_scale() + 1; }
-  [[nodiscard]] WS_INLINE constexpr int count() const { return input_scale() + 1; }
+  [[nodiscard]] WS_INLINE constexpr int spread() const { return input_scale() + 1; }
+  [[nodiscard]] WS_INLINE constexpr int count() const { return spread() + 1; }
 };
 
 }  // namespace WS_TARGET

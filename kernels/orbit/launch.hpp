@@ -10,15 +10,20 @@ struct OrbitLaunch : NetworkLaunch {
   std::int64_t from, to;
   const double* input;  // V u(t) from step `from` on, or null
   double escape;
-  double* states;   // network by step by neuron, without x(to)
-  double* moments;  // network by moment, summed over the same states
-  double* last;     // network by neuron: x(to)
+  double* states;               // network by step by neuron, without x(to)
+  double* moments;              // network by moment, summed over the same states
+  const std::int16_t* periods;  // if not null, each network's moments are of only so many states
+  double* last;                 // network by neuron: x(to)
 };
 
 inline namespace WS_TARGET {
 
-// Each neuron's state, each one's square, and the square of a mixture, which shows how they move together.
-WS_INLINE constexpr int moment_count(int neurons) { return 2 * neurons + 1; }
+// How the neurons move together shows in mixtures of them. A function of a mixture that is no polynomial
+// responds to correlations of every order, which tell a cycle from its mirror image.
+inline constexpr int mixture_count = 3;
+
+// Each neuron's state, each one's square, the square of one mixture, and that function of each mixture.
+WS_INLINE constexpr int moment_count(int neurons) { return 2 * neurons + 1 + mixture_count; }
 
 }  // namespace WS_TARGET
 }  // namespace weightscape

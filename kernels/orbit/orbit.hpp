@@ -28,16 +28,19 @@ class Orbits {
     const int n = network_.size();
     network_.load(batch, launch_.from == 0);
     if (launch_.from == 0) {
-      network_.each_neuron([&](int i) { network_.put(state_.x, i, batch.number(Slots{n}.start(i))); });
+      network_.each_neuron([&](int i) { network_.put(state_.x, i, batch.start(i)); });
     } else {
       state_ = {network_.restored(state_.x, saved_->x), saved_->confined};
     }
     network_.each_own_neuron([&](int i) { sums_[i] = squares_[i] = Lane(0.0); });
-    Lane mixture_squares(0.0);
+    Mixed mixed(0.0);
+    const Lane counted = from_lanes<Lane>([&](int lane) {
+      return launch_.periods == nullptr ? infinity : launch_.periods[batch.network(lane)];
+    });
     const std::int64_t steps = launch_.to - launch_.from;
     for (std::int64_t t = 0; t < steps; ++t) {
       if (launch_.states != nullptr) write(batch, state_.x, launch_.states + t * n, steps * n);
-      if (launch_.moments != nullptr) mixture_squares = add_moments(mixture_squares);
+      if (launch_.moments != nullptr) add_moments(Lane(static_cast<double>(t)) < counted, mixed);
       network_.step(state_.x, launch_.input == nullptr ? nullptr : launch_.input + t * n);
       network_.each_neuron([&](int i) {
         state_.confined = state_.confined & (magnitude(state_.x[i]) <= Lane(launch_.escape));
@@ -47,7 +50,10 @@ class Orbits {
     if (launch_.moments != nullptr) {
       write(batch, sums_, launch_.moments, moment_count(n));
       write(batch, squares_, launch_.moments + n, moment_count(n));
-      if (team_.rank() == 0) write(batch, mixture_squares, launch_.moments + 2 * n, moment_count(n));
+      for_each_index<1 + mixture_count>([&](auto index) {
+        constexpr int m = decltype(index)::value;
+        if (team_.rank() == 0) write(batch, mixed[m], launch_.moments + 2 * n + m, moment_count(n));
+      });
     }
     team_.sync();
     if (team_.rank() == 0) *saved_ = state_;
@@ -59,15 +65,24 @@ class Orbits {
     MaskOf<Lane> confined;
   };
 
-  WS_INLINE Lane add_moments(const Lane& mixture_squares) {
+  using Mixed = Pack<Lane, 1 + mixture_count>;
+
+  WS_INLINE void add_moments(const MaskOf<Lane>& counts, Mixed& mixed) {
+    const Lane share = select(counts, Lane(1.0), Lane(0.0));
     network_.each_own_neuron([&](int i) {
-      sums_[i] = sums_[i] + state_.x[i];
-      squares_[i] = mul_add(state_.x[i], state_.x[i], squares_[i]);
+      const Lane x = state_.x[i] * share;
+      sums_[i] = sums_[i] + x;
+      squares_[i] = mul_add(x, x, squares_[i]);
     });
-    Lane mixture(0.0);
-    network_.each_neuron(
-        [&](int i) { mixture = mul_add(Lane(general_position(i, 0)), state_.x[i], mixture); });
-    return mul_add(mixture, mixture, mixture_squares);
+    for_each_index<mixture_count>([&](auto index) {
+      constexpr int m = decltype(index)::value;
+      Lane mixture(0.0);
+      network_.each_neuron(
+          [&](int i) { mixture = mul_add(Lane(general_position(i, m)), state_.x[i], mixture); });
+      if constexpr (m == 0) mixed[0] = mul_add(mixture * share, mixture, mixed[0]);
+      const Lane shifted = mixture + Lane(general_position(m, mixture_count));
+      mixed[1 + m] = mixed[1 + m] + share / mul_add(shifted, shifted, Lane(1.0));
+    });
   }
 
   WS_INLINE void write(const Batch<Lane>& batch, const Lane& value, double* to, std::int64_t stride) const {

@@ -30,7 +30,8 @@ class SpectrumCells {
         orbit_{network_.vector(arena), network_.vector(arena), network_.vector(arena), Lane(-1.0),
                every_lane<Lane>(true), every_lane<Lane>(false)},
         tallies_(arena.take<Tally<Lane>>(launch.whole.computed + launch.conditional.computed)),
-        cycle_(arena.take<CycleStart<Lane>>(1)),
+        anchor_step_(arena.take<double>(lanes)),
+        first_state_(arena.take<Lane>(network_.size())),
         saved_(arena.take<Saved>(1)) {}
 
   WS_INLINE void run(std::int64_t index) {
@@ -92,7 +93,7 @@ class SpectrumCells {
 
   WS_OUTLINE void start(const Batch<Lane>& batch) {
     network_.each_neuron([&](int i) {
-      network_.put(orbit_.x, i, batch.number(Slots{network_.size()}.start(i)));
+      network_.put(orbit_.x, i, batch.start(i));
       network_.put(orbit_.slope, i, Lane(1.0));
     });
     if (launch_.frozen) freeze_drive();
@@ -201,6 +202,7 @@ class SpectrumCells {
   WS_OUTLINE void end_segment(const Batch<Lane>& batch, std::int64_t begin, std::int64_t end) {
     const Schedule& schedule = launch_.schedule;
     const std::int64_t block = block_at(schedule, begin);
+    const bool keeps_growth = launch_.whole.growth != nullptr || launch_.conditional.growth != nullptr;
     if (block >= 0) {
       const auto steps = static_cast<int>(end - begin);
       const bool last = end == run_end(schedule);
@@ -208,7 +210,7 @@ class SpectrumCells {
         whole_.inspect(network_, orbit_.slope, last);
         conditional_.inspect(network_, orbit_.slope, last);
       }
-      const bool euclidean = last || launch_.whole.growth != nullptr;
+      const bool euclidean = last || keeps_growth;
       whole_.report(tallies_, steps, euclidean);
       conditional_.report(tallies_ + launch_.whole.computed, steps, euclidean);
     }
@@ -216,12 +218,13 @@ class SpectrumCells {
     if (block < 0) {
       whole_.begin_measuring();
       conditional_.begin_measuring();
+      network_.each_own_neuron([&](int i) { first_state_[i] = orbit_.x[i]; });
     } else {
       const std::int64_t start = block_start(schedule, block);
       const BlockWeights weights(static_cast<double>(start - schedule.warm_up),
                                  static_cast<double>(end - start));
       for (int k = team_.rank(); k < tally_count(); k += team_.size()) {
-        if (launch_.whole.growth != nullptr) write_growth(launch_, batch, tallies_[k], k, block);
+        if (keeps_growth) write_growth(launch_, batch, tallies_[k], k, block);
         tallies_[k].close_block(weights);
       }
     }
@@ -233,40 +236,40 @@ class SpectrumCells {
 
   WS_INLINE void move_anchor(double step) {
     network_.assign(orbit_.anchor, orbit_.x);
-    if (team_.rank() != 0 || launch_.whole.computed == 0) return;
     const Lane cycling = select(orbit_.cycling, Lane(1.0), Lane(0.0));
     for (int l = 0; l < lanes; ++l) {
       if (lane_of(cycling, l) != 0) continue;
-      cycle_->step[l] = step;
-      cycle_->growth[l] = tallies_[0].total[l];
+      if (team_.rank() == 0) anchor_step_[l] = step;
+      for (int k = team_.rank(); k < launch_.whole.computed; k += team_.size())
+        tallies_[k].anchored[l] = tallies_[k].total[l];
     }
   }
 
   WS_OUTLINE void finish(const Batch<Lane>& batch) {
     const auto steps = static_cast<double>(launch_.schedule.steps);
     const bool autonomous = launch_.input == nullptr && !launch_.frozen;
+    // Chaos that died during the run still shows in the mean, but not in the last block.
     const Lane largest = from_lanes<Lane>([&](int l) {
       double growth = -infinity;
-      for (int k = 0; k < launch_.whole.computed; ++k) growth = larger(growth, tallies_[k].total[l]);
-      return growth / steps;
+      double latest = -infinity;
+      for (int k = 0; k < launch_.whole.computed; ++k) {
+        growth = larger(growth, tallies_[k].total[l]);
+        latest = larger(latest, tallies_[k].latest[l]);
+      }
+      return growth < 0 ? growth / steps : latest;
     });
     const Mask cycling = orbit_.cycling & every_lane<Lane>(autonomous);
-    const Mask regular = orbit_.confined & every_lane<Lane>(autonomous) & (cycling | (largest < Lane(0.0)));
-    if (launch_.last_state != nullptr) {
-      network_.each_own_neuron([&](int i) {
-        for (int l = 0; l < lanes && batch.holds(l); ++l)
-          launch_.last_state[batch.network(l) * network_.size() + i] = lane_of(orbit_.x[i], l);
-      });
-    }
-    const Lane period = find_period(network_, orbit_.x, orbit_.anchor, largest, regular);
+    // On a line of fixed points the exponent is 0 but for rounding.
+    const Mask regular = orbit_.confined & every_lane<Lane>(autonomous) & (cycling | (largest < Lane(1e-4)));
+    network_.each_own_neuron([&](int i) {
+      for (int l = 0; l < lanes && batch.holds(l); ++l)
+        launch_.last_state[batch.network(l) * network_.size() + i] = lane_of(orbit_.x[i], l);
+    });
+    const Cycle<Lane> cycle = find_cycle(network_, orbit_.x, orbit_.anchor, first_state_, largest, regular);
     if (team_.rank() != 0) return;
-    const Outcome<Lane> outcome{orbit_.confined,
-                                cycling,
-                                Mask(whole_.needs_all_columns() | conditional_.needs_all_columns()),
-                                whole_.rounding(),
-                                conditional_.rounding(),
-                                period};
-    write_results(launch_, batch, tallies_, *cycle_, outcome);
+    write_results(
+        launch_, batch, tallies_,
+        Outcome<Lane>{orbit_.confined, cycling, cycle, whole_.doubts(), conditional_.doubts(), anchor_step_});
   }
 
   const Launch& launch_;
@@ -276,7 +279,8 @@ class SpectrumCells {
   Conditional conditional_;
   Orbit orbit_;
   Tally<Lane>* tallies_;
-  CycleStart<Lane>* cycle_;
+  double* anchor_step_;  // in each lane: when the orbit was first seen on an exact cycle
+  Lane* first_state_;    // of the measured steps
   Saved* saved_;
 };
 
@@ -297,8 +301,7 @@ struct NoSpectrum {
   WS_INLINE void begin_measuring() {}
   WS_INLINE void inspect(const auto& /*network*/, const auto& /*slope*/, bool /*last*/) {}
   WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}
-  [[nodiscard]] WS_INLINE Lane rounding() const { return Lane(0.0); }
-  [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
+  [[nodiscard]] WS_INLINE Doubts<Lane> doubts() const { return Doubts<Lane>::none(); }
 };
 
 template <>

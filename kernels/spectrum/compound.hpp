@@ -5,6 +5,7 @@
 // Where A = 0 that compound is a constant matrix times a diagonal one.
 
 #include "kernels/model/small_network.hpp"
+#include "kernels/spectrum/doubts.hpp"
 #include "kernels/spectrum/general_position.hpp"
 #include "kernels/spectrum/launch.hpp"
 #include "kernels/spectrum/minors.hpp"
@@ -42,7 +43,8 @@ struct Range {
   static constexpr int floor = is_single<Lane> ? -96 : -960;
   static constexpr double top = two_to(height);
   static constexpr double bottom = two_to(floor);
-  static constexpr double faint = two_to(is_single<Lane> ? -40 : -400);
+  // One that shrinks by more bits than this in between may hold nothing but rounding.
+  static constexpr int suspect_bits = is_single<Lane> ? 18 : 36;
 };
 
 // Whether a cell stayed within what this method can do. With piecewise linear activations zeros are exact,
@@ -50,7 +52,7 @@ struct Range {
 // others, a volume that dies has underflowed.
 template <class Lane>
 struct Health {
-  MaskOf<Lane> faint, lost;
+  MaskOf<Lane> faint, lost, cancelled;
 };
 
 // The k-volume spanned by the first K tangent vectors in N dimensions, by its minors.
@@ -109,8 +111,8 @@ struct Volume {
     });
   }
 
-  // The first `padding` dimensions are not part of the block.
-  WS_INLINE void restart(const MaskOf<Lane>& lanes, int padding) {
+  // `outside` has a bit for each dimension that is not part of the block.
+  WS_INLINE void restart(const MaskOf<Lane>& lanes, unsigned outside) {
     Square<double, N> frame;
     WS_UNROLL
     for (int i = 0; i < N; ++i) {
@@ -119,23 +121,45 @@ struct Volume {
     }
     for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
-      constexpr int first = first_member(subset(K, i));
+      constexpr unsigned rows = subset(K, i);
       const double start =
-          first < padding ? 0 : minor_of<subset(K, i), (1U << K) - 1>(frame) * Range<Lane>::top;
+          (rows & outside) != 0 ? 0 : minor_of<rows, (1U << K) - 1>(frame) * Range<Lane>::top;
       minors[i] = select(lanes, Lane(start), minors[i]);
     });
   }
 
-  WS_INLINE void rescale(bool exact_zeros, Health<Lane>& health) {
+  [[nodiscard]] WS_INLINE Lane largest_minor() const {
     Lane peak = magnitude(minors[0]);
     WS_UNROLL
     for (int i = 1; i < size; ++i) peak = larger(peak, magnitude(minors[i]));
+    return peak;
+  }
+
+  // Where minors may rightly be 0, one that fades has to be caught on its way there.
+  WS_INLINE void watch(bool may_cancel, Health<Lane>& health) const {
+    const Lane peak = largest_minor();
+    const Lane faint = peak * Lane(faint_share);
+    WS_UNROLL
+    for (int i = 0; size > 1 && i < size; ++i) {
+      const Lane entry = magnitude(minors[i]);
+      health.faint = health.faint | ((Lane(0.0) < entry) & (entry < faint));
+    }
+    constexpr double suspect = Range<Lane>::top / two_to(Range<Lane>::suspect_bits);
+    if (may_cancel) health.cancelled = health.cancelled | ((Lane(0.0) < peak) & (peak < Lane(suspect)));
+  }
+
+  [[nodiscard]] WS_INLINE MaskOf<Lane> has_faint_minor(unsigned outside) const {
+    Lane least(infinity);
+    for_each_index<size>([&](auto index) {
+      constexpr unsigned rows = subset(K, decltype(index)::value);
+      if ((rows & outside) == 0) least = smaller(least, magnitude(minors[decltype(index)::value]));
+    });
+    return least < largest_minor() * Lane(faint_share);
+  }
+
+  WS_INLINE void rescale(bool exact_zeros, Health<Lane>& health) {
+    Lane peak = largest_minor();
     if (exact_zeros) {
-      WS_UNROLL
-      for (int i = 0; i < size; ++i) {
-        const Lane entry = magnitude(minors[i]);
-        health.faint = health.faint | ((Lane(0.0) < entry) & (entry < Lane(Range<Lane>::faint)));
-      }
       peak = larger(Lane(Range<Lane>::bottom), peak);
     } else {
       health.lost = health.lost | (peak < Lane(Range<Lane>::bottom));
@@ -147,13 +171,13 @@ struct Volume {
     halvings = halvings - doublings;
   }
 
-  [[nodiscard]] WS_INLINE Lane square_norm(int padding) const {
+  [[nodiscard]] WS_INLINE Lane square_norm(unsigned outside) const {
     Lane square(0.0);
     for_each_index<size>([&](auto index) {
       constexpr int i = decltype(index)::value;
-      constexpr int first = first_member(subset(K, i));
+      constexpr unsigned rows = subset(K, i);
       const Lane entry = minors[i] * Lane(1 / Range<Lane>::top);
-      if (first >= padding) square = mul_add(entry, entry, square);
+      if ((rows & outside) == 0) square = mul_add(entry, entry, square);
     });
     return square;
   }
@@ -181,8 +205,8 @@ struct Orders : Orders<Item, K - 1> {
 template <template <int> class Item>
 struct Orders<Item, 0> {};
 
-// The spectrum of the Jacobian's block from neuron First on. With more drive neurons than First, the block is
-// padded with zeros, which adds exponents of -inf that nobody asks for.
+// The spectrum of one diagonal block of the Jacobian, among the neurons from First on. The others' slopes are
+// taken as 0, which adds exponents of -inf that nobody asks for.
 template <class Network, int First>
 class Compounds {
   using Lane = typename Network::Lane;
@@ -207,12 +231,15 @@ class Compounds {
     Health<Lane> health;
   } saved;
 
-  WS_INLINE Compounds(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena,
-                      Alone /*team*/)
+  WS_INLINE Compounds(const SpectrumLaunch& launch, const SpectrumRequest& request, int /*first*/,
+                      Arena& arena, Alone /*team*/)
       : logs_(arena.take<Logarithms>(1)),
         computed_(request.computed),
-        padding_(First == 0 ? 0 : first - First),
-        exact_zeros_(launch.model.piecewise && !linear) {}
+        outside_(request.outside >> First),
+        exact_zeros_(launch.model.piecewise && !linear),
+        flat_(launch.model.flat),
+        may_decouple_(request.may_decouple),
+        watchful_(exact_zeros_ || flat_ || (may_decouple_ && request.rank < request.size)) {}
 
   WS_OUTLINE void load(const Network& network, bool first_launch) {
     each_volume([&](auto& volume, auto order) {
@@ -224,13 +251,20 @@ class Compounds {
       volume = {typename VolumeOf<k>::Vector(1.0), Lane(0.0)};
       logs_->norms[k - 1] = Lane(0.0);
     });
-    if (first_launch) saved.health = {every_lane<Lane>(false), every_lane<Lane>(false)};
+    if (!first_launch) return;
+    const MaskOf<Lane> none = every_lane<Lane>(false);
+    saved.health = {none, none, none};
+    logs_->regular = none;
+    if constexpr (!linear) {
+      if (computed_ > 0) logs_->regular = is_far_from_singular(block(network.weights), outside_);
+    }
   }
 
   WS_OUTLINE void restart(MaskOf<Lane> lanes) {
-    each_volume([&](auto& volume, auto /*order*/) { volume.restart(lanes, padding_); });
+    each_volume([&](auto& volume, auto /*order*/) { volume.restart(lanes, outside_); });
     saved.health.faint = saved.health.faint & !lanes;
     saved.health.lost = saved.health.lost & !lanes;
+    saved.health.cancelled = saved.health.cancelled & !lanes;
   }
 
   template <bool Plain>
@@ -241,9 +275,11 @@ class Compounds {
       const Square<Lane, n> matrix = jacobian(network, slope);
       each_volume([&](auto& volume, auto /*order*/) { volume.map_by(matrix); });
     } else {
-      WS_UNROLL
-      for (int i = 0; i + 1 < n; ++i) {
-        if (First > 0 && i < padding_) slope[i] = Lane(0.0);
+      if (!Plain && outside_ != 0) {
+        WS_UNROLL
+        for (int i = 0; i < n; ++i) {
+          if (is_outside(i)) slope[i] = Lane(0.0);
+        }
       }
       const bool rate = Plain || !network.activity;
       if (!rate) scale_by<Plain>(slope);
@@ -264,13 +300,16 @@ class Compounds {
   template <bool Plain>
   WS_INLINE void rescale(bool all) {
     each_volume<Plain>([&](auto& volume, auto order) {
-      if (all || decltype(order)::value == n) volume.rescale(!Plain && exact_zeros_, saved.health);
+      constexpr int k = decltype(order)::value;
+      if (!all && k < n) return;
+      if (!Plain && (linear || k < n) && watchful_) volume.watch(flat_, saved.health);
+      volume.rescale(!Plain && exact_zeros_, saved.health);
     });
   }
 
   WS_OUTLINE void begin_measuring() {
     // A determinant has no direction to keep, and may have died in the transient.
-    if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), padding_);
+    if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), outside_);
     const Pack<Lane, n> norms = log_norms();
     each_volume([&](auto& volume, auto order) {
       volume.report(norms[decltype(order)::value - 1], logs_->norms[decltype(order)::value - 1]);
@@ -280,6 +319,11 @@ class Compounds {
   // Gives up where minors cannot be trusted, in any block that saturation could leave. Without a linear part
   // that depends on the weights alone. With one, it is sampled at the end of each segment.
   WS_OUTLINE void inspect(const Network& network, const typename Network::Vector& all_slopes, bool last) {
+    if (may_decouple_ && !watchful_) {
+      each_volume([&](auto& volume, auto /*order*/) {
+        saved.health.faint = saved.health.faint | volume.has_faint_minor(outside_);
+      });
+    }
     if constexpr (n >= 3) {
       if (computed_ < 3 || !(linear || last)) return;
       const Square<Lane, n> matrix = jacobian(network, linear ? tail<First>(all_slopes) : Pack<Lane, n>(1.0));
@@ -309,12 +353,18 @@ class Compounds {
     });
   }
 
-  [[nodiscard]] WS_INLINE Lane rounding() const {
-    return select(saved.health.lost, Lane(infinity), Lane(0.0));
+  // Volumes that have settled in different parts of a network need not lie within each other, so their ratios
+  // mean nothing. Only a whole frame is safe then.
+  [[nodiscard]] WS_INLINE Doubts<Lane> doubts() const {
+    const Health<Lane>& health = saved.health;
+    return {select(health.lost, Lane(infinity), Lane(0.0)), health.cancelled,
+            MaskOf<Lane>(health.faint & every_lane<Lane>(may_decouple_)), every_lane<Lane>(false),
+            logs_->regular};
   }
-  [[nodiscard]] WS_INLINE MaskOf<Lane> needs_all_columns() const { return every_lane<Lane>(false); }
 
  private:
+  [[nodiscard]] WS_INLINE bool is_outside(int i) const { return ((outside_ >> i) & 1U) != 0; }
+
   template <bool All = false, class Body>
   WS_INLINE void each_volume(const Body& body) {
     for_each_index<n + 1, 1>([&](auto order) {
@@ -327,7 +377,7 @@ class Compounds {
   WS_INLINE Pack<Lane, n> log_norms() {
     Pack<Lane, n> squares(1.0);
     each_volume([&](auto& volume, auto order) {
-      squares[decltype(order)::value - 1] = volume.square_norm(padding_);
+      squares[decltype(order)::value - 1] = volume.square_norm(outside_);
     });
     return logarithm(squares) * Pack<Lane, n>(0.5);
   }
@@ -353,7 +403,7 @@ class Compounds {
         matrix[i][j] = mul_add(network.activity ? slope[j] : slope[i], network.weight(First + i, First + j),
                                network.linear_entry(First + i, First + j));
       }
-      if (First > 0 && i + 1 < n && i < padding_) matrix[i] = Pack<Lane, n>(0.0);
+      if (is_outside(i)) matrix[i] = Pack<Lane, n>(0.0);
     }
     return matrix;
   }
@@ -361,12 +411,15 @@ class Compounds {
   // Needed only between segments, so they stay out of the registers.
   struct Logarithms {
     Lane norms[n];
-    Lane determinant;  // of the weights
+    Lane determinant;      // of the weights
+    MaskOf<Lane> regular;  // see Doubts
   };
 
   Logarithms* logs_;
-  int computed_, padding_;
-  bool exact_zeros_;
+  int computed_;
+  unsigned outside_;
+  bool exact_zeros_, flat_, may_decouple_;
+  bool watchful_;  // minors may rightly be 0
   Parked<Orders<CompoundOf, n>, Network::crowded> compounds_;
 };
 

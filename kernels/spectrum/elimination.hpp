@@ -5,6 +5,8 @@
 
 #include "kernels/lanes/elementary.hpp"
 #include "kernels/model/matrix.hpp"
+#include "kernels/spectrum/cancellation.hpp"
+#include "kernels/spectrum/doubts.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
@@ -22,13 +24,14 @@ struct Elimination {
   bool seeks_faint;
   Lane* multipliers;         // scratch for two columns, with depths
   Lane *growth, *doublings;  // each column's pivot multiplies its growth * 2^doublings
+  Lane* terms = nullptr;     // laid out as the frame, to find zeros: see cancellation.hpp. It needs depths.
 };
 
 template <class Lane>
 struct Pivots {
   Lane alive;            // how many were not 0
   Lane highest, lowest;  // of those
-  MaskOf<Lane> faint;    // an entry was lost in the rounding of its column's pivot
+  MaskOf<Lane> faint;    // an entry was below faint_share of its column's pivot
 };
 
 // N is the columns' length, or 0. With Deep there are depths; lanes in which they are all 0 get the same bits
@@ -100,13 +103,16 @@ class Eliminator {
 
   // Each column is taken from all those after it. A CPU does so for two at a time, which halves its stores.
   WS_INLINE void run_in_loops() {
-    if constexpr (on_gpu) {
+    const bool finds_zeros = Deep && task_.terms != nullptr;
+    if (on_gpu || finds_zeros) {
       for (int column = 0; column < task_.count; ++column) {
         Offsets offsets;
         team_.sync();
         normalise(column, take_pivot(column), offsets);
-        for (int j = column + 1 + team_.rank(); j < task_.count; j += team_.size())
+        for (int j = column + 1 + team_.rank(); j < task_.count; j += team_.size()) {
           subtract<1, 1>(column, &offsets, j);
+          if (finds_zeros) drop_rounding(column, offsets, j);
+        }
       }
     } else if (task_.count > 0) {
       Pivot pivot = take_pivot(0);
@@ -167,7 +173,8 @@ class Eliminator {
 
   WS_INLINE void seek_faint(const Lane& entry, const Pivot& pivot) {
     const Lane size = magnitude(entry);
-    found_.faint = found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(L::epsilon)));
+    found_.faint =
+        found_.faint | (task_.lanes & (Lane(0.0) < size) & (size < pivot.size * Lane(faint_share)));
   }
 
   // Lanes that are not due get a pivot of 1.
@@ -247,6 +254,16 @@ class Eliminator {
         const Lane once = mul_add(-a, lead[0][c], frame_(i, j + c));
         frame_(i, j + c) = Rank == 2 ? mul_add(-b, lead[Rank - 1][c], once) : once;
       }
+    }
+  }
+
+  // After that, the pivot's row has brought its own terms into each entry.
+  WS_INLINE void drop_rounding(int column, const Offsets& pivot, int j) const {
+    const Columns<Lane> terms{task_.terms, frame_.rows, frame_.capacity};
+    const Lane lead = gather(&terms(0, j), pivot);
+    for (int i = 0; i < frame_.rows; ++i) {
+      terms(i, j) = larger(terms(i, j), magnitude(multiplier(i, column)) * lead);
+      frame_(i, j) = unless_cancelled(frame_(i, j), terms(i, j));
     }
   }
 

@@ -9,14 +9,14 @@
 // whose exponent follows from the determinant.
 
 #include "kernels/model/large_network.hpp"
-#include "kernels/spectrum/general_position.hpp"
+#include "kernels/spectrum/jacobian_blocks.hpp"
 #include "kernels/spectrum/launch.hpp"
 #include "kernels/spectrum/pace.hpp"
 #include "kernels/spectrum/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
-// The spectrum of the Jacobian's block from some neuron on.
+// The spectrum of some diagonal blocks of the Jacobian.
 template <class Lane, class Team>
 class Frame {
   using Network = LargeNetwork<Lane, Team>;
@@ -31,58 +31,65 @@ class Frame {
     Lane alive;                     // columns that are not 0
     Lane volume, volume_doublings;  // the product of all slopes since the last report
     Lane log_determinant;           // of the weights
-    Mask faint;                     // an entry came near to underflow
-    Mask died;
-    int columns;  // the later ones are 0 in every lane
+    Mask faint, died;
+    Mask cancelled, regular;  // see Doubts
+    int columns;              // the later ones are 0 in every lane
     bool swapped;
   } saved;
 
   WS_INLINE Frame(const SpectrumLaunch& launch, const SpectrumRequest& request, int first, Arena& arena,
                   Team team)
       : team_(team),
-        first_(first),
-        n_(request.computed == 0 ? 0 : launch.model.size - first),
-        by_determinant_(launch.quick && !launch.model.linear && request.computed == n_ && n_ > 1),
+        blocks_(launch.model, request, first, arena, team),
+        n_(blocks_.size()),
+        by_determinant_(launch.quick && !launch.model.linear && request.blocks == 1 &&
+                        request.computed == n_ && n_ > 1),
         k_(request.computed - (by_determinant_ ? 1 : 0)),
         partial_(request.computed < request.rank),
         flat_(launch.model.flat),
+        may_decouple_(request.may_decouple),
+        may_cancel_(flat_ || (is_single<Lane> && may_decouple_)),
+        revives_(launch.revives),
+        finds_zeros_(!is_single<Lane> && launch.finds_zeros),
         longest_wait_(launch.quick ? Pace<Lane>::longest_for(launch.model) : 1),
         allowance_(Pace<Lane>::allowance(static_cast<double>(launch.schedule.steps))),
         capacity_(request.computed),
         buffers_{arena.take<Lane>(n_ * capacity_), arena.take<Lane>(n_ * capacity_)},
-        jacobian_(arena.take<Lane>(launch.model.linear ? n_ * n_ : 0)),
-        scale_(arena.take<Lane>(launch.model.linear ? n_ : 0)),
-        depth_(arena.take<Lane>(launch.model.linear ? n_ : 0)),
+        terms_(arena.take<Lane>(finds_zeros_ ? n_ * (capacity_ + 1) : 0)),
         multiplier_(arena.take<Lane>(2 * n_)),
         growth_(arena.take<Lane>(capacity_)),
         doublings_(arena.take<Lane>(capacity_)) {}
 
   WS_OUTLINE void load(const Network& network, bool first_launch) {
     if (!first_launch) return;
-    saved = {Pace<Lane>::cautious(),  Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), every_lane<Lane>(false),
-             every_lane<Lane>(false), k_,       false};
+    const Mask none = every_lane<Lane>(false);
+    saved = {
+        Pace<Lane>::cautious(), Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), none, none, none, none, k_, false};
+    blocks_.load(network);
+    for (int i = team_.rank(); finds_zeros_ && i < n_ * (capacity_ + 1); i += team_.size())
+      terms_[i] = Lane(0.0);
     clear();
-    if (by_determinant_ || (longest_wait_ > 1 && k_ > 0 && !network.model.linear)) examine_weights(network);
+    if (n_ > 0 && !network.model.linear) examine_weights(network);
     each_entry(capacity_, [&](int i, int j) { frame()(i, j) = work()(i, j) = Lane(0.0); });
   }
 
   WS_OUTLINE void restart(const Mask& lanes) {
     saved.faint = saved.faint & !lanes;
+    saved.cancelled = saved.cancelled & !lanes;
     saved.pace.rounding = only_where(!lanes, saved.pace.rounding);
     saved.alive = select(lanes, Lane(k_), saved.alive);
     saved.columns = k_;
     each_entry(k_, [&](int i, int j) {
-      frame()(i, j) = select(lanes, Lane(general_position(i, j)), frame()(i, j));
+      frame()(i, j) = select(lanes, Lane(blocks_.start(i, j)), frame()(i, j));
+      if (finds_zeros()) terms()(i, j) = only_where(!lanes, terms()(i, j));
     });
   }
 
-  // The Jacobian is S M in the rate form and M S in the activity form, where the diagonal S holds the slopes
-  // of the bare neurons, which may be of any depth. For the beat, see Pace.
+  // For the beat, see Pace.
   template <bool Plain>
   WS_INLINE void push(const Network& network, const Lane* slopes, int beat) {
     if (n_ > 0)
-      with_length<Lane>(n_,
-                        [&](auto n) { push_columns<decltype(n)::value>(network, slopes + first_, beat); });
+      with_length<Lane>(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes, beat); });
   }
 
   // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns. Each column is
@@ -129,12 +136,13 @@ class Frame {
     for (int j = team_.rank(); j < k_; j += team_.size()) {
       Mask dead = every_lane<Lane>(true);
       for (int i = 0; i < n_; ++i) dead = dead & (frame()(i, j) == Lane(0.0));
-      for (int i = 0; i < n_; ++i) frame()(i, j) = select(dead, Lane(general_position(i, j)), frame()(i, j));
+      for (int i = 0; i < n_; ++i) frame()(i, j) = select(dead, Lane(blocks_.start(i, j)), frame()(i, j));
     }
     saved.alive = Lane(k_);
     saved.columns = k_;
     saved.died = every_lane<Lane>(false);
     saved.pace.rounding = only_where(saved.pace.rounding == Lane(infinity), saved.pace.rounding);
+    if (revives_) revive();
     measure_lengths();
     clear(true);
   }
@@ -156,11 +164,14 @@ class Frame {
       tallies[k_].add(select(others == Lane(-infinity), others, all - others));
     }
     clear(euclidean);
+    if (revives_) revive();
   }
 
-  [[nodiscard]] WS_INLINE Lane rounding() const { return saved.pace.rounding; }
   // A column that dies after losing a faint entry may have a survivor that only further columns would show.
-  [[nodiscard]] WS_INLINE Mask needs_all_columns() const { return saved.faint & saved.died; }
+  [[nodiscard]] WS_INLINE Doubts<Lane> doubts() const {
+    return {saved.pace.rounding, saved.cancelled, Mask(saved.faint & saved.died),
+            Mask(saved.faint & every_lane<Lane>(may_decouple_)), saved.regular};
+  }
 
  private:
   [[nodiscard]] WS_INLINE Columns<Lane> frame() const {
@@ -169,6 +180,9 @@ class Frame {
   [[nodiscard]] WS_INLINE Columns<Lane> work() const {
     return {saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_};
   }
+
+  [[nodiscard]] WS_INLINE bool finds_zeros() const { return !is_single<Lane> && finds_zeros_; }
+  [[nodiscard]] WS_INLINE Columns<Lane> terms() const { return {terms_, n_, capacity_}; }
 
   template <class Body>
   WS_INLINE void each_entry(int columns, const Body& body) const {
@@ -181,7 +195,7 @@ class Frame {
 
   // Their own pivots give their determinant, and show how nearly their columns depend on each other.
   WS_INLINE void examine_weights(const Network& network) {
-    each_entry(capacity_, [&](int i, int j) { frame()(i, j) = network.weight(first_ + i, first_ + j); });
+    each_entry(capacity_, [&](int i, int j) { frame()(i, j) = blocks_.weight(network, i, j); });
     eliminate_all(capacity_);
     for (int j = 0; by_determinant_ && j < n_; ++j)
       saved.log_determinant = saved.log_determinant + log_growth(j, Lane(1.0));
@@ -192,7 +206,23 @@ class Frame {
       lowest = smaller(lowest, doublings_[j]);
     }
     saved.pace.know_weights(highest - lowest);
+    const Lane last = doublings_[capacity_ - 1];
+    const Lane spread = smaller(lowest, last) - larger(highest, last);
+    saved.regular = every_lane<Lane>(capacity_ == n_) & (Lane(regular_share<Lane>) < bounded_power(spread));
     clear();
+  }
+
+  // Gives every neuron a small part in each column, from which a faster growth would soon take over.
+  WS_OUTLINE void revive() {
+    team_.sync();
+    for (int j = team_.rank(); j < k_; j += team_.size()) {
+      Lane least(0.0);
+      for (int i = 0; i < n_; ++i) least = larger(least, magnitude(frame()(i, j)) * Lane(two_to(-12)));
+      for (int i = 0; i < n_; ++i)
+        frame()(i, j) =
+            select(magnitude(frame()(i, j)) < least, least * Lane(blocks_.start(i, j)), frame()(i, j));
+    }
+    team_.sync();
   }
 
   [[nodiscard]] WS_INLINE Lane log_growth(int j, const Lane& length) const {
@@ -237,23 +267,17 @@ class Frame {
   }
 
   template <int N>
-  WS_OUTLINE void push_columns(const Network& network, const Lane* slope, int beat) {
+  WS_OUTLINE void push_columns(const Network& network, const Lane* slopes, int beat) {
     const int n = N > 0 ? N : n_;
-    const Lane* depth = network.depth + first_;
-    Block<Lane> matrix{&network.weight(first_, first_), network.size()};
     team_.sync();
-    if (network.model.linear) {
-      form_jacobian(network, slope, depth);
-      slope = scale_;
-      depth = depth_;
-      matrix = {jacobian_, n};
-    }
+    const auto [matrix, slope, depth] = blocks_.at(network, slopes);
     const Look look = look_at<N>(network, slope, depth, beat);
     const bool activity = network.model.activity;
     if (activity) {
       for (int j = team_.rank(); j < saved.columns; j += team_.size()) {
         WS_UNROLL
         for (int i = 0; i < n; ++i) frame()(i, j) = frame()(i, j) * slope[i];
+        for (int i = 0; finds_zeros() && i < n; ++i) terms()(i, j) = terms()(i, j) * magnitude(slope[i]);
       }
     } else {
       map_frame<N>(matrix, slope);
@@ -265,20 +289,39 @@ class Frame {
   template <int N>
   WS_INLINE void map_frame(Block<Lane> matrix, const Lane* scale) {
     team_.sync();
-    multiply<N>(matrix, frame(), scale, work(), saved.columns, team_);
+    if (finds_zeros()) {
+      multiply_with_terms(matrix, frame(), scale, work(), terms(), saved.columns, team_);
+    } else {
+      multiply<N>(matrix, frame(), scale, work(), saved.columns, team_);
+    }
     saved.swapped = !saved.swapped;
     team_.sync();
   }
 
   template <int N>
+  WS_INLINE Pivots<Lane> eliminate(Elimination<Lane> task) {
+    if (task.depth == nullptr && !finds_zeros()) return eliminate_with<N, false>(task, team_);
+    if (finds_zeros()) task.terms = terms_;
+    if (task.depth == nullptr) task.depth = terms_ + n_ * capacity_;
+    const Pivots<Lane> pivots = eliminate_with<0, true>(task, team_);
+    if (finds_zeros()) each_entry(task.count, [&](int i, int j) { terms()(i, j) = Lane(0.0); });
+    return pivots;
+  }
+
+  template <int N>
   WS_INLINE void settle(const Mask& due, const Lane* depth) {
-    const Elimination<Lane> task{frame(),  saved.columns, due,     depth,
-                                 partial_, multiplier_,   growth_, doublings_};
     account_for(
-        depth == nullptr ? eliminate_with<N, false>(task, team_) : eliminate_with<0, true>(task, team_), due);
+        eliminate<N>({frame(), saved.columns, due, depth, partial_, multiplier_, growth_, doublings_}), due);
   }
 
   WS_INLINE void account_for(const Pivots<Lane>& pivots, const Mask& due) {
+    if (may_cancel_) {
+      // In sparse wiring a single step may take a vector's last digit. Elsewhere that recurs, or does not
+      // happen.
+      const double suspect = regular_share<Lane> / (flat_ && may_decouple_ ? 1 : 16);
+      saved.cancelled =
+          saved.cancelled | (due & (pivots.lowest < larger(Lane(1.0), pivots.highest) * Lane(suspect)));
+    }
     if (longest_wait_ > 1) {
       // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise
       // instead.
@@ -323,30 +366,9 @@ class Frame {
     saved.volume_doublings = saved.volume_doublings + depths;
   }
 
-  // Splits the slopes between S, which goes in scale_ and depth_, and M.
-  WS_INLINE void form_jacobian(const Network& network, const Lane* slope, const Lane* depth) {
-    for (int i = team_.rank(); i < n_; i += team_.size()) {
-      const bool bare = network.model.bare[first_ + i] != 0;
-      scale_[i] = bare ? slope[i] : Lane(1.0);
-      depth_[i] = bare ? depth[i] : Lane(0.0);
-      multiplier_[i] =
-          bare ? Lane(1.0) : slope[i] * bounded_power(depth[i], scale_floor<Lane> + 16 - L::bias);
-    }
-    team_.sync();
-    const bool activity = network.model.activity;
-    for (int j = 0; j < n_; ++j) {
-      const Lane* weight = &network.weight(first_, first_ + j);
-      const Lane* linear = network.linear + (weight - network.weights);
-      for (int i = team_.rank(); i < n_; i += team_.size())
-        jacobian_[j * n_ + i] = mul_add(multiplier_[activity ? j : i], weight[i], linear[i]);
-    }
-    team_.sync();
-  }
-
   WS_INLINE void eliminate_all(int columns) {
-    eliminate_with<0, false>(Elimination<Lane>{frame(), columns, every_lane<Lane>(true), nullptr, false,
-                                               multiplier_, growth_, doublings_},
-                             team_);
+    eliminate<0>(
+        {frame(), columns, every_lane<Lane>(true), nullptr, false, multiplier_, growth_, doublings_});
   }
 
   [[nodiscard]] WS_INLINE Lane dot(int a, int b) const {
@@ -372,15 +394,17 @@ class Frame {
   }
 
   Team team_;
-  int first_, n_;
+  JacobianBlocks<Lane, Team> blocks_;
+  int n_;
   bool by_determinant_;
   int k_;
-  bool partial_, flat_;
+  bool partial_, flat_, may_decouple_, may_cancel_, revives_, finds_zeros_;
   int longest_wait_;
   double allowance_;
   int capacity_;
   Lane* buffers_[2];
-  Lane *jacobian_, *scale_, *depth_, *multiplier_;
+  Lane* terms_;  // see cancellation.hpp; then a column of zeros, to serve as depths
+  Lane* multiplier_;
   Lane *growth_, *doublings_;  // each column has grown by growth * 2^doublings since the last report
 };
 

@@ -4,24 +4,39 @@
 
 namespace weightscape {
 
-enum class Status : std::uint8_t {
-  ok = 0,
-  diverged = 1,
-  collapsed = 2,
-  // A kernel that cannot vouch for a cell asks for a more careful one. These two never reach a result.
-  needs_frame = 253,
-  needs_all_columns = 254,
-  pending = 255,
+enum class Status : std::uint8_t { ok = 0, diverged = 1, collapsed = 2, pending = 255 };
+
+enum class Regime : std::uint8_t { stable = 0, marginal = 1, chaotic = 2, missing = 255 };
+
+// Why a kernel cannot vouch for a cell, as bits. The host then computes it again by a more careful method.
+struct Doubt {
+  // A product overflowed or underflowed, or a short cut lost too many digits.
+  static constexpr unsigned lost_digits = 1;
+  // A tangent vector shrank to about its own rounding, so it may truly be zero.
+  static constexpr unsigned cancelled = 2;
+  // A tangent vector that was not computed may belong among those that grow fastest.
+  static constexpr unsigned too_few_vectors = 4;
+  // Some neurons had almost no part in the tangent vectors, so their growth may have gone unseen.
+  static constexpr unsigned faded = 8;
+  // The orbit reached a cycle only after the transient.
+  static constexpr unsigned settled_late = 16;
 };
 
 inline constexpr std::int16_t missing_count = -1;
 inline constexpr int longest_period = 64;
 
-// One spectrum of a cell: that of the whole Jacobian, or of its response block.
+// The exponents of some diagonal blocks of the Jacobian, or of its response part.
 struct SpectrumRequest {
-  int reported;  // exponents written for each cell
-  int rank;      // how many the block's structure lets be finite
-  int computed;  // the lesser of the two
+  int reported;       // exponents written for each cell
+  int rank;           // how many the blocks' structure lets be finite
+  int computed;       // tangent vectors
+  int size;           // neurons in the blocks
+  int blocks;         // at most one for a small network
+  unsigned outside;   // a bit for each neuron of a small network that is not in the block
+  bool may_decouple;  // saturation could split a block into parts that do not feed each other
+  // Null if the request is contiguous.
+  const std::int16_t* neurons;
+  const std::int16_t* block_of;  // each of those neurons, and then each tangent vector
   double* exponents;
   double* errors;
   std::int16_t* positive_count;
@@ -48,7 +63,9 @@ struct SpectrumLaunch : NetworkLaunch {
   // The textbook network, x' = tanh(W x + b), with its whole spectrum and none of the options. Its loop has a
   // copy without branches.
   bool plain;
-  bool quick;  // a frame may take short cuts, and ask for a careful one
+  bool quick;        // a frame may take short cuts, and ask for a careful one
+  bool finds_zeros;  // a frame's entry that cancels to within rounding becomes 0
+  bool revives;      // after each segment, a frame's faint entries are raised
   bool frozen;
   double frozen_level;
 
@@ -57,10 +74,17 @@ struct SpectrumLaunch : NetworkLaunch {
   double* entropy;
   std::int16_t* period;
   Status* status;
-  double* last_state;  // cell by neuron, or null
+  Regime* regime;
+  std::uint8_t* doubts;
+  double* last_state;  // cell by neuron
 };
 
 inline namespace WS_TARGET {
+
+// Whether the request is for one block of all the neurons from `first` on.
+WS_INLINE bool is_contiguous(const SpectrumRequest& request, int first, const Model& model) {
+  return request.blocks == 1 && first + request.size == model.size;
+}
 
 WS_INLINE std::int64_t run_end(const Schedule& schedule) { return schedule.warm_up + schedule.steps; }
 

@@ -3,6 +3,7 @@
 // Minors of a small matrix by cofactor expansion, and whether that can be trusted.
 
 #include "kernels/model/small_network.hpp"
+#include "kernels/spectrum/doubts.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
@@ -49,6 +50,25 @@ WS_INLINE Lane minor_of(const Square<Lane, N>& matrix) {
     });
     return sum;
   }
+}
+
+// Whether the block without the `outside` neurons has a determinant that is far above its own rounding, which
+// is in proportion to the product of the rows' sizes at most.
+template <class Lane, int N>
+WS_INLINE MaskOf<Lane> is_far_from_singular(Square<Lane, N> matrix, unsigned outside) {
+  Lane bound(regular_share<Lane>);
+  WS_UNROLL
+  for (int i = 0; i < N; ++i) {
+    Lane row(0.0);
+    WS_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if ((((outside >> i) | (outside >> j)) & 1U) != 0) matrix[i][j] = Lane(i == j ? 1.0 : 0.0);
+      row = row + magnitude(matrix[i][j]);
+    }
+    bound = bound * row;
+  }
+  constexpr unsigned all = (1U << N) - 1;
+  return bound < magnitude(minor_of<all, all>(matrix));
 }
 
 // Whether the block of these neurons is nearly two or more short of full rank. An expansion rounds in

@@ -5,32 +5,55 @@
 
 namespace weightscape::inline WS_TARGET {
 
-// The period of the orbit through x, or 0, in the lanes asked for. It moves x and overwrites origin.
+template <class Lane>
+struct Cycle {
+  Lane period;               // or 0
+  MaskOf<Lane> began_on_it;  // the measured steps began so near to it that they have its exponents
+};
+
+// The cycle through x, in the lanes asked for. It moves x and overwrites origin.
 // An orbit that returns to within d after p steps lies about d / (1 - exp(p exponent)) from its cycle, and it
 // has converged if that is within the tolerance. The period is then its first near return, so that an
-// alternating approach to a fixed point is not taken for period 2.
+// alternating approach to a fixed point is not taken for period 2. Rounding is amplified by the same factor,
+// and can keep up such an alternation for ever: an earlier return that it could explain leaves no period.
 template <class Network, class Lane = typename Network::Lane>
-WS_OUTLINE Lane find_period(const Network& network, typename Network::Vector& x,
-                            typename Network::Vector& origin, const Lane& exponent,
-                            const MaskOf<Lane>& asked) {
+WS_OUTLINE Cycle<Lane> find_cycle(const Network& network, typename Network::Vector& x,
+                                  typename Network::Vector& origin, const Lane* first_state,
+                                  const Lane& exponent, const MaskOf<Lane>& asked) {
+  constexpr double epsilon = Limits<Lane>::epsilon;
   constexpr double tolerance = is_single<Lane> ? 2e-5 : 1e-8;
+  constexpr double rounding = 16 * epsilon;
+  // At a period doubling, a cubic term limits the alternation to about the cube root of epsilon.
+  constexpr double widest_alternation = is_single<Lane> ? 5e-3 : 6e-6;
+  constexpr double near_cycle = 1e-2;
+  const Lane zero(0.0);
   network.assign(origin, x);
   Lane size(1.0);
   network.each_neuron([&](int i) { size = larger(size, magnitude(x[i])); });
-  const Lane contraction = exp_of_negative(larger(Lane(0.0), -exponent));
+  const Lane contraction = exp_of_negative(larger(zero, -exponent));
   Lane remaining(1.0);
   Lane period(0.0);
   MaskOf<Lane> searching = asked;
+  MaskOf<Lane> ambiguous = every_lane<Lane>(false);
+  MaskOf<Lane> began_on_it = ambiguous;
   for (int p = 1; p <= longest_period && any(searching); ++p) {
     network.step(x);
     Lane distance(0.0);
-    network.each_neuron([&](int i) { distance = larger(distance, magnitude(x[i] - origin[i])); });
+    Lane from_first(0.0);
+    network.each_neuron([&](int i) {
+      distance = larger(distance, magnitude(x[i] - origin[i]));
+      from_first = larger(from_first, magnitude(x[i] - first_state[i]));
+    });
+    began_on_it = began_on_it | (searching & (from_first <= size * Lane(near_cycle)));
     remaining = remaining * contraction;
-    period = select((period == Lane(0.0)) & (distance <= size * Lane(4 * tolerance)), Lane(p), period);
-    const Lane allowed = larger(Lane(4 * Limits<Lane>::epsilon), (Lane(1.0) - remaining) * Lane(tolerance));
-    searching = searching & !(distance <= size * allowed);
+    const Lane damping = Lane(1.0) - remaining;
+    period = select((period == zero) & (distance <= size * Lane(4 * tolerance)), Lane(p), period);
+    ambiguous = ambiguous |
+                ((period == zero) &
+                 (distance * larger(Lane(rounding / widest_alternation), damping) <= size * Lane(rounding)));
+    searching = searching & !(distance <= size * larger(Lane(4 * epsilon), damping * Lane(tolerance)));
   }
-  return select(asked & !searching, period, Lane(0.0));
+  return {select(asked & !searching & !ambiguous, period, zero), began_on_it};
 }
 
 }  // namespace weightscape::inline WS_TARGET

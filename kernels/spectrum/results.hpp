@@ -3,22 +3,19 @@
 // From a finished batch's tallies to its cells' results.
 
 #include "kernels/model/batch.hpp"
+#include "kernels/spectrum/doubts.hpp"
+#include "kernels/spectrum/period.hpp"
 #include "kernels/spectrum/summary.hpp"
 #include "kernels/spectrum/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
-// When the orbit was first anchored on its cycle, and how much the leading vector had grown by then.
-template <class Lane>
-struct CycleStart {
-  double step[lane_count<Lane>], growth[lane_count<Lane>];
-};
-
 template <class Lane>
 struct Outcome {
-  MaskOf<Lane> confined, cycling, needs_all_columns;
-  Lane whole_rounding, conditional_rounding;  // see Pace
-  Lane period;
+  MaskOf<Lane> confined, cycling;
+  Cycle<Lane> cycle;
+  Doubts<Lane> whole, conditional;
+  const double* anchor_step;  // in each lane: when the orbit was first seen on an exact cycle
 };
 
 // The open block of tally k, which counts through the whole spectrum and then the conditional one.
@@ -41,11 +38,12 @@ WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& s
   bool numbers = true;
   for (int k = 0; k < request.reported; ++k) {
     const double exponent = k < request.computed ? tallies[k].total[lane] / steps : -infinity;
-    double error = 0;
-    if (exponent > -infinity) {
-      const auto freedom = static_cast<double>(schedule.blocks - 1);
-      error = freedom > 0 ? square_root(tallies[k].squares[lane] / (freedom * steps)) : infinity;
-    }
+    const double error = exponent > -infinity
+                             ? tallies[k].standard_error(lane, steps, static_cast<double>(schedule.blocks))
+                             : 0;
+    for (std::int64_t block = 0;
+         k >= request.computed && request.growth != nullptr && block < schedule.blocks; ++block)
+      request.growth[(cell * request.reported + k) * schedule.blocks + block] = -infinity;
     numbers = numbers && exponent < infinity;
     insert_exponent(request.exponents + cell * request.reported, request.errors + cell * request.reported, k,
                     exponent, error);
@@ -70,68 +68,75 @@ WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& sche
   }
 }
 
-WS_INLINE SpectrumSummary conclude(const SpectrumRequest& request, std::int64_t cell, bool diverged,
-                                   double bias) {
-  SpectrumSummary summary{missing_count, not_a_number, not_a_number};
-  if (request.reported == 0) return summary;
-  double* exponents = request.exponents + cell * request.reported;
-  double* errors = request.errors + cell * request.reported;
-  if (diverged) {
-    for (int k = 0; k < request.reported; ++k) exponents[k] = errors[k] = not_a_number;
-  } else {
-    summary = summarise(exponents, errors, request.computed, request.computed == request.rank, bias);
-  }
-  request.positive_count[cell] = summary.positive_count;
-  return summary;
+// A singular Jacobian that rounding makes regular has an exponent near ln(epsilon), or a fraction of that if
+// a vector takes several steps to vanish. With a linear part, exponents as low as the second bound are
+// common.
+template <class Lane>
+WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell, bool linear) {
+  const double bound = -Limits<Lane>::mantissa * ln2 / (linear ? 2 : 4);
+  const double* exponents = request.exponents + cell * request.reported;
+  bool low = false;
+  for (int k = 0; k < request.computed; ++k)
+    low = low || (exponents[k] > -infinity && exponents[k] < larger(0.0, exponents[0]) + bound);
+  return low;
+}
+
+// Adds the method's rounding to one spectrum's errors, and returns its bits of Doubt.
+template <class Lane>
+WS_INLINE unsigned assess(const SpectrumLaunch& launch, const SpectrumRequest& request,
+                          const Doubts<Lane>& doubts, int lane, std::int64_t cell) {
+  const double rounding = lane_of(doubts.rounding, lane);
+  if (rounding > 0) add_rounding<Lane>(request, launch.schedule, cell, rounding);
+  const bool cancelled =
+      lane_of(doubts.cancelled, lane) ||
+      (!lane_of(doubts.regular, lane) && looks_singular<Lane>(request, cell, launch.model.linear));
+  return (rounding < infinity ? 0 : Doubt::lost_digits) | (cancelled ? Doubt::cancelled : 0) |
+         (lane_of(doubts.too_few_vectors, lane) ? Doubt::too_few_vectors : 0) |
+         (lane_of(doubts.faded, lane) ? Doubt::faded : 0);
 }
 
 // Whether an exact cycle is one that only rounding keeps the orbit on.
 template <class Lane>
-WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>& leading,
-                           const CycleStart<Lane>& cycle, int lane, int period) {
+WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>* tallies, double anchor_step,
+                           int lane, int period) {
+  double growth = -infinity;
+  for (int k = 0; k < launch.whole.computed; ++k) {
+    if (tallies[k].total[lane] > -infinity)
+      growth = larger(growth, tallies[k].total[lane] - tallies[k].anchored[lane]);
+  }
   // Without flat pieces, a long cycle meets a zero slope only by rounding on to a critical point.
-  if (leading.total[lane] == -infinity) return !launch.model.flat && period == 0;
-  const double steps = static_cast<double>(launch.schedule.steps) - cycle.step[lane];
-  const double exponent = (leading.total[lane] - cycle.growth[lane]) / steps;
-  return exponent > 0 && exponent > finite_run_bias(steps, launch.model.size, is_single<Lane>);
+  if (growth == -infinity) return launch.whole.computed > 0 && !launch.model.flat && period == 0;
+  const double steps = static_cast<double>(launch.schedule.steps) - anchor_step;
+  return growth > 0 && growth / steps > Resolution(steps, launch.model.size, is_single<Lane>).bias;
 }
 
 template <class Lane>
 WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& batch,
-                              const Tally<Lane>* tallies, const CycleStart<Lane>& cycle,
-                              const Outcome<Lane>& outcome) {
-  const double bias =
-      finite_run_bias(static_cast<double>(launch.schedule.steps), launch.model.size, is_single<Lane>);
+                              const Tally<Lane>* tallies, const Outcome<Lane>& outcome) {
+  const Resolution resolution(static_cast<double>(launch.schedule.steps), launch.model.size, is_single<Lane>);
   for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
     const std::int64_t cell = batch.network(lane);
     const bool confined = lane_of(outcome.confined, lane);
+    const bool cycling = lane_of(outcome.cycling, lane);
+    const auto period = static_cast<std::int16_t>(lane_of(outcome.cycle.period, lane));
     const bool whole = write_exponents(launch.whole, launch.schedule, tallies, lane, cell);
     const bool conditional =
         write_exponents(launch.conditional, launch.schedule, tallies + launch.whole.computed, lane, cell);
-    const double whole_rounding = lane_of(outcome.whole_rounding, lane);
-    const double conditional_rounding = lane_of(outcome.conditional_rounding, lane);
-    if (whole_rounding > 0) add_rounding<Lane>(launch.whole, launch.schedule, cell, whole_rounding);
-    if (conditional_rounding > 0)
-      add_rounding<Lane>(launch.conditional, launch.schedule, cell, conditional_rounding);
-    const bool diverged = !confined || !whole || !conditional;
-    const SpectrumSummary summary = conclude(launch.whole, cell, diverged, bias);
-    conclude(launch.conditional, cell, diverged, bias);
-    const auto period = static_cast<std::int16_t>(lane_of(outcome.period, lane));
+    unsigned doubts = assess(launch, launch.whole, outcome.whole, lane, cell) |
+                      assess(launch, launch.conditional, outcome.conditional, lane, cell);
     Status status = Status::ok;
-    if (confined && !(whole_rounding + conditional_rounding < infinity)) {
-      status = Status::needs_frame;
-    } else if (confined && lane_of(outcome.needs_all_columns, lane)) {
-      status = Status::needs_all_columns;
-    } else if (diverged) {
+    if (!confined || !whole || !conditional) {
       status = Status::diverged;
-    } else if (lane_of(outcome.cycling, lane) && launch.whole.computed > 0 &&
-               is_collapse(launch, tallies[0], cycle, lane, period)) {
+    } else if (cycling && is_collapse(launch, tallies, outcome.anchor_step[lane], lane, period)) {
       status = Status::collapsed;
+    } else if (period > 0 ? !lane_of(outcome.cycle.began_on_it, lane)
+                          : cycling && outcome.anchor_step[lane] > 0) {
+      doubts |= Doubt::settled_late;
     }
-    launch.dimension[cell] = summary.dimension;
-    launch.entropy[cell] = summary.entropy;
     launch.period[cell] = period;
     launch.status[cell] = status;
+    launch.doubts[cell] = static_cast<std::uint8_t>(confined ? doubts : 0);
+    conclude_cell(launch, cell, resolution);
   }
 }
 

@@ -10,15 +10,31 @@ namespace weightscape::inline WS_TARGET {
 // An exponent differs from zero only beyond this many standard errors.
 inline constexpr double significant_errors = 3;
 
-// The most that a zero exponent reads in a finite run: a shear grows like the number of steps, a double shear
-// like its square, and rounding adds an epsilon for each neuron.
-WS_INLINE double finite_run_bias(double steps, int neurons, bool single) {
-  return (1 + 2 * logarithm(steps)) / steps +
-         neurons * (single ? Limits<float>::epsilon : Limits<double>::epsilon);
-}
+// How far from zero a zero exponent may read in a finite run.
+struct Resolution {
+  double rounding;  // an epsilon for each neuron
+  double
+      bias;  // that, and the growth of a shear, like the number of steps, or of a double one, like its square
 
-WS_INLINE bool is_positive(double exponent, double error, double bias) {
-  return exponent > significant_errors * error && exponent > bias;
+  WS_INLINE Resolution(double steps, int neurons, bool single)
+      : rounding(neurons * (single ? Limits<float>::epsilon : Limits<double>::epsilon)),
+        bias((1 + 2 * logarithm(steps)) / steps + rounding) {}
+
+  [[nodiscard]] WS_INLINE bool is_positive(double exponent, double error) const {
+    return exponent > significant_errors * error && exponent > bias;
+  }
+  [[nodiscard]] WS_INLINE bool is_negative(double exponent, double error) const {
+    return exponent < -significant_errors * error && exponent < -rounding;
+  }
+};
+
+// The one verdict on a run, from its largest exponent.
+WS_INLINE Regime regime_of(Status status, double largest, double error, int period,
+                           const Resolution& resolution) {
+  if (status != Status::ok) return Regime::missing;
+  if (resolution.is_negative(largest, error) || (period > 0 && largest < -resolution.bias))
+    return Regime::stable;
+  return period == 0 && resolution.is_positive(largest, error) ? Regime::chaotic : Regime::marginal;
 }
 
 // Keeps the first `count` + 1 entries in falling order.
@@ -40,15 +56,15 @@ struct SpectrumSummary {
 
 // An exponent that cannot be told from zero counts as zero. `complete` says that all further ones are -inf.
 WS_INLINE SpectrumSummary summarise(const double* exponents, const double* errors, int count, bool complete,
-                                    double bias) {
+                                    const Resolution& resolution) {
   int positives = 0;
   double entropy = 0;
   double sum = 0;
   double dimension = -1;
   bool last_positive = false;
   for (int k = 0; k < count; ++k) {
-    last_positive = is_positive(exponents[k], errors[k], bias);
-    const bool negative = exponents[k] < -significant_errors * errors[k];
+    last_positive = resolution.is_positive(exponents[k], errors[k]);
+    const bool negative = resolution.is_negative(exponents[k], errors[k]);
     const double exponent = last_positive || negative ? exponents[k] : 0;
     if (last_positive) {
       ++positives;
@@ -60,6 +76,36 @@ WS_INLINE SpectrumSummary summarise(const double* exponents, const double* error
   if (dimension < 0) dimension = complete ? count : not_a_number;
   if (last_positive && !complete) return {missing_count, not_a_number, dimension};
   return {static_cast<std::int16_t>(positives), entropy, dimension};
+}
+
+WS_INLINE SpectrumSummary conclude_spectrum(const SpectrumRequest& request, std::int64_t cell, Status status,
+                                            const Resolution& resolution) {
+  SpectrumSummary summary{missing_count, not_a_number, not_a_number};
+  if (request.reported == 0) return summary;
+  double* exponents = request.exponents + cell * request.reported;
+  double* errors = request.errors + cell * request.reported;
+  if (status == Status::diverged) {
+    for (int k = 0; k < request.reported; ++k) exponents[k] = errors[k] = not_a_number;
+  } else {
+    summary = summarise(exponents, errors, request.computed, request.computed == request.rank, resolution);
+  }
+  request.positive_count[cell] = summary.positive_count;
+  return summary;
+}
+
+// Writes all that follows from a cell's exponents, errors, status and period.
+WS_INLINE void conclude_cell(const SpectrumLaunch& launch, std::int64_t cell, const Resolution& resolution) {
+  const Status status = launch.status[cell];
+  const SpectrumRequest& whole = launch.whole;
+  const SpectrumSummary summary = conclude_spectrum(whole, cell, status, resolution);
+  conclude_spectrum(launch.conditional, cell, status, resolution);
+  const std::int64_t first = cell * whole.reported;
+  const Regime regime = whole.reported == 0 ? Regime::missing
+                                            : regime_of(status, whole.exponents[first], whole.errors[first],
+                                                        launch.period[cell], resolution);
+  launch.regime[cell] = regime;
+  launch.dimension[cell] = regime == Regime::stable ? 0 : summary.dimension;
+  launch.entropy[cell] = summary.entropy;
 }
 
 }  // namespace weightscape::inline WS_TARGET

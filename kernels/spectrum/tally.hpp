@@ -19,9 +19,12 @@ template <class Lane>
 struct Tally {
   static constexpr int lanes = lane_count<Lane>;
   double open[lanes], total[lanes], squares[lanes];
+  double latest[lanes];    // the last block's mean
+  double jumps[lanes];     // the squared differences of successive blocks' means, summed
+  double anchored[lanes];  // the total when the orbit was first seen on an exact cycle
 
   WS_INLINE void clear() {
-    for (int l = 0; l < lanes; ++l) open[l] = total[l] = squares[l] = 0;
+    for (int l = 0; l < lanes; ++l) open[l] = total[l] = squares[l] = latest[l] = jumps[l] = anchored[l] = 0;
   }
 
   WS_INLINE void add(Lane growth) {
@@ -30,11 +33,26 @@ struct Tally {
 
   WS_INLINE void close_block(const BlockWeights block) {
     for (int l = 0; l < lanes; ++l) {
-      const double surprise = open[l] * block.per_step - total[l] * block.per_step_before;
+      const double mean = open[l] * block.per_step;
+      const double jump = block.weight > 0 ? mean - latest[l] : 0;
+      jumps[l] += jump * jump;
+      latest[l] = mean;
+      const double surprise = mean - total[l] * block.per_step_before;
       squares[l] += surprise * surprise * block.weight;
       total[l] += open[l];
       open[l] = 0;
     }
+  }
+
+  // By batch means. Blocks that drift, or that stay alike for long, are not independent: with a lag-one
+  // correlation r, the variance of their mean is (1 + r) / (1 - r) times larger, and at most that of one
+  // block. r comes from the mean square successive difference (von Neumann, Ann. Math. Statist. 12, 367,
+  // 1941). For 32 independent blocks it is 0 +- 0.17, so it is believed only above 0.4.
+  [[nodiscard]] WS_INLINE double standard_error(int lane, double steps, double blocks) const {
+    if (blocks < 2) return infinity;
+    const double variance = squares[lane] / ((blocks - 1) * steps);
+    const double unlike = jumps[lane] * steps / (2 * blocks * squares[lane]);  // 1 - r
+    return square_root(unlike < 0.6 ? variance * smaller(blocks, 2 / unlike - 1) : variance);
   }
 };
 

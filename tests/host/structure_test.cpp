@@ -29,5 +29,23 @@ TEST(StructuralRank, EqualsTheBestCoverByBruteForce) {
   }
 }
 
+TEST(StrongComponents, AreTheSetsThatFeedEachOther) {
+  // Loops 0 - 3 and 1 - 2 - 4, the first feeding the second, and neuron 5 on its own.
+  Pattern pattern(6, std::vector<bool>(6));
+  for (const auto& [from, to] : {std::pair(0, 3), {3, 0}, {1, 2}, {2, 4}, {4, 1}, {3, 2}, {4, 5}})
+    pattern[to][from] = true;
+  EXPECT_EQ(strong_components(pattern), (std::vector<std::vector<int>>{{0, 3}, {1, 2, 4}, {5}}));
+}
+
+TEST(NumericalRank, CountsWhatCancelsButNotWhatIsOnlySmall) {
+  const auto rank_of = [](const std::vector<double>& columns) {
+    return numerical_rank(2, 2, [&] { return columns; });
+  };
+  EXPECT_EQ(rank_of({0.1, 0.3, 0.7, 2.1}), 1);
+  EXPECT_EQ(rank_of({0.3, 0.1, -0.9, -0.3}), 0);
+  EXPECT_EQ(rank_of({0.1, 0.3, 0.7, 2.1 + 1e-9}), 2);
+  EXPECT_EQ(rank_of({0, 1e-30, 1, 0}), 2);
+}
+
 }  // namespace
 }  // namespace weightscape

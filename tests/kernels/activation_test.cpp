@@ -2,6 +2,7 @@
 
 #include <Random123/philox.h>
 
+#include "host/orbit/orbits.hpp"
 #include "kernels/random.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
@@ -41,6 +42,53 @@ TEST(Activation, ValuesAndSlopesKeepTheirRelativeAccuracy) {
     }
   }
 }
+
+// A back end's own lanes, through one step of x' = phi(x) from many starts.
+using ActivationInLanes = BackEndTest;
+
+TEST_P(ActivationInLanes, ValuesAndSlopesKeepTheirRelativeAccuracy) {
+  std::mt19937_64 random(4);
+  PointSet points{500, {}};
+  for (int i = 0; i < points.count; ++i)
+    points.values.push_back(static_cast<float>(std::exp(std::uniform_real_distribution(-12.0, 4.5)(random)) *
+                                               (i % 2 == 0 ? 1 : -1)));
+  for (std::size_t kind = 0; kind < activation_names().size(); ++kind) {
+    for (const auto& [size, single] : {std::pair(1, false), {1, true}, {7, false}, {7, true}}) {
+      SCOPED_TRACE(text("{} in {} neurons, single {}", activation_names()[kind], size, single));
+      Study study = parse_study(
+          text("network = {{activation = '{}', size = {}, start = 'u'}}\nparameters.u = 0\n"
+               "input = {{weights = 1, scale = 0}}\nrun = {{transient = 0, steps = 1, escape = 1e30}}",
+               activation_names()[kind], size));
+      study.network.weights[0].constant = 1;
+      study.run.single = single;
+      const std::vector<double> images = OrbitEngine(study).last_states(device(), points, control);
+      const std::vector<double> exponents =
+          SpectrumEngine(study).compute(device(), points, control).whole.exponents;
+      const double epsilon =
+          single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+      for (std::int64_t i = 0; i < points.count; ++i) {
+        const double u = points.values[i];
+        const auto activation = static_cast<Activation>(kind);
+        const auto [value, slope] = reference::activation(activation, u);
+        const double floor = activation == Activation::tent ? epsilon : single ? 1e-37 : 1e-307;
+        ASSERT_LE(std::abs(images[i * size] - value),
+                  epsilon * (8 * std::abs(value) + 2 * std::abs(u * slope)) + floor)
+            << u;
+        const double exponent = exponents[i * size];
+        if (slope == 0) {
+          ASSERT_EQ(exponent, -inf) << u;
+          continue;
+        }
+        const auto expected = static_cast<double>(std::log(std::abs(slope)));
+        const double near_a_zero =
+            activation == Activation::sin ? 1 / std::abs(static_cast<double>(slope)) : 0;
+        ASSERT_NEAR(exponent, expected, epsilon * (12 + 4 * std::abs(expected) + near_a_zero)) << u;
+      }
+    }
+  }
+}
+
+ON_EVERY_BACK_END(ActivationInLanes);
 
 TEST(Activation, TheSlopeAtAKinkIsTheOneToTheRight) {
   using enum Activation;

@@ -34,12 +34,12 @@ Study resting_study(const MatrixXd& weights, const MatrixXd& linear, bool single
   return study;
 }
 
-void expect_rank(const std::vector<double>& exponents, int rank, bool single) {
+void expect_rank(const std::vector<double>& exponents, int rank) {
   for (int k = 0; k < std::ssize(exponents); ++k) {
     if (k < rank) {
       EXPECT_NEAR(exponents[k], std::log(0.9 / (k + 1)), 1e-4) << k;
     } else {
-      EXPECT_LT(exponents[k], single ? -12 : -30) << k;
+      EXPECT_EQ(exponents[k], -inf) << k;
     }
   }
 }
@@ -50,7 +50,7 @@ std::vector<double> eigenvalues_of_rank(int rank, int size) {
   return eigenvalues;
 }
 
-TEST_P(LowRank, ExponentsBeyondTheRankAreVeryNegative) {
+TEST_P(LowRank, ExponentsBeyondTheRankAreMinusInfinity) {
   std::mt19937_64 random(1);
   for (int size = 2; size <= 7; ++size) {
     for (int rank = 1; rank < size; ++rank) {
@@ -61,7 +61,7 @@ TEST_P(LowRank, ExponentsBeyondTheRankAreVeryNegative) {
         const double in_linear_part = variant % 4 < 2 ? 0 : 0.5;
         Study study = resting_study(jacobian * (1 - in_linear_part), jacobian * in_linear_part, single);
         study.network.activity = variant >= 8;
-        expect_rank(spectrum(study).lyapunov, rank, single);
+        expect_rank(spectrum(study).lyapunov, rank);
       }
     }
   }
@@ -85,8 +85,31 @@ TEST_P(LowRank, SoAreThoseOfABlockInWeightsOfFullRank) {
         study.network.bias[i] = {-1, {}};
       }
       const Cell cell = spectrum(study);
-      expect_rank(cell.lyapunov, 1, single);
-      expect_rank(cell.conditional, 1, single);
+      expect_rank(cell.lyapunov, 1);
+      expect_rank(cell.conditional, 1);
+    }
+  }
+}
+
+TEST_P(LowRank, AChaoticNetworkHasNoMoreDimensionsThanItsRank) {
+  std::mt19937_64 random(4);
+  for (const int size : {3, 4, 5, 9}) {
+    for (const bool single : {false, true}) {
+      std::vector<double> eigenvalues(size);
+      eigenvalues[0] = eigenvalues[1] = 40;
+      Study study = resting_study(matrix_with(eigenvalues, random), MatrixXd::Zero(size, size), single);
+      std::ranges::fill(study.network.activation, Activation::sin);
+      study.network.start[0].constant = 0.1;
+      // The rank drops only where the parameter is 1.
+      for (int e = 0; e < size * size; ++e) {
+        const double deviation = std::normal_distribution()(random);
+        study.network.weights[e] = {study.network.weights[e].constant - deviation, {{"p", deviation}}};
+      }
+      const Spectra spectra = SpectrumEngine(study).compute(device(), {2, {1, 2}}, control);
+      EXPECT_EQ(cell_of(spectra, 0).positive_count, 2);
+      EXPECT_EQ(cell_of(spectra, 0).lyapunov[2], -inf);
+      EXPECT_EQ(cell_of(spectra, 0).dimension, 2);
+      EXPECT_GT(cell_of(spectra, 1).lyapunov.back(), -inf);
     }
   }
 }
@@ -108,7 +131,8 @@ TEST_P(LowRank, SmallEigenvaluesKeepTheirDigits) {
         if (draw % 3 == 2) study.run.exponents = 3;
         const Cell cell = spectrum(study);
         for (int k = 0; k < study.run.exponents; ++k)
-          EXPECT_NEAR(cell.lyapunov[k], std::log(eigenvalues[k]), (single ? 1e-3 : 1e-6) + 2 * cell.error[k])
+          EXPECT_NEAR(cell.lyapunov[k], std::log(eigenvalues[k]),
+                      (single ? 1e-3 : 1e-6) + std::min(2 * cell.error[k], single ? 0.02 : 1e-5))
               << k;
       }
     }

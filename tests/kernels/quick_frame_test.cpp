@@ -9,8 +9,6 @@
 namespace weightscape {
 namespace {
 
-using QuickFrame = BackEndTest;
-
 constexpr int warm_up = 300;
 constexpr int steps = 700;
 
@@ -57,6 +55,41 @@ std::vector<double> by_qr(const Study& study, const std::vector<double>& states)
   return exponents;
 }
 
+class QuickFrame : public BackEndTest {
+ protected:
+  std::vector<double> along_the_same_orbit(const Study& study) {
+    Study whole_orbit = study;
+    whole_orbit.run.transient = 0;
+    whole_orbit.run.steps = warm_up + steps;
+    return by_qr(study, OrbitEngine(whole_orbit).states(device(), {1, {0}}, control));
+  }
+
+  // An input of size 0 leaves the orbit as it is, and keeps a run that settles late from starting again.
+  Cell spectrum_from_the_start(Study study) {
+    if (const Cell cell = spectrum(study); cell.period == 0) return cell;
+    study.input = InputSpec{1, std::vector<double>(study.network.size), InputSpec::Signal::uniform, {}, {}};
+    return spectrum(study);
+  }
+};
+
+TEST_P(QuickFrame, TheKernelsForSmallTanhNetworksEqualQrOnChaoticOrbits) {
+  std::mt19937_64 random(11);
+  for (const int size : {2, 3, 4, 5}) {
+    for (const bool single : {false, true}) {
+      for (int chaotic = 0; chaotic < 2;) {
+        Study study = bare_study(size, Activation::tanh, 3, single, random);
+        for (Affine& bias : study.network.bias) bias.constant *= 2.5;
+        const Cell cell = spectrum(study);
+        if (cell.status != Status::ok || cell.lyapunov[0] < 0.05) continue;
+        ++chaotic;
+        const std::vector<double> expected = along_the_same_orbit(study);
+        for (int k = 0; k < size; ++k)
+          EXPECT_NEAR(cell.lyapunov[k], expected[k], single ? 2e-3 : 1e-7) << size << " " << k;
+      }
+    }
+  }
+}
+
 TEST_P(QuickFrame, RoundingStaysWithinTheReportedErrors) {
   std::mt19937_64 random(8);
   for (const int size : {5, 6, 7, 8, 9, 10, 11, 12, 13, 20}) {
@@ -64,15 +97,12 @@ TEST_P(QuickFrame, RoundingStaysWithinTheReportedErrors) {
       for (const bool single : {false, true}) {
         SCOPED_TRACE(text("size {}, spread {}, single {}", size, spread, single));
         const Study study = bare_study(size, Activation::tanh, spread, single, random);
-        Study whole_orbit = study;
-        whole_orbit.run.transient = 0;
-        whole_orbit.run.steps = warm_up + steps;
-        const std::vector<double> expected =
-            by_qr(study, OrbitEngine(whole_orbit, {"p"}).states(device(), {1, {0}}, control));
-        const Cell cell = spectrum(study);
+        const Cell cell = spectrum_from_the_start(study);
+        const std::vector<double> expected = along_the_same_orbit(study);
         for (int k = 0; k < size; ++k)
-          EXPECT_NEAR(cell.lyapunov[k], expected[k],
-                      single ? 1e-4 + 2 * cell.error[k] : 1e-8 + 0.01 * cell.error[k])
+          EXPECT_NEAR(
+              cell.lyapunov[k], expected[k],
+              single ? 1e-4 + std::min(2 * cell.error[k], 0.05) : 1e-8 + std::min(0.01 * cell.error[k], 1e-4))
               << k;
         EXPECT_NEAR(cell.lyapunov[0], expected[0], single ? 1e-5 : 1e-10);
       }

@@ -1,7 +1,8 @@
 // Seeded random networks, against an independent QR and against themselves in other company.
 
 #include "host/engine/self_check.hpp"
-#include "kernels/cuda/cuda_device.hpp"
+#include "host/orbit/orbits.hpp"
+#include "tests/exact_reference.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
 
@@ -10,16 +11,17 @@ namespace {
 
 using RandomNetworks = BackEndTest;
 
-// QR gives rounding noise where the exact answer is -inf.
 void expect_agreement(const std::vector<double>& found, const std::vector<double>& expected,
                       double tolerance) {
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    if (found[k] == -inf || expected[k] == -inf) {
-      EXPECT_LT(std::max(found[k], expected[k]), -4) << "exponent " << k;
-    } else {
-      EXPECT_NEAR(found[k], expected[k], tolerance) << "exponent " << k;
-    }
-  }
+  for (std::size_t k = 0; k < found.size(); ++k)
+    EXPECT_NEAR(found[k], expected[k], tolerance) << "exponent " << k;
+}
+
+// QR gives rounding noise where the answer is -inf, so exact arithmetic says how many are.
+void expect_agreement(const std::vector<double>& found, const std::vector<double>& expected,
+                      std::size_t finite, double tolerance) {
+  expect_agreement({found.begin(), found.begin() + static_cast<std::ptrdiff_t>(finite)}, expected, tolerance);
+  for (std::size_t k = finite; k < found.size(); ++k) EXPECT_EQ(found[k], -inf) << "exponent " << k;
 }
 
 // Calls check with every form, with and without a linear part, for each activation and a mixture.
@@ -50,8 +52,16 @@ TEST_P(RandomNetworks, ShortRunsEqualQr) {
       const Cell cell = spectrum(study);
       if (cell.status == Status::diverged) return;
       ++compared;
-      expect_agreement(cell.lyapunov, expected.whole, 1e-7);
-      expect_agreement(cell.conditional, expected.conditional, 1e-7);
+      const std::vector<double> states =
+          OrbitEngine(study).states(device(), {1, {study.parameters["p"]}}, control);
+      std::vector<int> neurons(size);
+      std::iota(neurons.begin(), neurons.end(), 0);
+      expect_agreement(cell.lyapunov, expected.whole, reference::exact_rank(study, states, neurons), 1e-7);
+      if (size > 1) {
+        std::erase(neurons, shape.drive[0]);
+        expect_agreement(cell.conditional, expected.conditional,
+                         reference::exact_rank(study, states, neurons), 1e-7);
+      }
       study.run.single = true;
       study.run.exponents = (size + 1) / 2;
       if (cell.lyapunov.back() > -inf && size <= 8) {
@@ -103,10 +113,13 @@ TEST_P(RandomNetworks, ChaoticRunsAgreeWithQrWithinTheirErrors) {
       study.run.single = single;
       const Cell cell = spectrum(study);
       EXPECT_GT(cell.positive_count, 0);
+      // Growth varies by about a nat a step, so an error of 10,000 steps is about 0.01.
+      const auto tolerance = [](double error) { return std::min(6 * error, 0.08); };
       for (int k = 0; k < size; ++k)
-        EXPECT_NEAR(cell.lyapunov[k], expected.whole[k], 6 * cell.error[k]) << size;
+        EXPECT_NEAR(cell.lyapunov[k], expected.whole[k], tolerance(cell.error[k])) << size;
       for (int k = 0; k + 1 < size; ++k)
-        EXPECT_NEAR(cell.conditional[k], expected.conditional[k], 6 * cell.conditional_error[k]) << size;
+        EXPECT_NEAR(cell.conditional[k], expected.conditional[k], tolerance(cell.conditional_error[k]))
+            << size;
     }
   }
 }
@@ -189,25 +202,6 @@ TEST(SelfCheck, CatchesADeviceThatComputesWrongly) {
   } faulty;
   EXPECT_THROW(self_check(faulty), std::runtime_error);
 }
-
-#ifdef WS_HAS_EMULATED_CUDA
-TEST(Teams, ResultsDoNotDependOnTheirSize) {
-  std::mt19937_64 random(9);
-  Control control;
-  for (int variant = 0; variant < 8; ++variant) {
-    const Activation kind = variant < 4 ? Activation::tanh : Activation::tent;
-    Study study = random_study({7, variant % 2 == 1, variant % 4 >= 2, {kind}, 1, {1, 4}}, random);
-    study.run.transient = 5;
-    study.run.steps = 40;
-    study.run.exponents = variant % 3 == 0 ? 3 : 7;
-    const SpectrumEngine engine(study);
-    const PointSet points{2, {0.1, 900}};
-    const Spectra alone = engine.compute(*make_emulated_cuda_device(1), points, control);
-    const Spectra shared = engine.compute(*make_emulated_cuda_device(3), points, control);
-    for (const int i : {0, 1}) EXPECT_TRUE(same_bits(cell_of(alone, i), cell_of(shared, i))) << variant;
-  }
-}
-#endif
 
 }  // namespace
 }  // namespace weightscape
