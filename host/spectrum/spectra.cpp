@@ -85,16 +85,19 @@ class SpectrumEngine::Solver {
                               std::int64_t cell) const {
     const auto has = [&](unsigned doubt) { return (doubts & doubt) != 0; };
     const bool single = plan_.model.single && !method.in_double;
-    if (has(Doubt::cancelled) && !method.finds_zeros && engine_.wiring_.may_cancel(wiring_, points, cell)) {
-      method.finds_zeros = method.in_double = method.every_step = true;
-    } else if (has(Doubt::cancelled) && single) {
+    const bool may_restart = !method.restarted && !stretch_.keep_growth;
+    if (has(Doubt::cancelled) && single) {
       method.in_double = true;
+    } else if (has(Doubt::cancelled) && !method.finds_zeros &&
+               engine_.wiring_.may_cancel(wiring_, points, cell)) {
+      method.finds_zeros = method.every_step = true;
     } else if (has(Doubt::lost_digits) && !method.every_step) {
       method.every_step = true;
-    } else if (has(Doubt::settled_late) && !method.restarted && !stretch_.keep_growth) {
+    } else if (has(Doubt::settled_late) && may_restart) {
       method.restarted = true;
     } else if (has(Doubt::too_few_vectors)) {
-      method.all_vectors = method.every_step = true;
+      method.every_step = true;
+      method.all_vectors = engine_.whole_width() < plan_.model.size;
     }
     return method;
   }

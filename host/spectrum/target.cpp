@@ -1,6 +1,7 @@
 #include "host/spectrum/target.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace weightscape {
 namespace {
@@ -17,6 +18,34 @@ double worst_error(const Spectra& spectra, std::int64_t cell) {
   return worst;
 }
 
+// An orbit that sticks near islands, or bursts now and then, varies on every scale of time, and a run that is
+// too short for that gives too small an error. A run that shows a sign of it is followed by one this many
+// times longer.
+constexpr double longer_for_slow_orbits = 8;
+// Two runs that are more errors apart than this have not seen the same behaviour.
+constexpr double errors_apart = 4;
+
+bool disagree(const Spectra& first, std::int64_t cell, const Spectra& second, std::int64_t row) {
+  const std::int64_t width = first.whole.width;
+  return std::abs(first.whole.exponents[cell * width] - second.whole.exponents[row * width]) >
+         errors_apart * std::hypot(first.whole.errors[cell * width], second.whole.errors[row * width]);
+}
+
+// Such a map has no attractor, and its chaotic orbits stick for times that have no typical length.
+bool preserves_volume(const Spectra& spectra, std::int64_t cell) {
+  const auto exponents =
+      std::span(spectra.whole.exponents).subspan(cell * spectra.whole.width, spectra.whole.width);
+  return std::abs(std::reduce(exponents.begin(), exponents.end())) < 1e-4 * exponents[0];
+}
+
+// The fewest steps that the next run should have, or 0 if the last one can be believed.
+double steps_to_confirm(const Spectra& spectra, std::int64_t cell, double steps, bool changed,
+                        const RunSpec& run) {
+  if (spectra.regime[cell] == Regime::stable || worst_error(spectra, cell) < run.target_error / 10) return 0;
+  if (preserves_volume(spectra, cell)) return HUGE_VAL;
+  return changed || (spectra.doubts[cell] & Doubt::correlated) != 0 ? longer_for_slow_orbits * steps : 0;
+}
+
 }  // namespace
 
 TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, Device& device,
@@ -25,9 +54,12 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, De
   TargetSpectra result{engine.compute(device, points, control, stretch), std::vector(points.count, run.steps),
                        std::vector<std::uint8_t>(points.count)};
   Spectra& spectra = result.spectra;
+  std::vector<double> confirming(points.count);
+  for (std::int64_t cell = 0; cell < points.count; ++cell)
+    confirming[cell] = steps_to_confirm(spectra, cell, static_cast<double>(run.steps), false, run);
   const auto steps_wanted = [&](std::int64_t cell) {
-    return spare_steps * static_cast<double>(result.steps[cell]) *
-           std::pow(worst_error(spectra, cell) / run.target_error, 2);
+    return std::max(confirming[cell], spare_steps * static_cast<double>(result.steps[cell]) *
+                                          std::pow(worst_error(spectra, cell) / run.target_error, 2));
   };
   std::vector<std::int64_t> live = numbers_from(0, points.count);
   std::erase_if(live, [&](std::int64_t cell) { return spectra.status[cell] != Status::ok; });
@@ -44,13 +76,22 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, De
     live.erase(due.begin(), due.end());
     PointSet group = points.select(cells);
     group.starts = select_rows(spectra.last_state, points.count, cells);
-    spectra.replace(cells, engine.compute(device, group, control, stretch));
-    for (const std::int64_t cell : cells) {
+    const Spectra fresh = engine.compute(device, group, control, stretch);
+    for (std::int64_t row = 0; const std::int64_t cell : cells) {
+      confirming[cell] = steps_to_confirm(fresh, row, static_cast<double>(stretch.steps),
+                                          disagree(spectra, cell, fresh, row), run);
       result.steps[cell] = stretch.steps;
-      if (spectra.status[cell] != Status::ok) continue;
-      result.converged[cell] = worst_error(spectra, cell) <= run.target_error ? 1 : 0;
-      if (result.converged[cell] == 0 && !longest) live.push_back(cell);
+      if (fresh.status[row] == Status::ok) {
+        const bool met = worst_error(fresh, row) <= run.target_error;
+        if (!longest && (!met || confirming[cell] > 0)) {
+          live.push_back(cell);
+        } else {
+          result.converged[cell] = met ? 1 : 0;
+        }
+      }
+      ++row;
     }
+    spectra.replace(cells, fresh);
   }
   return result;
 }

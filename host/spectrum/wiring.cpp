@@ -28,6 +28,14 @@ WiringAnalysis::WiringAnalysis(const Family& family, int exponents)
 
 std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const PointSet& points) const {
   std::map<Wiring, std::vector<std::int64_t>> groups;
+  // The kernels already watch such blocks for parts that saturation sets apart, and a cut wire is no
+  // different. Few neurons make no long chain, and all their tangent vectors are cheap.
+  const auto is_watched = [](const WiringBlock& block) {
+    return block.may_decouple || block.neurons.size() == 1;
+  };
+  if (model_.size <= small_size && std::ranges::all_of(usual_.whole, is_watched) &&
+      std::ranges::all_of(usual_.conditional, is_watched))
+    return groups;
   std::map<std::vector<int>, std::vector<std::int64_t>*> known;  // null where the wiring is the usual one
   std::vector<int> zeros;
   const std::size_t width = points.width();

@@ -31,7 +31,7 @@ class SpectrumCells {
                every_lane<Lane>(true), every_lane<Lane>(false)},
         tallies_(arena.take<Tally<Lane>>(launch.whole.computed + launch.conditional.computed)),
         anchor_step_(arena.take<double>(lanes)),
-        first_state_(arena.take<Lane>(network_.size())),
+        earlier_(arena.take<Lane>(2 * network_.size())),
         saved_(arena.take<Saved>(1)) {}
 
   WS_INLINE void run(std::int64_t index) {
@@ -218,15 +218,18 @@ class SpectrumCells {
     if (block < 0) {
       whole_.begin_measuring();
       conditional_.begin_measuring();
-      network_.each_own_neuron([&](int i) { first_state_[i] = orbit_.x[i]; });
+      network_.each_own_neuron([&](int i) { earlier_[i] = earlier_[network_.size() + i] = orbit_.x[i]; });
     } else {
       const std::int64_t start = block_start(schedule, block);
+      const bool halfway = block + 1 == schedule.blocks / 2;
       const BlockWeights weights(static_cast<double>(start - schedule.warm_up),
                                  static_cast<double>(end - start));
       for (int k = team_.rank(); k < tally_count(); k += team_.size()) {
         if (keeps_growth) write_growth(launch_, batch, tallies_[k], k, block);
         tallies_[k].close_block(weights);
+        if (halfway) tallies_[k].mark_halfway();
       }
+      if (halfway) network_.each_own_neuron([&](int i) { earlier_[network_.size() + i] = orbit_.x[i]; });
     }
     // The anchor moves on as the blocks left halve: long cycles show in the first half, late ones at the end.
     const std::int64_t left = schedule.blocks - block - 1;
@@ -265,7 +268,7 @@ class SpectrumCells {
       for (int l = 0; l < lanes && batch.holds(l); ++l)
         launch_.last_state[batch.network(l) * network_.size() + i] = lane_of(orbit_.x[i], l);
     });
-    const Cycle<Lane> cycle = find_cycle(network_, orbit_.x, orbit_.anchor, first_state_, largest, regular);
+    const Cycle<Lane> cycle = find_cycle(network_, orbit_.x, orbit_.anchor, earlier_, largest, regular);
     if (team_.rank() != 0) return;
     write_results(
         launch_, batch, tallies_,
@@ -280,7 +283,7 @@ class SpectrumCells {
   Orbit orbit_;
   Tally<Lane>* tallies_;
   double* anchor_step_;  // in each lane: when the orbit was first seen on an exact cycle
-  Lane* first_state_;    // of the measured steps
+  Lane* earlier_;        // the states at the start of the measured steps, and halfway through
   Saved* saved_;
 };
 

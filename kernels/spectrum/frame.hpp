@@ -169,7 +169,12 @@ class Frame {
 
   // A column that dies after losing a faint entry may have a survivor that only further columns would show.
   [[nodiscard]] WS_INLINE Doubts<Lane> doubts() const {
-    return {saved.pace.rounding, saved.cancelled, Mask(saved.faint & saved.died),
+    // Once columns have died in sparse wiring, single precision's rounding soon grows too large to be
+    // noticed.
+    const Mask cancelled =
+        saved.cancelled |
+        (saved.died & every_lane<Lane>(is_single<Lane> && flat_ && may_decouple_ && k_ > 1));
+    return {saved.pace.rounding, cancelled, Mask(saved.faint & saved.died),
             Mask(saved.faint & every_lane<Lane>(may_decouple_)), saved.regular};
   }
 
@@ -262,7 +267,9 @@ class Frame {
     Lane strong(0.0);
     WS_UNROLL
     for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= size(i), Lane(1.0));
-    const Mask due = saved.pace.step(beat) | (strong < saved.alive);
+    // Only an elimination counts a slope's depth. In sparse wiring a column may lie wholly in such rows.
+    const Mask due =
+        saved.pace.step(beat) | (strong < saved.alive) | (deep & every_lane<Lane>(may_decouple_));
     return {due, deep};
   }
 
@@ -316,9 +323,7 @@ class Frame {
 
   WS_INLINE void account_for(const Pivots<Lane>& pivots, const Mask& due) {
     if (may_cancel_) {
-      // In sparse wiring a single step may take a vector's last digit. Elsewhere that recurs, or does not
-      // happen.
-      const double suspect = regular_share<Lane> / (flat_ && may_decouple_ ? 1 : 16);
+      constexpr double suspect = regular_share<Lane> / (is_single<Lane> ? 16 : 1);
       saved.cancelled =
           saved.cancelled | (due & (pivots.lowest < larger(Lane(1.0), pivots.highest) * Lane(suspect)));
     }

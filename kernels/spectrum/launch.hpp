@@ -18,12 +18,17 @@ struct Doubt {
   static constexpr unsigned too_few_vectors = 4;
   // Some neurons had almost no part in the tangent vectors, so their growth may have gone unseen.
   static constexpr unsigned faded = 8;
-  // The orbit reached a cycle only after the transient.
+  // The orbit reached a cycle only in the second half of the measured steps.
   static constexpr unsigned settled_late = 16;
+  // The largest exponent varied too slowly for the blocks of the run to be independent. Only a longer run
+  // helps.
+  static constexpr unsigned correlated = 32;
 };
 
 inline constexpr std::int16_t missing_count = -1;
 inline constexpr int longest_period = 64;
+// A shorter run is reported as it went, even if it settles late, since it need not span a cycle.
+inline constexpr int least_steps_to_settle = 4 * longest_period;
 
 // The exponents of some diagonal blocks of the Jacobian, or of its response part.
 struct SpectrumRequest {
@@ -95,6 +100,11 @@ WS_INLINE std::int64_t block_start(const Schedule& schedule, std::int64_t block)
 // -1 in the transient.
 WS_INLINE std::int64_t block_at(const Schedule& schedule, std::int64_t t) {
   return t < schedule.warm_up ? -1 : ((t - schedule.warm_up + 1) * schedule.blocks - 1) / schedule.steps;
+}
+
+// The measured steps before the block that starts their second half.
+WS_INLINE std::int64_t first_half(const Schedule& schedule) {
+  return block_start(schedule, schedule.blocks / 2) - schedule.warm_up;
 }
 
 WS_INLINE std::int64_t segment_end(const Schedule& schedule, std::int64_t t) {

@@ -30,17 +30,19 @@ WS_OUTLINE void write_growth(const SpectrumLaunch& launch, const Batch<Lane>& ba
     growth[(batch.network(lane) * reported + exponent) * launch.schedule.blocks + block] = tally.open[lane];
 }
 
+// The steps behind a cell's values.
+struct Span {
+  double steps, blocks;
+};
+
 // Writes one spectrum of one cell. Tells whether all its exponents are numbers.
 template <class Lane>
-WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& schedule,
+WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& schedule, const Span& span,
                                const Tally<Lane>* tallies, int lane, std::int64_t cell) {
-  const auto steps = static_cast<double>(schedule.steps);
   bool numbers = true;
   for (int k = 0; k < request.reported; ++k) {
-    const double exponent = k < request.computed ? tallies[k].total[lane] / steps : -infinity;
-    const double error = exponent > -infinity
-                             ? tallies[k].standard_error(lane, steps, static_cast<double>(schedule.blocks))
-                             : 0;
+    const double exponent = k < request.computed ? tallies[k].total[lane] / span.steps : -infinity;
+    const double error = exponent > -infinity ? tallies[k].standard_error(lane, span.steps, span.blocks) : 0;
     for (std::int64_t block = 0;
          k >= request.computed && request.growth != nullptr && block < schedule.blocks; ++block)
       request.growth[(cell * request.reported + k) * schedule.blocks + block] = -infinity;
@@ -110,31 +112,50 @@ WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>* tall
   return growth > 0 && growth / steps > Resolution(steps, launch.model.size, is_single<Lane>).bias;
 }
 
+// Cuts a lane's tallies down to the second half of the run, if none was lost in the first.
 template <class Lane>
-WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& batch,
-                              const Tally<Lane>* tallies, const Outcome<Lane>& outcome) {
-  const Resolution resolution(static_cast<double>(launch.schedule.steps), launch.model.size, is_single<Lane>);
+WS_INLINE bool keep_second_half(const SpectrumLaunch& launch, Tally<Lane>* tallies, int lane, Span& span) {
+  const int count = launch.whole.computed + launch.conditional.computed;
+  for (int k = 0; k < count; ++k) {
+    if (!tallies[k].has_second_half(lane)) return false;
+  }
+  const Schedule& schedule = launch.schedule;
+  const auto dropped = static_cast<double>(first_half(schedule));
+  const std::int64_t blocks = schedule.blocks - schedule.blocks / 2;
+  span = {span.steps - dropped, static_cast<double>(blocks)};
+  for (int k = 0; k < count; ++k) tallies[k].drop_first_half(lane, dropped, span.steps);
+  return true;
+}
+
+template <class Lane>
+WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& batch, Tally<Lane>* tallies,
+                              const Outcome<Lane>& outcome) {
+  const Schedule& schedule = launch.schedule;
+  const Resolution resolution(static_cast<double>(schedule.steps), launch.model.size, is_single<Lane>);
   for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
     const std::int64_t cell = batch.network(lane);
     const bool confined = lane_of(outcome.confined, lane);
     const bool cycling = lane_of(outcome.cycling, lane);
     const auto period = static_cast<std::int16_t>(lane_of(outcome.cycle.period, lane));
-    const bool whole = write_exponents(launch.whole, launch.schedule, tallies, lane, cell);
+    const bool collapsed = cycling && is_collapse(launch, tallies, outcome.anchor_step[lane], lane, period);
+    Span span{static_cast<double>(schedule.steps), static_cast<double>(schedule.blocks)};
+    bool late =
+        !collapsed && schedule.steps >= least_steps_to_settle &&
+        (period > 0 ? !lane_of(outcome.cycle.from_start, lane) : cycling && outcome.anchor_step[lane] > 0);
+    if (late && period > 0 && lane_of(outcome.cycle.from_halfway, lane))
+      late = !keep_second_half(launch, tallies, lane, span);
+    const bool whole = write_exponents(launch.whole, schedule, span, tallies, lane, cell);
     const bool conditional =
-        write_exponents(launch.conditional, launch.schedule, tallies + launch.whole.computed, lane, cell);
-    unsigned doubts = assess(launch, launch.whole, outcome.whole, lane, cell) |
-                      assess(launch, launch.conditional, outcome.conditional, lane, cell);
-    Status status = Status::ok;
-    if (!confined || !whole || !conditional) {
-      status = Status::diverged;
-    } else if (cycling && is_collapse(launch, tallies, outcome.anchor_step[lane], lane, period)) {
-      status = Status::collapsed;
-    } else if (period > 0 ? !lane_of(outcome.cycle.began_on_it, lane)
-                          : cycling && outcome.anchor_step[lane] > 0) {
-      doubts |= Doubt::settled_late;
-    }
+        write_exponents(launch.conditional, schedule, span, tallies + launch.whole.computed, lane, cell);
+    const bool diverged = !confined || !whole || !conditional;
+    const bool correlated =
+        launch.whole.computed > 0 && tallies[0].inefficiency(lane, span.steps, span.blocks) > 1;
+    const unsigned doubts = assess(launch, launch.whole, outcome.whole, lane, cell) |
+                            assess(launch, launch.conditional, outcome.conditional, lane, cell) |
+                            (late && !diverged ? Doubt::settled_late : 0) |
+                            (correlated ? Doubt::correlated : 0);
     launch.period[cell] = period;
-    launch.status[cell] = status;
+    launch.status[cell] = diverged ? Status::diverged : collapsed ? Status::collapsed : Status::ok;
     launch.doubts[cell] = static_cast<std::uint8_t>(confined ? doubts : 0);
     conclude_cell(launch, cell, resolution);
   }

@@ -48,6 +48,18 @@ WS_INLINE void insert_exponent(double* exponents, double* errors, int count, dou
   errors[place] = error;
 }
 
+// Where exponents lie within their errors of each other, their true order is unknown. So each error is
+// widened until its interval reaches as far as those of the exponents that could take its place.
+WS_INLINE void allow_for_order(const double* exponents, double* errors, int count) {
+  const auto widen = [&](int k, int other) {
+    if (exponents[k] > -infinity && exponents[other] > -infinity)
+      errors[k] =
+          larger(errors[k], errors[other] - magnitude(exponents[k] - exponents[other]) / significant_errors);
+  };
+  for (int k = 1; k < count; ++k) widen(k, k - 1);
+  for (int k = count - 1; k > 0; --k) widen(k - 1, k);
+}
+
 struct SpectrumSummary {
   std::int16_t positive_count;
   double entropy;
@@ -87,6 +99,7 @@ WS_INLINE SpectrumSummary conclude_spectrum(const SpectrumRequest& request, std:
   if (status == Status::diverged) {
     for (int k = 0; k < request.reported; ++k) exponents[k] = errors[k] = not_a_number;
   } else {
+    allow_for_order(exponents, errors, request.computed);
     summary = summarise(exponents, errors, request.computed, request.computed == request.rank, resolution);
   }
   request.positive_count[cell] = summary.positive_count;

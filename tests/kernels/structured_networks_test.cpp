@@ -40,10 +40,17 @@ class StructuredNetworks : public BackEndTest {
     const auto follow = [&](std::vector<double> start) {
       return OrbitEngine(study).states(device(), {1, {}, std::move(start)}, control);
     };
-    if (spectra.period[0] > 0) return follow(spectra.last_state);
     for (const bool single : {study.run.single, false}) {
       study.run.single = single;
       std::vector<double> states;
+      if (const std::ptrdiff_t period = spectra.period[0]; period > 0) {
+        states = follow(spectra.last_state);
+        const auto near = [](double a, double b) { return std::abs(a - b) < 1e-3 * (1 + std::abs(a)); };
+        if (std::ranges::equal(std::span(states).subspan((study.run.steps - 1) / period * period * n, n),
+                               spectra.last_state, near))
+          return states;
+        continue;
+      }
       for (int run = 0; run < 2; ++run) {
         states = follow({states.end() - n * run, states.end()});
         if (std::ranges::equal(std::span(states).last(n), spectra.last_state)) return states;

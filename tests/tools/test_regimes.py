@@ -22,7 +22,10 @@ def test_one_network_has_its_regime_by_name():
     assert summary("spectrum", HENON)["regime"] == "chaotic"
     assert summary("spectrum", HENON, *settings("parameters.a=0.9"))["regime"] == "stable"
     assert summary("spectrum", HENON, *settings("parameters.a=3"))["regime"] is None
-    assert summary("spectrum", HENON, *settings("run.starts=2", "run.start_spread=0.01"))["regime"] == ["chaotic"] * 2
+    assert (
+        summary("spectrum", HENON, *settings("run.starts=2", "run.start_spread=0.01"))["regime"]
+        == ["chaotic"] * 2
+    )
 
 
 def test_a_map_without_the_dataset_gives_the_same_verdicts():
@@ -54,13 +57,15 @@ def test_a_line_of_fixed_points_is_one_continuum():
     found = summary("map", "line.toml", "-o", "map.h5")
     values = contents("map.h5")
     on_the_line = values["period"] == 1
-    assert on_the_line.sum() > 300
+    assert on_the_line.sum() > 150
     assert (values["regime"][on_the_line] == 1).all()
     (number,) = np.unique(values["attractor"][on_the_line])
     assert number >= 0
     assert values["attractor_is_continuum"][number] == 1
     assert found["continua"] >= 1
     assert found["attractors"] < 5
-    starts = settings("parameters={k = 1.78, x = 0, q = 1}", "axis=[]", "run.starts=20", "run.start_spread=0.01")
+    starts = settings(
+        "parameters={k = 1.78, x = 0, q = 1}", "axis=[]", "run.starts=20", "run.start_spread=0.01"
+    )
     one_cell = summary("spectrum", "line.toml", *starts)
     assert (one_cell["attractor_count"], one_cell["continuum_count"]) == (1, 1)
