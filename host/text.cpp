@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -55,6 +56,11 @@ Names split(std::string_view value, char separator) {
     }
   }
   return parts;
+}
+
+bool is_text(std::string_view value) {
+  return value.find('\0') == std::string_view::npos &&
+         boost::locale::conv::utf_to_utf<char>(value.data(), value.data() + value.size()) == value;
 }
 
 std::optional<double> parse_number(std::string_view value) {

@@ -39,6 +39,8 @@ std::string joined(const Range& items, std::string_view separator = ", ") {
 std::string_view trimmed(std::string_view value);
 std::string lower_case(std::string_view value);
 Names split(std::string_view value, char separator);
+// Valid UTF-8, without a zero byte.
+bool is_text(std::string_view value);
 
 // The whole of the text as a number, which may be infinite or NaN.
 std::optional<double> parse_number(std::string_view value);

@@ -16,6 +16,25 @@ bool names_file(const Entry& entry) {
   return extension.size() > 2 && is_identifier(extension.substr(1)) && !parse_number("1" + extension);
 }
 
+// Accountants write -1.25 as (1.25), and spreadsheets turn numbers into dates. Both would pass for
+// arithmetic.
+bool is_spreadsheet_format(std::string_view cell) {
+  if (cell.starts_with('(') && cell.ends_with(')'))
+    return parse_number(trimmed(cell.substr(1, cell.size() - 2))).has_value();
+  return cell.find_first_not_of("0123456789-/") == std::string_view::npos &&
+         (std::ranges::count(cell, '/') > 1 || cell.find('-', 1) != std::string_view::npos);
+}
+
+bool is_expression_in(std::string_view cell, const Names& parameters) {
+  try {
+    return std::ranges::all_of(parse_affine(cell).terms, [&](const auto& term) {
+      return std::ranges::count(parameters, term.first) > 0;
+    });
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 template <class Value, class Read>
 Matrix<Value> from_lists(const Entry& entry, const Read& read) {
   Matrix<Value> matrix;
@@ -75,20 +94,21 @@ Affine AffineReader::one(const Entry& entry) {
 
 Matrix<Affine> AffineReader::from_file(const Entry& entry, std::size_t size) {
   TableReader table(entry.file(), [&](std::string_view cell) {
-    return std::ranges::any_of(declared_,
-                               [&](const std::string& name) { return cell == name || cell == "-" + name; });
+    return !is_spreadsheet_format(cell) && is_expression_in(cell, declared_);
   });
-  auto matrix = from_table<Affine>(
-      entry, table, std::size_t{most_neurons} * (most_neurons + 1), [&](std::size_t column) {
-        const std::string& cell = table.cell(column);
-        if (cell.empty() || cell.find(',') != std::string::npos || table.try_number(column))
-          return Affine{table.number(column), {}};
-        try {
-          return parse(cell, entry.place());
-        } catch (const InputError& error) {
-          table.fail(error.what());
-        }
-      });
+  auto matrix = from_table<Affine>(entry, table, std::size_t{most_neurons} * (most_neurons + 1),
+                                   [&](std::size_t column) {
+                                     const std::string& cell = table.cell(column);
+                                     if (cell.empty() || cell.find(',') != std::string::npos ||
+                                         table.try_number(column) || is_spreadsheet_format(cell))
+                                       return Affine{table.number(column), {}};
+                                     try {
+                                       return parse(cell, entry.place());
+                                     } catch (const InputError& error) {
+                                       if (!table.is_missing(column)) table.fail(error.what());
+                                       return Affine{table.number(column), {}};
+                                     }
+                                   });
   const std::size_t rest = matrix.rows - 1;
   const bool fits_without =
       size == 0 ? rest == matrix.columns : rest == size || (rest == 1 && matrix.columns == size);

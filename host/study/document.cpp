@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "host/error.hpp"
+#include "host/study/limits.hpp"
 #include "host/study/study.hpp"
 
 namespace weightscape {
@@ -20,6 +21,7 @@ std::string shown(const toml::node& node) {
 
 // A one-key table, whose value remembers the setting as its source.
 toml::table parse_value(std::string_view value, const std::string& source) {
+  if (value.find_first_of("{\n") != std::string_view::npos) StudyLimits(source.substr(0, 80)).check(value);
   try {
     return toml::parse(text("value = {}", value), source);
   } catch (const toml::parse_error& error) {
@@ -48,6 +50,7 @@ void apply_setting(toml::table& document, const std::string& setting) {
   std::ranges::replace(key, '[', '.');
   std::erase(key, ']');
   const Names path = split(key, '.');
+  if (path.size() > most_key_parts) refuse("{:.80}: a key has at most {} parts.", source, most_key_parts);
   toml::table parsed = parse_value(trimmed(std::string_view(setting).substr(equals + 1)), source);
 
   toml::node* node = &document;
@@ -113,6 +116,7 @@ void collect_differences(const toml::node* first, const toml::node* second, cons
 }  // namespace
 
 toml::table parse_document(std::string_view toml, const std::string& origin, const Names& settings) {
+  StudyLimits(origin).check(toml);
   toml::table document;
   try {
     document = toml::parse(toml, origin);
@@ -131,8 +135,8 @@ Names study_differences(std::string_view first, std::string_view second) {
   return found;
 }
 
-Entry::Entry(const toml::node& node, std::string key, std::string fallback_place)
-    : node_(&node), key_(std::move(key)), fallback_place_(std::move(fallback_place)) {}
+Entry::Entry(const toml::node& node, std::string key, std::string fallback_place, Names& files)
+    : node_(&node), key_(std::move(key)), fallback_place_(std::move(fallback_place)), files_(&files) {}
 
 std::string Entry::place() const {
   const toml::source_region& source = node_->source();
@@ -166,14 +170,15 @@ Names Entry::keys() const {
 void Entry::allow_only(const Names& keys) const {
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(keys, name.str()) != keys.end()) continue;
-    Entry(value, key_, place()).fail(text("unknown key '{}'. {}", name.str(), suggestion(name.str(), keys)));
+    Entry(value, key_, place(), *files_)
+        .fail(text("unknown key '{}'. {}", name.str(), suggestion(name.str(), keys)));
   }
 }
 
 std::optional<Entry> Entry::find(const std::string& key) const {
   const toml::node* child = table().get(key);
   if (child == nullptr) return std::nullopt;
-  return Entry(*child, key_.empty() ? key : key_ + "." + key, place());
+  return Entry(*child, key_.empty() ? key : key_ + "." + key, place(), *files_);
 }
 
 Entry Entry::require(const std::string& key, std::string_view remedy) const {
@@ -187,7 +192,7 @@ std::vector<Entry> Entry::items() const {
   std::vector<Entry> elements;
   const std::string here = place();
   for (const toml::node& element : *node_->as_array())
-    elements.emplace_back(element, text("{}[{}]", key_, elements.size()), here);
+    elements.emplace_back(element, text("{}[{}]", key_, elements.size()), here, *files_);
   return elements;
 }
 
@@ -234,6 +239,7 @@ std::filesystem::path Entry::file() const {
     path = std::filesystem::path(*source).parent_path() / path;
   if (std::error_code error; !std::filesystem::exists(path, error))
     fail(text("there is no file '{}'.", path.string()));
+  files_->push_back(path.string());
   return path;
 }
 

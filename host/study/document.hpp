@@ -16,7 +16,8 @@ toml::table parse_document(std::string_view toml, const std::string& origin, con
 
 class Entry {
  public:
-  Entry(const toml::node& node, std::string key, std::string fallback_place);
+  // It and all entries below it add the files that they name to `files`.
+  Entry(const toml::node& node, std::string key, std::string fallback_place, Names& files);
 
   [[nodiscard]] const toml::node& node() const { return *node_; }
   [[nodiscard]] const std::string& key() const { return key_; }
@@ -48,6 +49,7 @@ class Entry {
   const toml::node* node_;
   std::string key_;
   std::string fallback_place_;
+  Names* files_;
 };
 
 }  // namespace weightscape

@@ -9,6 +9,7 @@
 
 #include "host/error.hpp"
 #include "host/study/arrays.hpp"
+#include "host/study/limits.hpp"
 #include "host/study/read_run.hpp"
 
 namespace weightscape {
@@ -321,9 +322,9 @@ void check_all_used(const Study& study, const Entry& root) {
 
 Study parse_study(std::string_view toml, const std::string& origin, const Names& settings) {
   const toml::table document = parse_document(toml, origin, settings);
-  const Entry root(document, "", origin);
-  root.allow_only({"network", "input", "parameters", "axis", "run", "ensemble", "receiver", "memory"});
   Study study;
+  const Entry root(document, "", origin, study.tables);
+  root.allow_only({"network", "input", "parameters", "axis", "run", "ensemble", "receiver", "memory"});
   study.origin = origin;
   for (const std::string& key : root.keys()) study.places[key] = root.require(key, "").place();
 
@@ -340,12 +341,14 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
     }
   }
   const toml::table defaults;
-  const Entry run = root.find("run").value_or(Entry(defaults, "run", origin));
+  const Entry run = root.find("run").value_or(Entry(defaults, "run", origin, study.tables));
   study.run.sobol = read_sobol(run);
   if (const auto axes = root.find("axis")) read_axes(*axes, study.run.sobol > 0, study);
   for (const Axis& axis : study.axes) declare(axis.name);
   if (const auto table = root.find("memory")) {
     study.memory = read_memory(*table);
+    if (const auto tolerance = table->find("tolerance"))
+      study.places["memory.tolerance"] = tolerance->place();
     std::ranges::for_each(study.memory->inputs, declare);
   }
 
@@ -366,10 +369,10 @@ Study read_study_file(const std::filesystem::path& path, const Names& settings) 
   if (!stream) refuse("{}: cannot be read: {}.", path.string(), std::strerror(errno));
   if (std::filesystem::is_directory(path)) refuse("{}: is a folder, not a study.", path.string());
   std::string toml;
+  StudyLimits limits(path.string(), most_study_bytes);
   for (std::array<char, 65536> chunk{}; stream.read(chunk.data(), chunk.size()).gcount() > 0;) {
+    limits.check({chunk.data(), static_cast<std::size_t>(stream.gcount())});
     toml.append(chunk.data(), stream.gcount());
-    if (toml.size() > most_study_bytes)
-      refuse("{}: a study file may be at most 16 MiB. Move its large arrays to CSV files.", path.string());
   }
   return parse_study(toml, path.string(), settings);
 }

@@ -17,7 +17,6 @@ inline constexpr int most_axes = 8;
 inline constexpr int most_sobol_axes = 64;
 inline constexpr std::int64_t most_cells = std::int64_t{1} << 40;
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 50;
-inline constexpr std::size_t most_study_bytes = std::size_t{16} << 20U;
 
 // In the order of Activation.
 const Names& activation_names();
@@ -101,6 +100,7 @@ struct MemorySpec {
 struct Study {
   std::string origin;                         // its file, for messages
   std::map<std::string, std::string> places;  // "file:line" of each table, and of each parameter's first use
+  Names tables;                               // the files from which arrays were read
   NetworkSpec network;
   std::optional<InputSpec> input;
   std::map<std::string, double> parameters;

@@ -11,6 +11,7 @@ namespace weightscape {
 namespace {
 
 constexpr std::size_t rows_examined = 64;
+constexpr std::size_t most_lines_examined = 4096;
 
 // A space as separator stands for any run of blanks. Returns false if a quoted cell is left open.
 bool split_cells(std::string_view line, char separator, Names& cells) {
@@ -49,12 +50,34 @@ bool is_missing_value(std::string_view cell) {
   return std::ranges::find(words, lower_case(cell)) != words.end();
 }
 
-bool is_comment(std::string_view line) {
+// Or else a row whose label starts with #.
+bool may_be_comment(std::string_view line) {
   line = trimmed(line);
   return line.starts_with('#') &&
          (line.size() == 1 || std::isdigit(static_cast<unsigned char>(line[1])) == 0) &&
          !is_missing_value(line.substr(0, line.find_first_of(",;|\t ")));
 }
+
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  return line == "#" || line.starts_with("# ") || line.starts_with("#\t");
+}
+
+// A number that is dressed up, as in (1.25), 50%, 1.25- or 0.5 V. It is refused later, and must not pass for
+// a heading meanwhile.
+bool is_formatted_number(std::string_view cell) {
+  constexpr std::string_view marks = "(+-=$' .\u00A3\u20AC\u2212\u2013";
+  if (cell >= "\uFF10" && cell < "\uFF1A") return true;  // it starts with a full-width digit
+  const std::size_t first = cell.find_first_not_of(marks);
+  if (first == std::string_view::npos || cell[first] < '0' || cell[first] > '9') return false;
+  const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789.", first));
+  const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
+  return std::ranges::none_of(cell, is_letter) ||
+         (number.find('.') != std::string_view::npos && !number.ends_with('.'));
+}
+
+// pandas writes this for a missing value in a table of one column.
+bool is_empty_cell(std::string_view line) { return trimmed(line) == "\"\""; }
 
 std::string replaced(std::string_view value, std::string_view from, std::string_view to) {
   std::string result(value);
@@ -80,11 +103,15 @@ TableReader::TableReader(std::filesystem::path path, std::function<bool(std::str
     : path_(std::move(path)), is_name_(std::move(is_name)), stream_(path_, std::ios::binary) {
   if (!stream_) refuse("{}: cannot be read: {}", path_.string(), std::strerror(errno));
   if (std::filesystem::is_directory(path_)) refuse("{}: is a folder, not a table", path_.string());
-  for (std::size_t rows = 0; rows < rows_examined && read_line(row_);) {
-    rows += is_comment(row_.raw) ? 0 : 1;
+  for (std::size_t rows = 0, lines = 0;
+       rows < rows_examined && lines < most_lines_examined && read_line(row_);) {
+    rows += may_be_comment(row_.raw) ? 0 : 1;
+    lines += is_comment(row_.raw) ? 0 : 1;
     ahead_.push_back(row_);
   }
   choose_separator();
+  join_quoted_lines();
+  measure_width();
   find_header(headings);
 }
 
@@ -96,29 +123,56 @@ bool TableReader::read_line(Row& row) {
     row.line = ++lines_read_;
     row.raw.clear();
     int letter = buffer.sbumpc();
-    for (; letter != end && letter != '\n' && letter != '\r'; letter = buffer.sbumpc()) {
-      if (letter == 0)
-        refuse("{}:{}: this is not UTF-8 text. Save the table as CSV UTF-8.", path_.string(), row.line);
+    for (; letter != end && letter != '\n' && letter != '\r' && letter != 0; letter = buffer.sbumpc())
       row.raw += static_cast<char>(letter);
-    }
+    if (letter == 0 || !is_text(row.raw))
+      refuse("{}:{}: this is not UTF-8 text. Save the table as CSV UTF-8.", path_.string(), row.line);
     if (letter == '\r' && buffer.sgetc() == '\n') buffer.sbumpc();
     if (row.line == 1 && row.raw.starts_with("\xEF\xBB\xBF")) row.raw.erase(0, 3);
-    if (row.raw.find_first_not_of(" \t,;|\"") != std::string::npos) return true;
+    if (row.raw.find_first_not_of(" \t,;|\"") != std::string::npos || is_empty_cell(row.raw)) return true;
   }
   return false;
 }
 
+bool TableReader::take_line(Row& row) {
+  if (ahead_.empty()) return read_line(row);
+  row = std::move(ahead_.front());
+  ahead_.pop_front();
+  return true;
+}
+
+// A cell in quotes may run over several lines.
+void TableReader::complete_row() {
+  std::int64_t last_line = row_.line;
+  for (Row more; row_.raw.find('"') != std::string::npos && !split_cells(row_.raw, separator_, row_.cells);
+       last_line = more.line) {
+    if (row_.raw.size() > 65536 || !take_line(more)) fail("a quotation mark is never closed");
+    row_.raw += std::string(more.line - last_line, '\n') + more.raw;
+  }
+}
+
+void TableReader::join_quoted_lines() {
+  std::deque<Row> joined_rows;
+  while (!ahead_.empty() && take_line(row_)) {
+    if (!may_be_comment(row_.raw)) complete_row();
+    joined_rows.push_back(row_);
+  }
+  ahead_ = std::move(joined_rows);
+}
+
 // The separator that shows the most numbers. On a tie the rarer one wins, since commas may be decimal.
 void TableReader::choose_separator() {
-  std::int64_t most = -1;
+  // Rows that may be comments count only if no other holds a value.
+  std::pair<std::int64_t, std::int64_t> most{-1, -1};
   for (const char candidate : {';', '\t', '|', ',', ' '}) {
-    std::int64_t rows = 0;
+    std::pair<std::int64_t, std::int64_t> rows{0, 0};
     for (const Row& row : ahead_) {
       split_cells(row.raw, candidate, row_.cells);
-      rows += !is_comment(row.raw) && row_.cells.size() > 1 && holds_value(row_.cells) ? 1 : 0;
+      if (!is_comment(row.raw) && row_.cells.size() > 1 && holds_value(row_.cells))
+        ++(may_be_comment(row.raw) ? rows.second : rows.first);
     }
     // One column has no separator to show, and spaces in its title do not make one.
-    if (candidate == ' ' && most > 0) break;
+    if (candidate == ' ' && (most.first > 0 || (most.second > 0 && rows.first == 0))) break;
     if (rows > most) {
       most = rows;
       separator_ = candidate;
@@ -144,43 +198,89 @@ bool TableReader::holds_value(const Names& cells) const {
   });
 }
 
-void TableReader::find_header(const Names& headings) {
-  const auto is_heading = [&](const std::string& cell) {
-    return std::ranges::count(headings, lower_case(cell), lower_case) > 0;
-  };
-  const auto header_is_sure = [&] { return std::ranges::any_of(header_, is_heading); };
+// The commonest among the rows of values, and of those the widest.
+void TableReader::measure_width() {
   std::vector<std::size_t> widths;
-  for (const Row& row : ahead_) {
-    if (!is_comment(row.raw) && holds_value(row.cells)) widths.push_back(filled_width(row.cells));
-  }
-  if (!widths.empty()) {
-    // The commonest, and of those the widest.
+  for (const auto is_left_out : {may_be_comment, is_comment}) {
+    for (const Row& row : ahead_) {
+      if (!is_left_out(row.raw) && holds_value(row.cells)) widths.push_back(filled_width(row.cells));
+    }
+    if (widths.empty()) continue;
     width_ = std::ranges::max(widths, {},
                               [&](std::size_t w) { return std::pair(std::ranges::count(widths, w), w); });
+    return;
   }
+}
+
+bool TableReader::has_shape_of_data(const Row& row) const {
+  const std::size_t expected = std::max(width_, header_.size()) + index_columns_;
+  return !is_comment(row.raw) && row.cells.size() >= expected && filled_width(row.cells) <= expected &&
+         holds_value(row.cells);
+}
+
+// For a first row that may be a comment. Without a header above, the rows below must start with labels too.
+bool TableReader::starts_data_with_hash(bool headed) const {
+  if (!has_shape_of_data(ahead_.front())) return false;
+  const auto plain = std::ranges::find_if_not(ahead_, may_be_comment, &Row::raw);
+  return plain == ahead_.end() || (holds_value(plain->cells) && (headed || !holds_value({plain->cells[0]})));
+}
+
+// R's write.table gives no heading to its row names. A title may have as many words as such a header, so
+// unless it is sure the first column must look the part: words, or numbers in quotes, or 1, 2, 3.
+bool TableReader::is_short_header(bool sure) const {
+  const Row& first = ahead_.front();
+  if (ahead_.size() < 2 || filled_width(first.cells) + 1 != width_ || first.cells.size() + 1 != width_ ||
+      holds_value(first.cells) || !holds_value(ahead_[1].cells))
+    return false;
+  bool words = true;
+  bool quoted = true;
+  bool counting = sure || ahead_.size() > 2;
+  for (std::size_t row = 1; row < ahead_.size(); ++row) {
+    const std::string& name = ahead_[row].cells[0];
+    words = words && !name.empty() && !holds_value({name});
+    quoted = quoted && ahead_[row].raw.starts_with('"') && !trimmed(ahead_[row].raw).ends_with('"') &&
+             name.find_first_not_of("0123456789") == std::string::npos;
+    counting = counting && name == text("{}", row);
+  }
+  return words || quoted || counting;
+}
+
+void TableReader::find_header(const Names& headings) {
+  const auto is_sure = [&](const Names& header) {
+    return std::ranges::any_of(header, [&](const std::string& cell) {
+      return std::ranges::count(headings, lower_case(cell), lower_case) > 0;
+    });
+  };
+  const bool any_values = width_ > 0;
   bool headed = false;
   for (; !ahead_.empty(); ahead_.pop_front()) {
     Row& row = ahead_.front();
-    if (is_comment(row.raw)) {  // NumPy writes its header as one
+    if (may_be_comment(row.raw)) {  // NumPy writes its header as one
+      if (starts_data_with_hash(headed || is_sure(header_))) break;
       const std::string_view words = trimmed(row.raw).substr(1);
       split_cells(words, separator_ == ' ' && words.find(',') != std::string::npos ? ',' : separator_,
                   row.cells);
-      if (!headed && !header_is_sure() && row.cells.size() == width_) header_ = row.cells;
+      if (!headed && !is_sure(header_) && row.cells.size() == width_) header_ = row.cells;
       continue;
     }
+    if (!headed && is_short_header(is_sure(row.cells))) {
+      has_row_names_ = !holds_value({ahead_[1].cells[0]});
+      row.cells.insert(row.cells.begin(), "");
+    }
     const std::size_t filled = filled_width(row.cells);
-    const bool has_values = holds_value(row.cells);
+    const bool has_values =
+        holds_value(row.cells) || (filled >= width_ && std::ranges::any_of(row.cells, is_formatted_number));
     const bool numbered = !headed && filled > 1 && row.cells[0].empty() && row.cells[1] == "0" &&
                           row.cells[filled - 1] == text("{}", filled - 2);
     const bool title = !headed && filled < width_ && !holds_value({row.cells[0]}) && !row.cells[0].empty();
-    if (has_values && !numbered && !title) break;
-    if (filled >= width_ && (numbered || !has_values) && !(headed && header_is_sure())) {
+    if ((has_values && !numbered && !title) || (width_ == 1 && is_empty_cell(row.raw))) break;
+    if (filled >= width_ && (numbered || !has_values) && !(headed && is_sure(header_))) {
       header_.assign(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(filled));
       headed = true;
     }
   }
   // A header may be wider than rows whose last cells are empty, but not a title that splits into more words.
-  if (separator_ == ' ' && !widths.empty() && header_.size() != width_) header_.clear();
+  if (separator_ == ' ' && any_values && header_.size() != width_) header_.clear();
   width_ = std::max(width_, header_.size());
   if (header_.size() > 1 && (header_[0].empty() || header_[0] == "Unnamed: 0")) {
     header_.erase(header_.begin());
@@ -211,28 +311,18 @@ bool TableReader::looks_like_pandas_numbers() const {
 void TableReader::require_clear_first_row() const {
   if (!first_row_may_be_header_) return;
   refuse(
-      "{}:{}: \"{}\" may be pandas' column numbers or the first row of data. Name the columns in a header.",
-      path_.string(), ahead_[0].line, trimmed(ahead_[0].raw).substr(0, 40));
+      "{}:{}: \"{:.40}\" may be pandas' column numbers or the first row of data. Name the columns in a "
+      "header.",
+      path_.string(), ahead_[0].line, trimmed(ahead_[0].raw));
 }
 
 bool TableReader::next() {
-  const auto take = [&](Row& row) {
-    if (ahead_.empty()) return read_line(row);
-    row = std::move(ahead_.front());
-    ahead_.pop_front();
-    return true;
-  };
   do {
-    if (!take(row_)) return false;
+    if (!take_line(row_)) return false;
     split_cells(row_.raw, separator_, row_.cells);
-    // A label may start with #, but then the row is a whole one.
-  } while (is_comment(row_.raw) &&
-           (trimmed(row_.raw).starts_with("# ") || row_.cells.size() != width_ + index_columns_ ||
-            !holds_value(row_.cells)));
-  for (Row more; row_.raw.find('"') != std::string::npos && !split_cells(row_.raw, separator_, row_.cells);) {
-    if (row_.raw.size() > 65536 || !take(more)) fail("a quotation mark is never closed");
-    row_.raw += '\n' + more.raw;
-  }
+  } while ((may_be_comment(row_.raw) && !has_shape_of_data(row_)) ||
+           (width_ != 1 && is_empty_cell(row_.raw)));
+  complete_row();
   const std::size_t expected = width_ + index_columns_;
   if (row_.cells.size() < expected || filled_width(row_.cells) > expected) {
     fail(text("the row has {} cells, but the table has {} columns", filled_width(row_.cells), expected));
@@ -246,6 +336,8 @@ std::optional<double> TableReader::to_number(std::string_view cell) const {
   return parse_number(decimal_comma_ ? replaced(ascii, ",", ".") : ascii);
 }
 
+bool TableReader::is_missing(std::size_t column) const { return is_missing_value(cell(column)); }
+
 std::optional<double> TableReader::try_number(std::size_t column) const { return to_number(cell(column)); }
 
 double TableReader::number(std::size_t column) const {
@@ -257,7 +349,10 @@ double TableReader::number(std::size_t column) const {
     fail(text("the comma of \"{}\" in column {} may mark decimals or thousands. Write it with a point",
               cell(column), name));
   }
-  fail(text("\"{}\" in column {} is not a finite number", cell(column).substr(0, 40), name));
+  fail(text("\"{:.40}\" in column {} is not a finite number{}", cell(column), name,
+            is_formatted_number(cell(column))
+                ? ". Save it as a plain one, with a minus sign if it is negative"
+                : ""));
 }
 
 void TableReader::fail(std::string_view cause) const {

@@ -9,8 +9,8 @@
 
 namespace weightscape {
 
-// Streams the rows of a UTF-8 table as people, spreadsheets, pandas and NumPy save it. It finds the separator
-// and the header, and passes over titles, comments, empty rows and pandas' index column.
+// Streams the rows of a UTF-8 table as people, spreadsheets, pandas, NumPy and R save it. It finds the
+// separator and the header, and passes over titles, comments, empty rows, pandas' index and R's row names.
 // Faults are InputErrors that name the file and line.
 class TableReader {
  public:
@@ -33,6 +33,11 @@ class TableReader {
   [[nodiscard]] const std::string& cell(std::size_t column) const {
     return row_.cells[column + index_columns_];
   }
+  // Whether a header that is one cell short leaves a first column of words, which are no part of the width.
+  [[nodiscard]] bool has_row_names() const { return has_row_names_; }
+  [[nodiscard]] const std::string& row_name() const { return row_.cells[0]; }
+  // Whether it reads NA, #N/A or the like.
+  [[nodiscard]] bool is_missing(std::size_t column) const;
   [[nodiscard]] std::optional<double> try_number(std::size_t column) const;
   // A finite one.
   [[nodiscard]] double number(std::size_t column) const;
@@ -47,8 +52,15 @@ class TableReader {
   };
 
   bool read_line(Row& row);
+  bool take_line(Row& row);
+  void complete_row();
   void choose_separator();
+  void join_quoted_lines();
+  void measure_width();
   void find_header(const Names& headings);
+  [[nodiscard]] bool has_shape_of_data(const Row& row) const;
+  [[nodiscard]] bool starts_data_with_hash(bool headed) const;
+  [[nodiscard]] bool is_short_header(bool sure) const;
   [[nodiscard]] bool holds_value(const Names& cells) const;
   [[nodiscard]] std::optional<double> to_number(std::string_view cell) const;
   [[nodiscard]] bool looks_like_pandas_numbers() const;
@@ -62,6 +74,7 @@ class TableReader {
   char separator_ = ' ';
   bool decimal_comma_ = false;
   bool first_row_may_be_header_ = false;
+  bool has_row_names_ = false;
   Names header_;
   std::size_t width_ = 0;
   std::size_t index_columns_ = 0;

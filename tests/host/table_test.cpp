@@ -36,6 +36,10 @@ TEST(Table, ReadsAlikeHoweverItWasSaved) {
            "# a b\n-5.0e-01 1.0e+00\n2.0e+00  2.5e-01\n",
            "# made by hand\n# a,b\n-0.5,1\n# the next one\n2,0.25\n",
            "My table of patterns\na b\n-0.5 1\n2 0.25\n",
+           "#seed,3\na,b\n-0.5,1\n2,0.25\n",
+           "\"a\" \"b\"\n\"7\" -0.5 1\n\"3\" 2 0.25\n",
+           "a\tb\n1\t-0.5\t1\n2\t2\t0.25\n",
+           "a;b\nfirst;-0,5;1\nsecond;2;0,25\n",
        }) {
     SCOPED_TRACE(table);
     const Contents contents = read(table);
@@ -43,6 +47,9 @@ TEST(Table, ReadsAlikeHoweverItWasSaved) {
     EXPECT_EQ(contents.numbers, (std::vector{-0.5, 1.0, 2.0, 0.25}));
   }
   EXPECT_EQ(read("0,1\n0.5,2\n1,0.5\n").numbers.size(), 6);
+  EXPECT_EQ(read("My weights\n1 2 3\n4 5 6\n").numbers.size(), 6);
+  EXPECT_EQ(read("#seed 3\n1 2\n3 4\n").numbers.size(), 4);
+  EXPECT_EQ(read("\"a\n\n(cm)\",2nd\n1,2\n").header, (Names{"a\n\n(cm)", "2nd"}));
   EXPECT_EQ(read("my signal\n0\n0.5\n1\n").numbers.size(), 3);
 }
 
@@ -57,6 +64,10 @@ TEST(Table, NamesTheLineAndCauseOfAFault) {
            {"a,b\n1,2\n#N/A,2\n", "t.csv:3: \"#N/A\""},
            {"a\tb\n1,234\t2\n", "may mark decimals or thousands"},
            {"0,1\n0.5,2.0\n", "t.csv:1: \"0,1\" may be pandas' column numbers"},
+           {"a\n1\n\"\"\n2\n", "t.csv:3: the cell in column 'a' is empty"},
+           {"1.25-\n2\n", "t.csv:1: \"1.25-\""},
+           {"0.5 V,0.2 V\n1,2\n", "t.csv:1: \"0.5 V\""},
+           {"\uFF15\n2\n", "t.csv:1:"},
            {"a,b\n1,\"2\n3,4\n", "never closed"},
            {std::string("a\0,\0b\0", 6), "not UTF-8"},
        }) {
