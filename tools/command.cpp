@@ -6,25 +6,33 @@
 namespace weightscape {
 
 Study Session::study(const std::string& path) const {
-  return study_text ? parse_study(*study_text, "study", settings) : load_study(path, settings);
+  Study found = study_text ? parse_study(*study_text, "study", settings) : load_study(path, settings);
+  protect(found.tables);
+  return found;
 }
 
 Study Session::study_at(const std::string& path) { return pick(study(path), picks, devices, control); }
 
 Bank Session::bank(const std::string& study_or_bank) const {
-  if (!study_text) return open_bank(study_or_bank, settings);
-  Bank empty{study(""), {}, {}, {}, {}};
-  require_memory(empty.study, true);
-  return empty;
+  Bank found = study_text ? Bank{study("")} : open_bank(study_or_bank, settings);
+  require_memory(found.study, true);
+  protect(found.study.tables);
+  return found;
 }
 
-Patterns Session::patterns(const std::string& source, const Bank& bank) const {
-  const Names& inputs = bank.study.memory->inputs;
-  return pattern_array ? take_patterns(*pattern_array, inputs, control)
-                       : read_patterns(source, inputs, control);
+Patterns Session::patterns(const std::string& source, Bank& bank) const {
+  WantedColumns wanted{{}, bank.columns, bank.study.memory->inputs};
+  for (const std::string& name : columns.empty() ? Names{} : split(columns, ','))
+    wanted.chosen.emplace_back(trimmed(name));
+  Patterns found =
+      pattern_array ? take_patterns(*pattern_array, wanted, control) : read_patterns(source, wanted, control);
+  if (bank.columns.empty()) bank.columns = found.columns;
+  return found;
 }
 
-void Session::protect(const Names& inputs) const {
+bool sets_tolerance(const Study& study) { return study.place("memory.tolerance").starts_with("--set "); }
+
+void protect(const std::string& output, const Names& inputs) {
   for (const std::string& input : inputs) {
     if (std::error_code error; std::filesystem::equivalent(input, output, error)) {
       refuse("{}: this is an input of the command, so it cannot be its output. Choose another name.", output);
@@ -32,12 +40,16 @@ void Session::protect(const Names& inputs) const {
   }
 }
 
-void Session::protect_study(const std::string& path) const {
+void Session::protect(const Names& inputs) const { weightscape::protect(output, inputs); }
+
+void Session::protect_study(const std::string& path) {
   if (force || !Hdf5File::is_hdf5(path)) protect({path});
+  std::error_code error;
+  output_is_input = std::filesystem::equivalent(path, output, error);
 }
 
 void Session::protect_bank_sources(const std::string& study_or_bank, const std::string& patterns) const {
-  protect({Hdf5File::is_hdf5(study_or_bank) ? "" : study_or_bank, patterns});
+  protect({is_bank(study_or_bank) ? "" : study_or_bank, patterns});
 }
 
 Command& Command::with(const std::vector<Argument>& more) {
@@ -78,6 +90,11 @@ Argument at_option(Session& session) {
   return {"--at", "NAME=VALUE,...",
           "Part of the map: an axis at its nearest value, or sample=3, point=7, start=1, direction=down",
           &session.picks};
+}
+
+Argument columns_option(Session& session) {
+  return {"--columns", "NAME,...", "The column for each input, by its heading or its number from 1",
+          &session.columns};
 }
 
 std::vector<Argument> device_options(Session& session) {

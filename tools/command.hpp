@@ -30,6 +30,8 @@ struct Session {
   DeviceRequest devices;
   std::string output, shard, time_limit;
   Names datasets;
+  std::string columns;
+  bool output_is_input = false;
   bool json = false, quiet = false, force = false, restart = false, dry_run = false;
   Control control;
   // The caller is a program, which may hold the inputs itself, and takes a result that has no output.
@@ -37,22 +39,32 @@ struct Session {
   std::optional<std::string> study_text;
   std::optional<PatternArray> pattern_array;
 
+  // These refuse an output that is one of the study's tables.
   [[nodiscard]] Study study(const std::string& path) const;
   // The part of it that --at picks.
   [[nodiscard]] Study study_at(const std::string& path);
   [[nodiscard]] Bank bank(const std::string& study_or_bank) const;
-  [[nodiscard]] Patterns patterns(const std::string& source, const Bank& bank) const;
-  [[nodiscard]] Destination destination() const { return {output, force, restart, embedded}; }
+  // The bank takes the names of their columns, unless it has some.
+  [[nodiscard]] Patterns patterns(const std::string& source, Bank& bank) const;
+  [[nodiscard]] Destination destination() const {
+    return {output, force, restart, embedded, output_is_input};
+  }
   [[nodiscard]] Names kept_datasets() const;
   // The time limit counts from here.
   void start_clock();
   // Refuses an output that is one of the command's inputs, even with --force.
   void protect(const Names& inputs) const;
   // The same, but a result may be resumed from the study that it holds.
-  void protect_study(const std::string& path) const;
+  void protect_study(const std::string& path);
   // The same, but a bank may replace itself, with --force.
   void protect_bank_sources(const std::string& study_or_bank, const std::string& patterns) const;
 };
+
+// Refuses an output that is one of the inputs, under any name.
+void protect(const std::string& output, const Names& inputs);
+
+// Whether it was --set that gave the study its memory.tolerance.
+bool sets_tolerance(const Study& study);
 
 struct Command {
   std::string name, summary, details;
@@ -65,6 +77,7 @@ struct Command {
 Argument study_argument(std::string& path);
 Argument set_option(Session& session);
 Argument at_option(Session& session);
+Argument columns_option(Session& session);
 std::vector<Argument> device_options(Session& session);
 std::vector<Argument> output_options(Session& session, const std::string& value_name, bool required);
 // For commands whose output is a job's checkpoint.

@@ -25,7 +25,6 @@ std::string python_program(const fs::path& folder) {
   const fs::path package = folder / "../share/weightscape/python";
   const char* others = std::getenv("PYTHONPATH");
   setenv("PYTHONPATH", (package.string() + (others == nullptr ? "" : text(":{}", others))).c_str(), 1);
-  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   arguments.insert(arguments.begin(), {python_program(folder), "-P", "-m", "weightscape", command});
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());

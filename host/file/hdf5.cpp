@@ -2,9 +2,12 @@
 
 #include <hdf5.h>
 #include <hdf5_hl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <numeric>
 #include <utility>
 
@@ -28,17 +31,39 @@ class Hdf5File::Handle {
 
 namespace {
 
-void start_library() {
-  [[maybe_unused]] static const bool started = [] {
-    // HDF5's locks fail on some cluster file systems, and let a reader stop a job. The variable overrides
-    // any property, so it is the one to set.
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    // Its clean-up at exit crashes on a file that could not be closed.
-    H5dont_atexit();
-    return true;
-  }();
+// How netCDF marks a dimension without coordinates.
+constexpr std::string_view hidden_scale = "This is a netCDF dimension but not a netCDF variable.";
+
+void silence_library() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   errno = 0;
+}
+
+// HDF5's locks fail on some cluster file systems, and let a reader stop a job. The caller closes it.
+hid_t access_without_locks() {
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, false);
+  return access;
+}
+
+int descriptor_of(hid_t file) {
+  void* descriptor = nullptr;
+  return H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor) < 0 ? -1 : *static_cast<int*>(descriptor);
+}
+
+// HDF5 crashes at exit on a file that it could not close, as on a full disk. So whatever it has yet to write
+// to a draft that is given up goes to memory instead.
+void divert_writes(hid_t file) {
+  const int descriptor = descriptor_of(file);
+  if (descriptor < 0) return;
+  const int sink = memfd_create("abandoned draft", MFD_CLOEXEC);
+  dup2(sink, descriptor);
+  close(sink);
+  H5Fflush(file, H5F_SCOPE_LOCAL);  // after one that failed, its cache cannot be closed until another has run
+}
+
+bool is_character(hid_t stored) {
+  return H5Tget_class(stored) == H5T_STRING && H5Tis_variable_str(stored) == 0 && H5Tget_size(stored) == 1;
 }
 
 // The caller closes it.
@@ -54,8 +79,17 @@ hid_t memory_type(Type type) {
   return string;
 }
 
+// For a dataset's values. HDF5 does not convert between bytes and characters. The caller closes it.
+hid_t transfer_type(hid_t data, Type type) {
+  const hid_t stored = H5Dget_type(data);
+  if (type == Type::uint8 && is_character(stored)) return stored;
+  H5Tclose(stored);
+  return memory_type(type);
+}
+
 // The narrowest of ours that holds it.
 Type type_of(hid_t stored) {
+  if (is_character(stored)) return Type::uint8;
   if (H5Tget_class(stored) == H5T_STRING) return Type::text;
   if (H5Tget_class(stored) != H5T_INTEGER) return Type::float64;
   const std::size_t size = H5Tget_size(stored);
@@ -110,48 +144,73 @@ std::vector<hsize_t> chunk_shape(std::vector<hsize_t> shape) {
 
 }  // namespace
 
+void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+
+Hdf5ErrorHandlerGuard::Hdf5ErrorHandlerGuard() : restore_([] {}) {
+  H5E_auto2_t handler = nullptr;
+  void* data = nullptr;
+  if (H5Eget_auto2(H5E_DEFAULT, &handler, &data) >= 0)
+    restore_ = [handler, data] { H5Eset_auto2(H5E_DEFAULT, handler, data); };
+}
+
 Hdf5File::Hdf5File(std::string name, bool writing) : name_(std::move(name)), writing_(writing) {
-  start_library();
+  silence_library();
 }
 
 template <class Result>
 Result Hdf5File::checked(Result result, std::string_view subject) const {
   if (result >= 0) return result;
-  if (writing_)
-    throw std::runtime_error(
-        text("{}: cannot write {}: {}", name_, subject, errno == 0 ? "HDF5 refused" : std::strerror(errno)));
+  if (writing_) {
+    const std::string cause = errno == 0 ? "HDF5 refused" : std::strerror(errno);
+    if (file_) divert_writes(*file_);
+    throw std::runtime_error(text("{}: cannot write {}: {}", name_, subject, cause));
+  }
   refuse("{}: cannot read {}. The file is damaged, or not the kind that is needed here.", name_, subject);
 }
 
 bool Hdf5File::is_hdf5(const std::filesystem::path& path) {
-  start_library();
+  silence_library();
   std::error_code error;
   return std::filesystem::is_regular_file(path, error) && H5Fis_hdf5(path.c_str()) > 0;
 }
 
 Hdf5File Hdf5File::open(const std::filesystem::path& path) {
   Hdf5File file(path.string(), false);
-  if (access(path.c_str(), R_OK) != 0) refuse("{}: cannot be read: {}.", file.name_, std::strerror(errno));
+  // Opening a pipe would wait for its writer.
+  if (std::error_code error; !std::filesystem::is_fifo(path, error) && !std::ifstream(path))
+    refuse("{}: cannot be read: {}.", file.name_, std::strerror(errno));
   if (!is_hdf5(path)) refuse("{}: this is not an HDF5 file.", file.name_);
-  file.file_ =
-      std::make_shared<Handle>(file.checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "it"));
+  // Within a process, HDF5 joins all openings of a file by one driver, and refuses any that differ about
+  // locks. The logging driver, which logs nothing here, is the default one under another name. So it keeps
+  // ours apart from a calling program's.
+  const Handle access(access_without_locks());
+  H5Pset_fapl_log(access, nullptr, 0, 0);
+  file.file_ = std::make_shared<Handle>(file.checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), "it"));
   return file;
 }
 
 Hdf5File Hdf5File::create(const std::filesystem::path& path, const std::filesystem::path& shown) {
   Hdf5File file(shown.string(), true);
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  const Handle access(access_without_locks());
+  H5Pset_fapl_sec2(access);
   H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
   H5Pset_obj_track_times(creation, false);
   // The 1.8 format has checksums on its metadata, and no flag that a killed writer could leave set.
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-  file.file_ = std::make_shared<Handle>(
-      file.checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access), "the file"));
+  const hid_t created = file.checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access), "the file");
+  file.file_.reset(new Handle(created), [](const Handle* handle) {
+    if (*handle >= 0) divert_writes(*handle);
+    delete handle;
+  });
   return file;
 }
 
-void Hdf5File::close() { checked(H5Fclose(file_->release()), "the file"); }
+void Hdf5File::close() {
+  checked(H5Fflush(*file_, H5F_SCOPE_LOCAL), "the file");
+  checked(::close(dup(descriptor_of(*file_))), "the file");  // NFS tells of a full disk only at a close
+  checked(H5Fclose(file_->release()), "the file");
+}
 
 Hdf5File::Handle Hdf5File::open_dataset(const std::string& dataset) const {
   return Handle(checked(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT), text("dataset '{}'", dataset)));
@@ -182,13 +241,15 @@ DatasetInfo Hdf5File::info(const std::string& dataset) const {
   const auto collect = [](hid_t /*data*/, unsigned /*dimension*/, hid_t scale, void* found) {
     std::array<char, 1024> name{};
     H5DSget_scale_name(scale, name.data(), name.size());
-    static_cast<Names*>(found)->emplace_back(name.data());
+    const bool hidden = std::string_view(name.data()).starts_with(hidden_scale);
+    if (hidden) H5Iget_name(scale, name.data(), name.size());  // a path, from the root
+    static_cast<Names*>(found)->emplace_back(name.data() + (hidden ? 1 : 0));
     return 1;
   };
   for (unsigned d = 0; d < shape.size() && !info.is_scale; ++d)
     H5DSiterate_scales(data, d, nullptr, collect, &info.dimensions);
   const haddr_t offset = H5Dget_offset(data);
-  if (offset != HADDR_UNDEF && H5Tequal(stored, Handle(memory_type(info.type))) > 0)
+  if (offset != HADDR_UNDEF && H5Tequal(stored, Handle(transfer_type(data, info.type))) > 0)
     info.offset = static_cast<std::int64_t>(offset);
   return info;
 }
@@ -254,12 +315,22 @@ Hdf5File::Handle Hdf5File::select(const Handle& dataset, Range range) const {
 
 Column Hdf5File::read(const std::string& dataset, Type type, Range range) const {
   const Handle data = open_dataset(dataset);
+  if (type != Type::text || H5Tget_class(Handle(H5Dget_type(data))) != H5T_INTEGER)
+    return read_values(data, dataset, type, range);
+  const Column integers = read_values(data, dataset, Type::int64, range);
+  Names labels;
+  for (const std::int64_t label : std::get<std::vector<std::int64_t>>(integers))
+    labels.push_back(label == no_label ? "" : text("{}", label));
+  return labels;
+}
+
+Column Hdf5File::read_values(const Handle& data, const std::string& dataset, Type type, Range range) const {
   const Handle part = select(data, range);
   Column values = make_column(type, range.count);
   if (range.count == 0) return values;
   const auto count = static_cast<hsize_t>(range.count);
   const Handle line(H5Screate_simple(1, &count, nullptr));
-  const Handle wanted(memory_type(type));
+  const Handle wanted(transfer_type(data, type));
   checked(fill_buffer(values,
                       [&](void* buffer) { return H5Dread(data, wanted, line, part, H5P_DEFAULT, buffer); }),
           text("dataset '{}'", dataset));
@@ -272,7 +343,7 @@ void Hdf5File::write(const std::string& dataset, std::int64_t first, const Colum
   const Handle data = open_dataset(dataset);
   const Handle part = select(data, {first, count_of(values)});
   const Handle line(H5Screate_simple(1, &count, nullptr));
-  const Handle type(memory_type(static_cast<Type>(values.index())));
+  const Handle type(transfer_type(data, static_cast<Type>(values.index())));
   checked(
       with_buffer(values,
                   [&](const void* buffer) { return H5Dwrite(data, type, line, part, H5P_DEFAULT, buffer); }),
@@ -301,7 +372,8 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
   write_attribute(object, name, values, false);
 }
 
-void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage) const {
+void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage,
+                           bool characters) const {
   const std::vector<hsize_t> sizes(shape.begin(), shape.end());
   const auto rank = static_cast<int>(sizes.size());
   const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
@@ -315,13 +387,14 @@ void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& s
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
-  const Handle stored(memory_type(type));
+  const Handle stored(characters ? H5Tcopy(H5T_C_S1) : memory_type(type));
   const Handle data(checked(
       H5Dcreate2(*file_, dataset.c_str(), stored, space, H5P_DEFAULT, creation, H5P_DEFAULT), dataset));
 }
 
-void Hdf5File::make_scale(const std::string& dataset) const {
-  checked(H5DSset_scale(open_dataset(dataset), dataset.c_str()), dataset);
+void Hdf5File::make_scale(const std::string& dataset, bool shown) const {
+  const std::string name = shown ? dataset : std::string(hidden_scale);
+  checked(H5DSset_scale(open_dataset(dataset), name.c_str()), dataset);
 }
 
 void Hdf5File::attach_scales(const std::string& dataset, const Names& scales) const {

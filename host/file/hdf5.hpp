@@ -23,6 +23,22 @@ struct DatasetInfo {
 
 enum class Storage : std::uint8_t { contiguous, compressed };
 
+// For a program that has HDF5 to itself, before it uses it. The clean-up crashes after a file failed to
+// close.
+void skip_hdf5_cleanup_at_exit();
+
+// Hdf5File stops HDF5 from printing errors on its thread. This gives a calling program its own choice back.
+class Hdf5ErrorHandlerGuard {
+ public:
+  Hdf5ErrorHandlerGuard();
+  ~Hdf5ErrorHandlerGuard() { restore_(); }
+  Hdf5ErrorHandlerGuard(const Hdf5ErrorHandlerGuard&) = delete;
+  Hdf5ErrorHandlerGuard& operator=(const Hdf5ErrorHandlerGuard&) = delete;
+
+ private:
+  std::function<void()> restore_;
+};
+
 // Copies share one open file.
 class Hdf5File {
  public:
@@ -37,7 +53,7 @@ class Hdf5File {
   [[nodiscard]] DatasetInfo info(const std::string& dataset) const;
   // Those that are one number or one text. The root is "/".
   [[nodiscard]] Attributes attributes(const std::string& object) const;
-  // Values in storage order, converted to the type.
+  // Values in storage order, converted to the type. Integer labels may be read as text.
   [[nodiscard]] Column read(const std::string& dataset, Type type, Range range) const;
 
   template <class T>
@@ -49,9 +65,12 @@ class Hdf5File {
   void set_attribute(const std::string& object, const std::string& name, const Attribute& value) const;
   void set_attribute(const std::string& object, const std::string& name, const Column& values) const;
   // Contiguous storage is allocated at once, and left unwritten.
-  void add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage) const;
+  // Bytes may be marked as characters.
+  void add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage,
+                   bool characters = false) const;
   void write(const std::string& dataset, std::int64_t first, const Column& values) const;
-  void make_scale(const std::string& dataset) const;
+  // netCDF readers hide a scale that is not `shown`, and keep only its dimension.
+  void make_scale(const std::string& dataset, bool shown) const;
   void attach_scales(const std::string& dataset, const Names& scales) const;
   // Closes the file, and reports a failure to write it.
   void close();
@@ -62,6 +81,8 @@ class Hdf5File {
   template <class Result>
   Result checked(Result result, std::string_view subject) const;
   [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
+  [[nodiscard]] Column read_values(const Handle& data, const std::string& dataset, Type type,
+                                   Range range) const;
   [[nodiscard]] Handle select(const Handle& dataset, Range range) const;
   void write_attribute(const std::string& object, const std::string& name, const Column& values,
                        bool scalar) const;

@@ -7,6 +7,17 @@
 #include "host/error.hpp"
 
 namespace weightscape {
+namespace {
+
+// Counts and verdicts, which the user can then average or draw without tripping over the marker.
+std::optional<std::int64_t> fill_value_of(std::string_view name, Type type) {
+  if (type == Type::int16) return -1;
+  if (type == Type::uint8 && name == "regime") return 255;
+  if (type == Type::int64 && name == "recalled_label") return no_label;
+  return std::nullopt;
+}
+
+}  // namespace
 
 Column make_column(Type type, std::size_t count) {
   switch (type) {
@@ -31,6 +42,30 @@ Column missing_values(Type type, std::size_t count) {
   Column column = make_column(type, count);
   std::ranges::fill(bytes_of(column), std::byte{0xFF});
   return column;
+}
+
+Column filled_column(Type type, std::size_t count, std::int64_t value) {
+  Column column = make_column(type, count);
+  std::visit(
+      [&]<class T>(std::vector<T>& values) {
+        if constexpr (std::is_arithmetic_v<T>) std::ranges::fill(values, static_cast<T>(value));
+      },
+      column);
+  return column;
+}
+
+std::optional<std::int64_t> Field::fill_value() const { return fill_value_of(name, type); }
+
+Column Field::pending_values(std::size_t count) const {
+  const std::optional<std::int64_t> fill = holds_text() ? 0 : fill_value();
+  return fill ? filled_column(type, count, *fill) : missing_values(type, count);
+}
+
+// A fill value makes xarray turn integers into reals, so labels have one only if they need it.
+std::optional<std::int64_t> Constant::fill_value() const {
+  const auto* integers = std::get_if<std::vector<std::int64_t>>(&values);
+  if (integers != nullptr && std::ranges::count(*integers, no_label) > 0) return no_label;
+  return fill_value_of(name, static_cast<Type>(values.index()));
 }
 
 std::size_t size_of(Type type) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <variant>
@@ -24,6 +25,7 @@ using Column = std::variant<std::vector<double>, std::vector<std::int64_t>, std:
 Column make_column(Type type, std::size_t count);
 // What stands for a value that is not there yet: NaN, -1 or 255.
 Column missing_values(Type type, std::size_t count);
+Column filled_column(Type type, std::size_t count, std::int64_t value);
 std::size_t size_of(Type type);
 std::span<std::byte> bytes_of(Column& column);
 std::span<const std::byte> bytes_of(const Column& column);
@@ -43,6 +45,12 @@ Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t f
 Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value);
 Dimension dimension_of(std::string name, std::vector<double> values);
 
+// Text that a job writes item by item needs a fixed size. So it lies as UTF-8 along this inner dimension,
+// padded with zeros: netCDF's character array, which xarray shows as strings.
+inline const std::string byte_dimension = "label.byte";
+// Among labels that are integers, any of which may be -1.
+inline constexpr std::int64_t no_label = INT64_MIN;
+
 // A dataset that a job computes item by item. Its dimensions are the items' and then its own.
 struct Field {
   std::string name;
@@ -50,6 +58,12 @@ struct Field {
   Names inner;
   std::string description;
   int since = 1;  // the format version that introduced it
+
+  [[nodiscard]] bool holds_text() const { return inner == Names{byte_dimension}; }
+  // The integer that readers should show as missing, if there is one.
+  [[nodiscard]] std::optional<std::int64_t> fill_value() const;
+  // What its values are until they have been computed.
+  [[nodiscard]] Column pending_values(std::size_t count) const;
 };
 
 // A dataset that is known from the start.
@@ -58,6 +72,8 @@ struct Constant {
   Names dimensions;
   std::string description;
   Column values;
+
+  [[nodiscard]] std::optional<std::int64_t> fill_value() const;
 };
 
 // Part `index` of `count` takes one item from each run of `count`, at a place that varies from run to run. So
@@ -111,6 +127,7 @@ class Digest {
   Digest& add(const std::vector<double>& values) { return add(std::as_bytes(std::span(values))); }
   Digest& add(const std::string& word) { return add(std::as_bytes(std::span(word))); }
   Digest& add(const Names& words);
+  [[nodiscard]] std::uint64_t value() const { return state_; }
   [[nodiscard]] std::string hex() const { return text("{:016x}", state_); }
 
  private:

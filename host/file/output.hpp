@@ -8,7 +8,8 @@
 namespace weightscape {
 
 // The claim on a path that a command will write. It keeps other jobs out with a lock beside the file, which
-// readers never meet. The file appears whole or not at all.
+// readers never meet. The file appears whole or not at all. Locks may not reach other machines, so it also
+// replaces only the file that was there at the start: claim a file before reading it to add to it.
 class Output {
  public:
   // Refuses a path that cannot be written, or that another job holds.
@@ -32,9 +33,12 @@ class Output {
   [[nodiscard]] std::filesystem::path beside(const std::string& role) const;
 
  private:
+  void remove_drafts() const;
+  void move_into_place(const std::filesystem::path& draft) const;
+
   std::filesystem::path path_, target_;  // as given, and with links followed
   std::unique_ptr<PosixFile> lock_;
-  bool locked_ = false;
+  std::unique_ptr<PosixFile> original_;  // held open, so that no other file can get its number
   bool may_replace_ = false;
 };
 

@@ -16,7 +16,7 @@ void write_dimension(const Hdf5File& file, const Dimension& dimension, Storage s
   for_each_range(dimension.size, values_at_once, [&](Range range) {
     file.write(dimension.name, range.first, dimension.coordinates(range.first, range.count));
   });
-  file.make_scale(dimension.name);
+  file.make_scale(dimension.name, dimension.name != byte_dimension);
 }
 
 Dimension shard_dimension(const Layout& layout) {
@@ -78,13 +78,15 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
   }
 
   const auto add = [&](const std::string& name, Type type, const Names& dimensions,
-                       const std::string& description) {
+                       const std::string& description, std::optional<std::int64_t> fill) {
     Shape shape;
     for (const std::string& dimension : dimensions) {
       shape.push_back(packed && dimension == packed_dimension ? layout.items()
                                                               : layout.dimension(dimension).size);
     }
-    file.add_dataset(name, type, shape, storage);
+    const bool characters = !dimensions.empty() && dimensions.back() == byte_dimension;
+    file.add_dataset(name, type, shape, storage, characters);
+    if (characters) file.set_attribute(name, "_Encoding", Attribute("utf-8"));
     // A shard's constant may lie along a dimension that the shard leaves out.
     if (std::ranges::all_of(dimensions, [&](const std::string& dimension) { return file.has(dimension); })) {
       file.attach_scales(name, dimensions);
@@ -92,18 +94,17 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
       file.set_attribute(name, "whole_dimensions", Attribute(joined(dimensions, " ")));
     }
     file.set_attribute(name, "long_name", Attribute(description));
-    // Counts, which the user can then average without tripping over the marker.
-    if (type == Type::int16 || (type == Type::uint8 && name == "regime"))
-      file.set_attribute(name, "_FillValue", missing_values(type, 1));
+    if (fill) file.set_attribute(name, "_FillValue", filled_column(type, 1, *fill));
   };
   for (const Field& field : layout.fields) {
     Names dimensions = packed ? Names{packed_dimension} : layout.outer;
     dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
-    add(field.name, field.type, dimensions, field.description);
+    add(field.name, field.type, dimensions, field.description, field.fill_value());
   }
   for (const Constant& constant :
        std::span(layout.constants).first(layout.shard.index == 0 ? layout.constants.size() : 0)) {
-    add(constant.name, static_cast<Type>(constant.values.index()), constant.dimensions, constant.description);
+    add(constant.name, static_cast<Type>(constant.values.index()), constant.dimensions, constant.description,
+        constant.fill_value());
     file.write(constant.name, 0, constant.values);
   }
 }
@@ -163,7 +164,9 @@ void Result::read_datasets() {
            }});
     } else if (std::ranges::count(field_names, dataset) > 0) {
       const auto outer = static_cast<std::ptrdiff_t>(packed ? 1 : layout_.outer.size());
-      require(info.dimensions.size() == info.shape.size() && std::ssize(info.shape) >= outer, dataset);
+      require(info.dimensions.size() == info.shape.size() && std::ssize(info.shape) >= outer &&
+                  info.type != Type::text,
+              dataset);
       layout_.fields.push_back({dataset, info.type,
                                 Names(info.dimensions.begin() + outer, info.dimensions.end()),
                                 take_text(attributes, "long_name")});

@@ -20,8 +20,19 @@ Names field_names(const Layout& layout, std::int64_t version) {
   return names;
 }
 
+void note_older_format(const Result& existing, const Layout& layout, const Control& control) {
+  Names lacking;
+  for (const Field& field : layout.fields) {
+    if (existing.layout().field(field.name) == nullptr) lacking.push_back(field.name);
+  }
+  if (lacking.empty()) return;
+  control.note(text("{} was begun in format version {}, so it lacks {}. --restart computes it afresh",
+                    existing.name(), existing.layout().version, joined(lacking)));
+}
+
 // How many items the file there lacks, or nothing if it must be created. Refuses to lose another job's file.
-std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, const Destination& destination) {
+std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, const Destination& destination,
+                                       const Control& control) {
   if (!output.exists()) return std::nullopt;
   const std::string name = output.path().string();
   try {
@@ -33,8 +44,13 @@ std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, con
     }
     if (!differences.empty())
       refuse("{}: it holds another job, which differs in: {}.", name, joined(differences, "; "));
-    if (!destination.restart) return existing.pending();
+    if (!destination.restart) {
+      note_older_format(existing, layout, control);
+      return existing.pending();
+    }
   } catch (const InputError& foreign) {
+    if (destination.is_input)
+      refuse("{} It is also the command's input, so choose another output.", foreign.what());
     if (!destination.force)
       refuse("{} The file exists: choose another output, or add --force to replace it.", foreign.what());
   }
@@ -51,7 +67,7 @@ void run_as_writer(Job& job, Leader* leader, const Destination& destination, con
   Output output(destination.path);
   const std::string name = destination.path.string();
   const std::int64_t items = job.layout.items();
-  const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination);
+  const std::optional<std::int64_t> pending = pending_in(output, job.layout, destination, control);
   if (pending == 0) {
     note_finished(output, control);
     return;
@@ -72,6 +88,8 @@ void run_as_writer(Job& job, Leader* leader, const Destination& destination, con
   } catch (const Stopped&) {
     throw Stopped(text("stopped with {} of {} {} saved in {}. Run the same command again to go on.",
                        ledger.done(), items, job.unit, name));
+  } catch (const OutputReplaced&) {
+    throw;
   } catch (const std::exception& failure) {
     throw std::runtime_error(
         text("{}. {} keeps what was saved: run the same command again to go on.", failure.what(), name));
@@ -91,6 +109,7 @@ Names job_differences(const Layout& there, const Layout& here) {
   Attributes all = there.attributes;
   all.insert(here.attributes.begin(), here.attributes.end());
   for (const auto& [name, value] : all) {
+    if (there.version < here.version && !there.attributes.contains(name)) continue;  // not yet recorded then
     if (name.starts_with(given_prefix) && there.text_attribute(name) != here.text_attribute(name))
       differences.push_back("the " + name.substr(given_prefix.size()));
   }
@@ -103,15 +122,14 @@ Names job_differences(const Layout& there, const Layout& here) {
 
 bool is_finished(Output& output, const Layout& layout, const Destination& destination,
                  const Control& control) {
-  const std::optional<std::int64_t> pending = pending_in(output, layout, destination);
+  const std::optional<std::int64_t> pending = pending_in(output, layout, destination, control);
   if (pending == 0) note_finished(output, control);
   if (pending > 0) output.require_vacant(true);  // the same job, but less of it
   return pending == 0;
 }
 
-void write_once(const Layout& identity, const Destination& destination, Control& control,
+void write_once(Output& output, const Layout& identity, const Destination& destination, Control& control,
                 const std::function<Layout()>& make) {
-  Output output(destination.path);
   if (is_finished(output, identity, destination, control)) return;
   publish_result(output, make());
 }

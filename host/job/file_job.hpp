@@ -10,9 +10,10 @@ namespace weightscape {
 
 struct Destination {
   std::filesystem::path path;
-  bool force = false;    // replace a file that is not this job's
-  bool restart = false;  // discard this job's earlier work
-  bool alone = false;    // under an MPI launcher too, this process has the job to itself
+  bool force = false;     // replace a file that is not this job's
+  bool restart = false;   // discard this job's earlier work
+  bool alone = false;     // under an MPI launcher too, this process has the job to itself
+  bool is_input = false;  // the command reads it, so not even `force` may replace it
 };
 
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.
@@ -24,7 +25,7 @@ bool is_finished(Output& output, const Layout& layout, const Destination& destin
                  const Control& control);
 
 // Writes the result that make returns, unless the file already holds one with these attributes.
-void write_once(const Layout& identity, const Destination& destination, Control& control,
+void write_once(Output& output, const Layout& identity, const Destination& destination, Control& control,
                 const std::function<Layout()>& make);
 
 // Writes a result that has no fields.

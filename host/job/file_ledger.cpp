@@ -23,15 +23,13 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
       [&](const std::filesystem::path& draft) {
         Hdf5File file = Hdf5File::create(draft, output.path());
         write_layout(file, layout, Storage::contiguous);
-        std::vector<DatasetInfo> datasets;
-        for (const Field& field : layout.fields) {
-          if (field.name != status_field) datasets.push_back(file.info(field.name));
-        }
-        const DatasetInfo status = file.info(status_field);
+        std::map<std::string, DatasetInfo> datasets;
+        for (const Field& field : layout.fields) datasets[field.name] = file.info(field.name);
         file.close();
         const PosixFile raw(draft, O_WRONLY, output.path());
-        const auto fill = [&](const DatasetInfo& dataset) {
-          const Column missing = missing_values(dataset.type, std::min(values_at_once, dataset.size()));
+        const auto fill = [&](const Field& field) {
+          const DatasetInfo& dataset = datasets.at(field.name);
+          const Column missing = field.pending_values(std::min(values_at_once, dataset.size()));
           const auto size = static_cast<std::int64_t>(size_of(dataset.type));
           for_each_range(dataset.size(), values_at_once, [&](Range range) {
             control.check();
@@ -39,19 +37,19 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
                       dataset.offset.value() + range.first * size);
           });
         };
-        fill(status);
+        fill(*layout.field(status_field));
         raw.sync();
-        std::ranges::for_each(datasets, fill);
+        for (const Field& field : layout.fields) {
+          if (field.name != status_field) fill(field);
+        }
       },
       false);
 }
 
 FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
-    : file_(output.path(), O_RDWR, output.path()) {
-  const std::filesystem::path& path = output.path();
-  const Result result(path);
-  if (!file_.is_at(path))
-    throw std::runtime_error(text("{}: another job replaced it meanwhile.", path.string()));
+    : path_(std::filesystem::absolute(output.path())), file_(path_, O_RDWR, output.path()) {
+  const Result result(output.path());
+  require_in_place();
   items_ = result.layout().items();
   untaken_ = result.pending();
   done_ = items_ - untaken_;
@@ -60,11 +58,18 @@ FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
     if (result.layout().item_bytes(field) == 0) continue;
     const std::optional<std::int64_t> offset = result.file().info(field.name).offset;
     if (!offset)
-      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", path.string());
+      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", result.name());
     places_[field.name] = {*offset, static_cast<std::int64_t>(result.layout().item_bytes(field))};
   }
   if (snapshot) snapshot_file_.emplace(output, std::move(snapshot), identity_of(result.layout()));
   status_offset_ = places_.extract(status_field).mapped().offset;
+}
+
+// Where locks do not hold, a job would otherwise go on filling a file that nobody can open.
+void FileLedger::require_in_place() const {
+  if (!file_.is_at(path_))
+    throw OutputReplaced(
+        text("{}: it was moved, removed or replaced while this job was writing it.", path_.string()));
 }
 
 std::optional<Range> FileLedger::take(const Demand& demand) {
@@ -110,6 +115,7 @@ void FileLedger::checkpoint() {
     statuses.swap(unsaved_statuses_);
   }
   if (!statuses.empty()) save_statuses(statuses);
+  require_in_place();
   if (snapshot_file_) snapshot_file_->write(done_ == items_);
 }
 

@@ -10,6 +10,11 @@ namespace weightscape {
 // Creates a result in which every item is pending.
 void create_pending_result(const Output& output, const Layout& layout, const Control& control);
 
+class OutputReplaced : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // A result file as its own checkpoint. HDF5 is not safe from a crash while its metadata changes, so none
 // does: every dataset has its place from the start, and values are written straight to it. An item's status
 // follows only once its values are on the disk.
@@ -28,8 +33,10 @@ class FileLedger final : public Ledger {
     std::int64_t offset, item_bytes;
   };
 
+  void require_in_place() const;
   void save_statuses(const std::vector<std::pair<std::int64_t, Column>>& statuses) const;
 
+  std::filesystem::path path_;
   PosixFile file_;
   std::optional<SnapshotFile> snapshot_file_;
   std::map<std::string, Place> places_;  // of all fields but the status

@@ -1,62 +1,104 @@
 #include "host/job/merge.hpp"
 
-#include <sys/resource.h>
+#include <fcntl.h>
 
 #include <algorithm>
 
 namespace weightscape {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr std::int64_t bytes_at_once = 1 << 25;
 constexpr std::size_t most_listed = 20;
 
-// An array job may have more parts than a process may open by default.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+struct DatasetPlace {
+  Type type;
+  std::optional<std::int64_t> offset;
+};
+
+// All that is kept of a part. There may be a million, so none stays open.
+struct Part {
+  std::string path, device;
+  fs::file_time_type written;
+  std::size_t job = 0;  // parts with the same one differ only in their index
+  Shard shard;
+  std::int64_t version = 0, items = 0, pending = 0;
+  std::map<std::string, DatasetPlace> places;  // of its fields
+};
+
+Part examine(const std::string& path) {
+  std::error_code reported_below;
+  const fs::file_time_type written = fs::last_write_time(path, reported_below);
+  const Result result(path);
+  const Layout& layout = result.layout();
+  Part part{path,
+            layout.text_attribute("device"),
+            written,
+            std::hash<std::string>()(text("{} {}", identity_of(layout), layout.shard.count)),
+            layout.shard,
+            layout.version,
+            layout.items(),
+            result.pending(),
+            {}};
+  for (const Field& field : layout.fields)
+    part.places[field.name] = {field.type, result.file().info(field.name).offset};
+  return part;
 }
 
-// The job that most parts belong to, so that one stray file is the one that gets named.
-const Result& commonest(const std::vector<Result>& parts) {
-  std::map<std::string, std::vector<const Result*>> jobs;
-  for (const Result& part : parts)
-    jobs[text("{} {}", identity_of(part.layout()), part.layout().shard.count)].push_back(&part);
-  return *std::ranges::max_element(jobs, {}, [&](const auto& job) {
-            return std::pair(job.second.size(), parts.data() - job.second[0]);
-          })->second[0];
+Names datasets_of(const Part& part) {
+  Names names;
+  for (const auto& [name, place] : part.places) names.push_back(name);
+  return names;
 }
 
-std::vector<Result> open_in_order(const Names& paths) {
-  allow_many_open_files();
+// Of the job that most parts belong to, so that one stray file is the one that gets named. It is in the
+// oldest format among them, whose datasets all can supply.
+const Part& model_among(const std::vector<Part>& parts) {
+  std::map<std::size_t, std::int64_t> sizes;
+  for (const Part& part : parts) ++sizes[part.job];
+  return *std::ranges::max_element(
+      parts, {}, [&](const Part& part) { return std::pair(sizes[part.job], -part.version); });
+}
+
+Names differences_from(const Part& model, const Part& part) {
+  if (part.job == model.job && datasets_of(part) == datasets_of(model)) return {};
+  Layout layout = Result(part.path).layout();
+  if (part.version > model.version)
+    std::erase_if(layout.fields, [&](const Field& field) { return !model.places.contains(field.name); });
+  Names differences = job_differences(layout, Result(model.path).layout());
+  if (part.shard.count != model.shard.count)
+    differences.push_back(
+        text("the number of shards ({} there, {} here)", part.shard.count, model.shard.count));
+  return differences;
+}
+
+std::vector<Part> examine_in_order(const Names& paths, Control& control) {
   Names faults;
-  std::vector<Result> parts;
+  std::vector<Part> parts;
   for (const std::string& path : paths) {
+    control.check();
+    control.report(static_cast<double>(parts.size()), static_cast<double>(paths.size()), "parts examined");
     try {
-      parts.emplace_back(path);
+      parts.push_back(examine(path));
     } catch (const InputError& unreadable) {
       faults.emplace_back(unreadable.what());
     }
   }
-  std::map<std::int64_t, const Result*> by_index;
   if (!parts.empty()) {
-    const Result& model = commonest(parts);
-    const std::int64_t count = model.layout().shard.count;
-    for (const Result& part : parts) {
-      const Shard shard = part.layout().shard;
-      Names differences = job_differences(part.layout(), model.layout());
-      if (shard.count != count)
-        differences.push_back(text("the number of shards ({} there, {} here)", shard.count, count));
-      if (!differences.empty()) {
-        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.name(), model.name(),
+    const Part& model = model_among(parts);
+    const std::int64_t count = model.shard.count;
+    std::map<std::int64_t, const Part*> by_index;
+    for (const Part& part : parts) {
+      if (const Names differences = differences_from(model, part); !differences.empty()) {
+        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.path, model.path,
                               joined(differences, "; ")));
-      } else if (const auto [first, fresh] = by_index.emplace(shard.index, &part); !fresh) {
-        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.name(), shard.index,
-                              count, first->second->name()));
-      } else if (const std::int64_t pending = part.pending(); pending > 0) {
+      } else if (const auto [first, fresh] = by_index.emplace(part.shard.index, &part); !fresh) {
+        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.path, part.shard.index,
+                              count, first->second->path));
+      } else if (part.pending > 0) {
         faults.push_back(text("{}: it is unfinished, with {} of {} pending. Run its command again.",
-                              part.name(), pending, part.layout().items()));
+                              part.path, part.pending, part.items));
       }
     }
     Names missing;
@@ -67,15 +109,30 @@ std::vector<Result> open_in_order(const Names& paths) {
     if (!missing.empty()) faults.push_back(text("These shards are missing: {}.", joined(missing)));
   }
   if (!faults.empty()) refuse("{}", joined(faults, "\n  "));
-  std::vector<Result> ordered;
-  for (const auto& [index, part] : by_index) ordered.push_back(*part);
-  return ordered;
+  std::ranges::sort(parts, {}, [](const Part& part) { return part.shard.index; });
+  return parts;
+}
+
+// Straight from their offset if they can be, which is far quicker than opening the file with HDF5 each time.
+Column read_values(const Part& part, const Field& field, Range values) {
+  const DatasetPlace& place = part.places.at(field.name);
+  const std::optional<std::int64_t> offset = place.type == field.type ? place.offset : std::nullopt;
+  Column column = offset ? make_column(field.type, values.count)
+                         : Hdf5File::open(part.path).read(field.name, field.type, values);
+  if (offset) {
+    PosixFile(part.path, O_RDONLY, part.path)
+        .read(bytes_of(column), *offset + values.first * static_cast<std::int64_t>(size_of(field.type)));
+  }
+  if (fs::last_write_time(part.path) != part.written)
+    throw std::runtime_error(
+        text("{}: it changed while it was being read. Run the command again.", part.path));
+  return column;
 }
 
 // Each run of as many items as there are parts has one item from each, so a range of places in the parts
 // fills a range of the whole.
-void copy_field(const std::vector<Result>& parts, const Layout& whole, const Field& field,
-                const Hdf5File& file, Control& control) {
+void copy_field(const std::vector<Part>& parts, const Layout& whole, const Field& field, const Hdf5File& file,
+                Control& control) {
   const std::int64_t count = std::ssize(parts);
   const std::int64_t width = whole.extent(field.inner);
   const auto size = static_cast<std::int64_t>(whole.item_bytes(field));
@@ -87,14 +144,13 @@ void copy_field(const std::vector<Result>& parts, const Layout& whole, const Fie
                    Column joined_values =
                        make_column(field.type, std::min(places.count * count, whole.items() - first) * width);
                    const std::span<std::byte> to = bytes_of(joined_values);
-                   for (const Result& part : parts) {
-                     const Layout& layout = part.layout();
-                     const Range own{places.first, std::min(places.count, layout.items() - places.first)};
-                     const Column values = part.read(field, own);
+                   for (const Part& part : parts) {
+                     const Range own{places.first, std::min(places.count, part.items - places.first)};
+                     const Column values = read_values(part, field, {own.first * width, own.count * width});
                      const std::span<const std::byte> from = bytes_of(values);
                      for (std::int64_t i = 0; i < own.count; ++i)
                        std::copy_n(&from[i * size], size,
-                                   &to[(layout.shard.item(own.first + i) - first) * size]);
+                                   &to[(part.shard.item(own.first + i) - first) * size]);
                    }
                    file.write(field.name, first * width, joined_values);
                    control.report(static_cast<double>(first), static_cast<double>(whole.items()),
@@ -106,18 +162,21 @@ void copy_field(const std::vector<Result>& parts, const Layout& whole, const Fie
 
 void merge_results(const Names& paths, const Packing& packing, const Destination& destination,
                    Control& control) {
-  const std::vector<Result> parts = open_in_order(paths);
-  Layout whole = parts[0].with_constants();
+  // A result may be repacked in place, so the claim comes before the reading.
+  Output output(destination.path);
+  const std::vector<Part> parts = examine_in_order(paths, control);
+  const Part& model = model_among(parts);
+  Layout whole = Result(parts[0].path).with_constants();
   whole.shard = {};
+  if (whole.version > model.version) whole.keep_only(datasets_of(model));
+  whole.version = model.version;
   whole.keep_only(packing.datasets);
   Names devices;
-  for (const Result& part : parts) {
-    const std::string device = part.layout().text_attribute("device");
-    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+  for (const Part& part : parts) {
+    if (std::ranges::count(devices, part.device) == 0) devices.push_back(part.device);
   }
   whole.attributes["device"] = joined(devices);
 
-  Output output(destination.path);
   // The same result may be there in another packing.
   if (destination.force) {
     output.require_vacant(true);

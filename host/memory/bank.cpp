@@ -65,10 +65,20 @@ std::string Bank::digest() const {
   return Digest()
       .add(units.prototypes.values)
       .add(units.tolerances)
-      .add(labels)
+      .add(labels.names)
       .add(scale.low)
       .add(scale.high)
       .hex();
+}
+
+Attributes Bank::identity() const {
+  Attributes attributes = result_attributes("bank", study);
+  if (!columns.empty()) attributes["given_columns"] = Digest().add(columns).hex();
+  return attributes;
+}
+
+const std::string& Bank::column_name(std::size_t input) const {
+  return (columns.empty() ? study.memory->inputs : columns)[input];
 }
 
 void Bank::require_inside(const Patterns& prototypes) const {
@@ -79,14 +89,16 @@ void Bank::require_inside(const Patterns& prototypes) const {
     const std::string place = prototypes.place(static_cast<std::int64_t>(e / memory.inputs.size()));
     if (!scale.low.empty()) {
       refuse(
-          "{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together, "
+          "{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together in "
+          "a new bank, "
           "with --scale.",
-          place, memory.inputs[i], scale.low[i], scale.high[i]);
+          place, column_name(i), scale.low[i], scale.high[i]);
     }
-    refuse(
-        "{}: {} = {} is outside the storage box, {} to {}. Add --scale to map the data on to the box, or "
-        "change memory.low and memory.high.",
-        place, memory.inputs[i], prototypes.points.values[e], memory.low[i], memory.high[i]);
+    refuse("{}: {} = {} is outside the storage box, {} to {}. {}", place, column_name(i),
+           prototypes.points.values[e], memory.low[i], memory.high[i],
+           size() > 0 ? "A bank keeps its box, so start a new one from all the data, with --scale."
+                      : "Add --scale to map the data on to the box, or change memory.low and memory.high in "
+                        "the study.");
   }
 }
 
@@ -96,11 +108,7 @@ void Bank::add(Patterns prototypes) {
   if (size() + count > INT32_MAX) refuse("{}: a bank has at most {} units.", prototypes.source, INT32_MAX);
   scale.apply(prototypes.points, memory);
   require_inside(prototypes);
-  if (!labels.empty() || !prototypes.labels.empty()) {
-    labels.resize(size());
-    prototypes.labels.resize(count);
-    append(labels, std::move(prototypes.labels));
-  }
+  labels.append(size(), std::move(prototypes.labels), count);
   prototypes.tolerances.resize(count, memory.tolerance.value_or(NAN));
   append(units.tolerances, std::move(prototypes.tolerances));
   append(units.prototypes.values, std::move(prototypes.points.values));
@@ -108,10 +116,14 @@ void Bank::add(Patterns prototypes) {
   if (!experience.empty()) experience.resize(size(), 1);
 }
 
+bool is_bank(const std::filesystem::path& path) {
+  return Hdf5File::is_hdf5(path) && Result(path).kind() == "bank";
+}
+
 Bank open_bank(const std::filesystem::path& path, const Names& settings) {
-  Bank bank{load_study(path, settings), {}, {}, {}, {}};
+  Bank bank{load_study(path, settings)};
   const MemorySpec& memory = require_memory(bank.study, true);
-  if (!Hdf5File::is_hdf5(path) || Result(path).kind() != "bank") return bank;
+  if (!is_bank(path)) return bank;
   const Result result(path);
   const Hdf5File& file = result.file();
   const MemorySpec stored = require_memory(result.study(), true);
@@ -121,25 +133,25 @@ Bank open_bank(const std::filesystem::path& path, const Names& settings) {
   }
   bank.units.tolerances = file.read<double>("tolerance");
   bank.units.prototypes = {std::ssize(bank.units.tolerances), file.read<double>("prototypes")};
-  if (file.has("label")) bank.labels = file.read<std::string>("label");
+  if (file.has("label"))
+    bank.labels = {file.read<std::string>("label"), file.info("label").type != Type::text};
+  if (file.has("column")) bank.columns = file.read<std::string>("column");
   if (file.has("experience")) bank.experience = file.read<double>("experience");
   if (file.has("data_low")) bank.scale = {file.read<double>("data_low"), file.read<double>("data_high")};
   const std::size_t inputs = memory.inputs.size();
   const bool sound =
       bank.units.prototypes.values.size() == bank.size() * inputs &&
-      (bank.labels.empty() || std::ssize(bank.labels) == bank.size()) &&
+      (bank.labels.empty() || std::ssize(bank.labels.names) == bank.size()) &&
+      (bank.columns.empty() || bank.columns.size() == inputs) &&
+      (bank.experience.empty() || std::ssize(bank.experience) == bank.size()) &&
       (bank.scale.low.empty() || (bank.scale.low.size() == inputs && bank.scale.high.size() == inputs));
   if (!sound) refuse("{}: the file is damaged: its datasets differ in size.", result.name());
   if (const std::string written = result.layout().text_attribute("digest"); written != bank.digest()) {
     refuse(
-        "{0}: its units are not those that were stored, so it is damaged or was edited. To use them all the "
-        "same, store {0}:prototypes again.",
+        "{}: its units are not those that were stored, so it is damaged, was edited, or is part of a bank. "
+        "To use them all "
+        "the same, write its study out, and store its dataset `prototypes` with that.",
         result.name());
-  }
-  if (std::ranges::any_of(settings, [](const std::string& setting) {
-        return trimmed(split(setting, '=')[0]) == "memory.tolerance";
-      })) {
-    std::ranges::fill(bank.units.tolerances, memory.tolerance.value_or(NAN));
   }
   return bank;
 }
@@ -160,7 +172,9 @@ Layout bank_layout(Bank bank) {
                               "prototype, as the unit's weights hold it",
                               std::move(bank.units.prototypes.values)});
   layout.constants.push_back({"tolerance", {"unit"}, "tolerance", std::move(bank.units.tolerances)});
-  if (!bank.labels.empty()) layout.constants.push_back({"label", {"unit"}, "label", std::move(bank.labels)});
+  if (!bank.labels.empty()) layout.constants.push_back({"label", {"unit"}, "label", bank.labels.column()});
+  if (!bank.columns.empty())
+    layout.constants.push_back({"column", {"input"}, "the data's name for the input", bank.columns});
   if (!bank.experience.empty())
     layout.constants.push_back(
         {"experience", {"unit"}, "presentations that the unit has learnt from", std::move(bank.experience)});

@@ -17,13 +17,17 @@ struct Scale {
 
 struct Bank {
   Study study;
-  Units units;   // a tolerance is NaN until it has been calibrated
-  Names labels;  // empty if no unit has one
-  Scale scale;
-  std::vector<double> experience;  // how many presentations each unit has learnt from; empty if none has
+  Units units{};    // a tolerance is NaN until it has been calibrated
+  Labels labels{};  // empty if no unit has one
+  Scale scale{};
+  Names columns{};                   // the data's own names for the inputs; empty if it had none
+  std::vector<double> experience{};  // how many presentations each unit has learnt from; empty if none has
 
   [[nodiscard]] std::int64_t size() const { return units.prototypes.count; }
   [[nodiscard]] std::string digest() const;
+  // The attributes by which a job that makes this bank knows its output, but for its given units or patterns.
+  [[nodiscard]] Attributes identity() const;
+  [[nodiscard]] const std::string& column_name(std::size_t input) const;
   // Takes its scale from the data, unless it has one. Refuses if it holds unscaled units.
   void fit_scale(const PointSet& data);
   // Refuses if it holds units in another scale, or in none.
@@ -34,8 +38,9 @@ struct Bank {
   void add(Patterns prototypes);
 };
 
-// From a bank file, or an empty one from a study. A setting of memory.tolerance replaces the units' own.
+// From a bank file, or an empty one from a study. Its units keep their own tolerances.
 Bank open_bank(const std::filesystem::path& path, const Names& settings);
+bool is_bank(const std::filesystem::path& path);
 Layout bank_layout(Bank bank);
 
 // The dimension `input`, with the inputs' names.

@@ -154,12 +154,14 @@ Layout learnt_layout(Course& course, Patterns patterns) {
   Bank& bank = course.bank;
   const std::int64_t count = patterns.points.count;
   std::vector<std::int64_t> committed_at(bank.size() - course.committed_at.size(), -1);
-  if (!bank.labels.empty() || !patterns.labels.empty()) bank.labels.resize(committed_at.size());
+  const std::int64_t before = std::ssize(committed_at);
+  Labels founders{{}, patterns.labels.integers};
   for (const double presentation : course.committed_at) {
     committed_at.push_back(static_cast<std::int64_t>(presentation));
-    if (!patterns.labels.empty()) bank.labels.push_back(patterns.labels[committed_at.back() % count]);
+    if (!patterns.labels.empty())
+      founders.names.push_back(patterns.labels.names[committed_at.back() % count]);
   }
-  if (!bank.labels.empty()) bank.labels.resize(bank.size());
+  bank.labels.append(before, std::move(founders), bank.size() - before);
   Layout layout = bank_layout(std::move(bank));
   layout.attributes["presentations"] = static_cast<std::int64_t>(course.presented[0]);
   layout.dimensions.push_back(counting_dimension("pattern", count));
@@ -192,20 +194,37 @@ void check(const Bank& bank, const Patterns& patterns, const LearnOptions& optio
         place);
 }
 
+// Units stay within the box, so clusters that lie well beyond it would run together on its faces.
+void require_near_scale(const Bank& bank, const Patterns& patterns) {
+  constexpr double margin = 0.1;  // of the range
+  const auto& [low, high] = bank.scale;
+  for (std::size_t e = 0; e < patterns.points.values.size() && !low.empty(); ++e) {
+    const std::size_t i = e % low.size();
+    const double value = patterns.points.values[e];
+    if (std::max(low[i] - value, value - high[i]) <= margin * (high[i] - low[i])) continue;
+    refuse(
+        "{}: {} = {} lies far outside the range that the bank scales, {} to {}. Start a new bank, with "
+        "--bounds "
+        "that hold every batch.",
+        patterns.place(static_cast<std::int64_t>(e / low.size())), bank.column_name(i), value, low[i],
+        high[i]);
+  }
+}
+
 }  // namespace
 
-void learn(Bank bank, Patterns patterns, const LearnOptions& options, const Destination& destination,
-           const DeviceRequest& request, Control& control) {
+void learn(Bank bank, Patterns patterns, const LearnOptions& options, Output& output,
+           const Destination& destination, const DeviceRequest& request, Control& control) {
   check(bank, patterns, options);
-  // Later data may stray past a scale that earlier data set. Their units stay within the box.
+  if (!options.bounded) require_near_scale(bank, patterns);
   bank.scale.apply(patterns.points, *bank.study.memory);
   if (bank.scale.low.empty()) bank.require_inside(patterns);
   Layout identity;
-  identity.attributes = result_attributes("bank", bank.study);
+  identity.attributes = bank.identity();
   identity.attributes["given_bank"] = bank.digest();
-  identity.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels).hex();
+  identity.attributes["given_patterns"] =
+      Digest().add(patterns.points.values).add(patterns.labels.names).hex();
   identity.attributes["given_schedule"] = text("rate {}, epochs {}", options.rate, options.epochs);
-  Output output(destination.path);
   if (is_finished(output, identity, destination, control)) return;
 
   const Resonator resonator(bank.study);

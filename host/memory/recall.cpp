@@ -13,8 +13,9 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
   Layout layout;
   layout.attributes = result_attributes("recall", bank.study);
   layout.attributes["given_bank"] = bank.digest();
-  layout.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels).hex();
-  layout.attributes["given_mode"] = options.continuous ? "continuous" : "separate";
+  layout.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels.names).hex();
+  layout.attributes["given_mode"] = text("{}{}", options.continuous ? "continuous" : "separate",
+                                         options.noise_by_value ? ", noise by value" : "");
   layout.attributes["unit_count"] = bank.size();
   layout.outer = {"pattern"};
   layout.dimensions = {counting_dimension("pattern", patterns.points.count), input_dimension(memory.inputs)};
@@ -28,6 +29,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
   };
   if (options.errors || options.trace || !bank.labels.empty())
     layout.dimensions.push_back(counting_dimension("unit", bank.size()));
+  if (!bank.labels.empty())
+    bank.labels.add_field(layout, {"recalled_label", {}, {}, "label of the winner", 2});
   if (options.errors) layout.fields.push_back({"errors", Type::float64, {"unit"}, "error"});
   if (options.trace) {
     layout.dimensions.push_back(
@@ -37,18 +40,32 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOpt
   layout.fields.push_back(
       {status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
   if (!patterns.labels.empty())
-    layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels});
+    layout.constants.push_back({"label", {"pattern"}, "label of the pattern", patterns.labels.column()});
   if (!bank.labels.empty())
-    layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels});
+    layout.constants.push_back({"unit_label", {"unit"}, "label of the unit", bank.labels.column()});
   if (options.errors || options.trace)
     layout.constants.push_back({"tolerance", {"unit"}, "tolerance", bank.units.tolerances});
   return layout;
 }
 
+// A presentation's number from its pattern. The values are rounded to 2^-24 of the box first, since the same
+// row may differ in its last bits when it is computed in another batch.
+std::int64_t number_by_value(std::span<const double> pattern, const MemorySpec& box) {
+  std::vector<double> levels;
+  for (std::size_t i = 0; i < pattern.size(); ++i)
+    levels.push_back(std::round((pattern[i] - box.low[i]) / (box.high[i] - box.low[i]) * 0x1p24) + 0.0);
+  return static_cast<std::int64_t>(Digest().add(levels).value() % first_number(Purpose::calibration));
+}
+
 class Recall {
  public:
-  Recall(const Study& study, Units units, PointSet patterns, const RecallOptions& options)
-      : resonator_(study), units_(std::move(units)), patterns_(std::move(patterns)), options_(options) {}
+  Recall(Bank bank, PointSet patterns, const RecallOptions& options)
+      : resonator_(bank.study),
+        units_(std::move(bank.units)),
+        labels_(std::move(bank.labels)),
+        label_bytes_(labels_.longest()),
+        patterns_(std::move(patterns)),
+        options_(options) {}
 
   [[nodiscard]] double cost() const {
     return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20);
@@ -60,7 +77,8 @@ class Recall {
     PointSet patterns;
     std::vector<std::int64_t> numbers;
     for (std::int64_t i = 0; i < count; ++i) {
-      numbers.push_back(items[i]);
+      numbers.push_back(
+          options_.noise_by_value ? number_by_value(patterns_.row(items[i]), resonator_.memory()) : items[i]);
       patterns.add(patterns_.row(items[i]));
     }
     const std::size_t transmitter = carried.empty() ? 0 : resonator_.size();
@@ -81,6 +99,8 @@ class Recall {
     tile["best_error"] = column(
         [&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : standings[i].best_error; });
     tile["winner"] = column([&](std::int64_t i) { return std::int64_t{standings[i].winner}; });
+    if (!labels_.empty())
+      tile["recalled_label"] = labels_.values_at(values_of<std::int64_t>(tile, "winner"), label_bytes_);
     tile["fired"] = column([&](std::int64_t i) { return std::int64_t{standings[i].fired}; });
     tile["outside"] = column([&](std::int64_t i) {
       return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory()));
@@ -113,6 +133,8 @@ class Recall {
  private:
   Resonator resonator_;
   Units units_;
+  Labels labels_;
+  std::size_t label_bytes_;
   PointSet patterns_;
   RecallOptions options_;
   std::vector<double> chain_;  // how many patterns have been presented, and then the states
@@ -136,8 +158,7 @@ Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
   job.networks_per_item = bank.size() / 256 + 1;
   job.scratch_bytes = 16.0 * period;
   if (!options.continuous && !options.errors && !options.trace) arrange(bank.units, patterns.points.count);
-  const auto recall =
-      std::make_shared<Recall>(bank.study, std::move(bank.units), std::move(patterns.points), options);
+  const auto recall = std::make_shared<Recall>(std::move(bank), std::move(patterns.points), options);
   job.item_cost = recall->cost();
   // Each tile builds every unit's weights again.
   job.least_items = static_cast<std::int64_t>(std::clamp(3e10 / job.item_cost, 1.0, 128.0));

@@ -9,7 +9,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, ROOT, assert_same_bits, run, sides
+from conftest import PROGRAM, ROOT, assert_same_bits, contents, run, sides
 
 BUILD = PROGRAM.parents[1]
 CLEAN = {
@@ -59,6 +59,21 @@ def test_a_cmake_project_builds_against_the_installed_package():
     call("cmake", "--build", "user")
     a, exponent = map(float, call("user/henon_line").splitlines()[-1].split())
     assert (a, exponent) == (1.4, pytest.approx(0.41922, abs=2e-3))
+
+
+def test_a_program_that_calls_the_library_keeps_its_own_use_of_hdf5():
+    Path("CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.22)
+        project(own_file C CXX)
+        find_package(weightscape REQUIRED)
+        find_package(HDF5 REQUIRED COMPONENTS C)
+        add_executable(own_file {Path(__file__).with_name("own_file.cpp")})
+        target_link_libraries(own_file PRIVATE weightscape::weightscape HDF5::HDF5)""")
+    call("cmake", "--install", BUILD, "--prefix", "prefix")
+    call("cmake", "-S", ".", "-B", "user", f"-DCMAKE_PREFIX_PATH={Path.cwd()}/prefix")
+    call("cmake", "--build", "user")
+    call("user/own_file")
+    assert contents("own.h5")["answer"] == 42
 
 
 def test_a_wheel_gives_the_command_the_figures_and_the_module():

@@ -1,7 +1,8 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
-from conftest import PAPER, refusal, sides
+from conftest import PAPER, contents, refusal, run, settings, sides, summary
 
 STUDY = """\
 [network]
@@ -84,3 +85,87 @@ def test_a_parameter_without_a_value_and_a_mistyped_command():
     assert "s.toml:3: parameter 'p' needs one value" in refusal("spectrum", "s.toml")
     assert "Did you mean 'spectrum'?" in refusal("spectra", "s.toml")
     assert "--output is required" in refusal("map", "s.toml")
+
+
+LONG_KEY = ".".join(["a"] * 200000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{key} = 1",
+        "[{key}]",
+        "x = {{{key} = 1}}",
+        "x = ['#', \"\\\"\", '''a'''', {{{key} = 1}}]",
+        'x = """\n#"" """\n"q".{key} = 1',
+    ],
+)
+def test_a_key_of_very_many_parts_is_refused(text):
+    Path("s.toml").write_text(text.format(key=LONG_KEY))
+    assert "a key has at most 32 parts" in refusal("spectrum", "s.toml")
+
+
+def test_only_keys_are_held_to_that_limit():
+    for setting in (f"{LONG_KEY[:120001]}=1", f"run={{{LONG_KEY[:120001]}=1}}"):
+        assert "a key has at most 32 parts" in refusal("spectrum", PAPER, *settings(setting))
+    dots = "." * 40
+    Path("s.toml").write_text(STUDY.replace('1, "p"', f"1, '{'+'.join(['0.0'] * 40)}+p'") + f"# it's {dots}")
+    assert summary("map", "s.toml", "-o", "m.h5")["cells"] == 5
+
+
+def test_the_study_of_a_result_runs_however_long_its_signal():
+    # Tiny numbers are the longest, so fewer of them fill 16 MiB.
+    samples = np.random.default_rng(0).normal(size=(3000, 256)) * 1e-100
+    np.savetxt("signal.csv", samples, delimiter=",")
+    Path("s.toml").write_text(
+        f"[network]\nactivation = 'tanh'\nweights = 0.5\n[input]\nweights = [{[1e99] * 256}]\n"
+        "signal = 'signal.csv'\n[run]\nsteps = 2000"
+    )
+    run("map", "s.toml", "-o", "first.h5")
+    run("study", "first.h5", "-o", "again.toml")
+    assert Path("again.toml").stat().st_size > 2**24
+    assert summary("spectrum", "again.toml")["lyapunov"] == contents("first.h5")["lyapunov"] < np.log(0.5)
+
+
+def weights_in(table):
+    Path("w.txt").write_text(table)
+    Path("s.toml").write_text(STUDY.replace('[[1, "p"],\n           [2, 3]]', "'w.txt'\ngain = 'p'"))
+    return "s.toml"
+
+
+@pytest.mark.parametrize("cell", ["(1.25)", "1/2/2024", "2024-01-02", "1-2"])
+def test_a_weight_in_a_spreadsheets_format_is_not_taken_for_arithmetic(cell):
+    assert f'w.txt:2: "{cell}" in column 1' in refusal("study", weights_in(f"1,2\n{cell},4\n"))
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        ('"V1" "V2"\n"1" 0.5 2\n"2" 3 4\n', "[0.5, 2],\n  [3, 4]"),
+        ("a\tb\na\t0.5\t2\nb\t3\t4\n", "[0.5, 2],\n  [3, 4]"),
+        ("Weights\n0.5 2\n3 4\n", "[0.5, 2],\n  [3, 4]"),
+        ("1-p,2*p\n1/4,(1+p)\n", '["1 - p", "2*p"],\n  [0.25, "1 + p"]'),
+    ],
+)
+def test_weights_are_read_as_r_saves_them_or_as_formulas(table, rows):
+    assert rows in run("study", weights_in(table)).stdout
+
+
+@pytest.mark.parametrize("output", ["w.txt", "link.txt", "hard.txt"])
+def test_no_output_replaces_a_table_that_the_study_reads(output):
+    study = weights_in("1,2\n3,4\n")
+    Path("link.txt").symlink_to("w.txt")
+    Path("hard.txt").hardlink_to("w.txt")
+    Path("bias.csv").write_text("0.3,0.42,0.03\n")
+    run("map", PAPER, *sides(2, 2), "-o", "m.h5")
+    for command in ("map", "orbit", "spectrum", "study", "capacity", "design"):
+        assert "an input of the command" in refusal(command, study, "-o", output, "--force")
+    for command in (
+        ["store", PAPER, "-o"],
+        ["storage-set", "m.h5", "-o"],
+        ["storage-set", "m.h5", "--study"],
+    ):
+        message = refusal(*command, "bias.csv", "--force", *settings("network.bias=bias.csv"))
+        assert "an input of the command" in message
+    assert "an input" in refusal("store", "m.h5", *settings("memory.lattice=2"), "-o", "m.h5", "--force")
+    assert Path(output).read_text() == "1,2\n3,4\n"

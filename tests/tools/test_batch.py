@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -117,19 +118,34 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
+def kill_once_work_is_saved(job, truth):
+    """The job runs only in short bursts, so it reaches a checkpoint long before its end on any machine."""
+    deadline = time.monotonic() + 120
+    while not saved(truth):
+        assert time.monotonic() < deadline
+        job.send_signal(signal.SIGCONT)
+        time.sleep(0.05)
+        job.send_signal(signal.SIGSTOP)
+        time.sleep(0.05)
+    job.kill()
+
+
 @pytest.mark.parametrize("name", ["map", "recall", "continuous", "capacity"])
 def test_a_job_killed_at_random_moments_ends_as_if_never_stopped(jobs, name):
     command, truth = jobs[name]
     moments = random.Random(name)
     counts = [0]
     for attempt in range(200):
-        job = start(command, "--threads", moments.randint(1, 3), *["--force"] * (attempt % 2))
-        # First while the file is being made; then mostly around a checkpoint.
+        threads = 1 if attempt == 15 else moments.randint(1, 3)
+        job = start(command, "--threads", threads, *["--force"] * (attempt % 2))
+        # First while the file is being made; then at the first checkpoint; then mostly around others.
         moment = (
             moments.uniform(0, 0.03)
             if attempt < 15
             else moments.choice([0.5, 1.05, 1.15, 2.1]) + moments.uniform(-0.05, 0.05)
         )
+        if attempt == 15:
+            kill_once_work_is_saved(job, truth)
         try:
             job.wait(moment)
         except subprocess.TimeoutExpired:
@@ -140,6 +156,7 @@ def test_a_job_killed_at_random_moments_ends_as_if_never_stopped(jobs, name):
             break
     assert job.returncode == 0
     assert counts == sorted(counts)
+    assert 0 < counts[16] < counts[-1]
     assert_same_bits("out.h5", truth)
     assert os.listdir() == ["out.h5"]
 
@@ -205,6 +222,47 @@ def test_two_jobs_on_a_file_system_without_locks_both_finish_it(jobs):
 
 
 @pytest.mark.unsanitized
+def test_two_machines_whose_locks_are_local_never_publish_each_others_draft():
+    command = ["map", PAPER, *sides(5, 5), *CPU]
+    run(*command, "-o", "truth.h5")
+    paused = []
+    for _ in range(2):
+        paused.append(start(command, LD_PRELOAD=str(FAULTS), FAULT_LOCAL_LOCKS="1", FAULT_PAUSE_AT_WRITE="1"))
+        os.waitid(os.P_PID, paused[-1].pid, os.WSTOPPED)
+    first, second = paused
+    try:
+        first.send_signal(signal.SIGCONT)
+        message = finish(first, 1)
+        assert not Path("out.h5").exists()
+        assert "another job" in message
+    finally:
+        second.send_signal(signal.SIGCONT)
+    finish(second)
+    assert_same_bits("out.h5", "truth.h5")
+    assert sorted(os.listdir()) == ["out.h5", "truth.h5"]
+
+
+def test_a_job_whose_file_is_replaced_does_not_report_success(jobs):
+    job = start(jobs["map"][0], "--threads", 1)
+    wait_for(lambda: saved(jobs["map"][1]))
+    job.send_signal(signal.SIGSTOP)
+    os.replace(shutil.copy("out.h5", "copy.h5"), "out.h5")
+    job.send_signal(signal.SIGCONT)
+    assert "replaced while this job was writing it" in finish(job, 1)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("command", [["store", PAPER, "--set", "memory.lattice=40"], ["repack", "bank.h5"]])
+def test_a_disk_that_fills_at_any_point_of_a_draft_leaves_nothing(command):
+    run("store", PAPER, "--set", "memory.lattice=40", "-o", "bank.h5")
+    run(*command, "-o", "whole.h5")
+    for room in np.linspace(0, os.path.getsize("whole.h5"), 12, endpoint=False, dtype=int):
+        message = finish(start(command, LD_PRELOAD=str(FAULTS), FAULT_DISK_BYTES=str(room)), 1)
+        assert message.endswith("No space left on device\n")
+        assert sorted(os.listdir()) == ["bank.h5", "whole.h5"]
+
+
+@pytest.mark.unsanitized
 def test_a_full_disk_ends_in_a_message_and_loses_nothing(jobs):
     command, truth = jobs["map"]
     for room in (3000, 100000):
@@ -261,6 +319,28 @@ def test_merged_shards_equal_the_whole(jobs, name, count):
         run("merge", *reversed(parts), "-o", "whole.h5")
     assert_same_bits("whole.h5", truth)
     assert "already finished" in run(*command, "-o", "whole.h5").stderr
+
+
+@pytest.mark.unsanitized
+def test_more_shards_than_may_be_open_merge_in_little_memory():
+    command = ["map", EXAMPLES / "henon.toml", *sides(15, 10), *settings("run.steps=20"), *CPU]
+    run(*command, "-o", "truth.h5")
+    parts = [f"{k}.h5" for k in range(120)]
+    for k, part in enumerate(parts):
+        run(*command, "--shard", f"{k}/{len(parts)}", "-o", part)
+    job = subprocess.Popen(
+        [PROGRAM, "merge", *parts, "-o", "whole.h5"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)),
+    )
+    assert peak_memory(job) < 40e6
+    assert_same_bits("whole.h5", "truth.h5")
+
+
+def test_the_advice_for_an_output_that_is_the_input_can_be_followed():
+    run("map", PAPER, *sides(2, 2), "-o", "h.h5")
+    message = refusal("map", "h.h5", *settings("run.steps=8000"), "-o", "h.h5")
+    assert "choose another output" in message
+    assert "--force" not in message
 
 
 def test_merge_names_every_faulty_part():

@@ -68,6 +68,25 @@ def test_real_data_is_scaled_and_labels_follow_the_founders():
     assert summary("recall", "bank.h5", "d.csv", "-o", "r.h5")["right_label"] == 15
 
 
+def test_two_clear_blobs_are_two_units_at_the_default_vigilance():
+    truth = np.arange(30) % 2
+    np.savetxt("p.csv", 10 * truth[:, None] + 0.3 * np.random.default_rng(0).normal(size=(30, 2)))
+    run("learn", PAPER, "p.csv", "-o", "bank.h5", "--scale")
+    assert contents("bank.h5")["assignment"].tolist() == truth.tolist()
+    run("learn", PAPER, "p.csv", "-o", "fine.h5", "--scale", *settings("memory.tolerance=0.025"))
+    assert contents("fine.h5")["tolerance"].max() < 0.1
+
+
+def test_a_batch_far_beyond_the_scale_is_refused_unless_the_bounds_are_given():
+    Path("a.csv").write_text("kg,cm\n3,50\n4,60\n")
+    Path("b.csv").write_text("kg,cm\n4.05,60\n30,90\n")
+    run("learn", PAPER, "a.csv", "-o", "bank.h5", "--scale")
+    assert "b.csv:3: kg = 30 lies far outside" in refusal("learn", "bank.h5", "b.csv", "-o", "more.h5")
+    run("learn", PAPER, "a.csv", "-o", "wide.h5", "--bounds", "0:40,40:100")
+    run("learn", "wide.h5", "b.csv", "-o", "more.h5")
+    assert len(set(contents("more.h5")["assignment"])) == 2
+
+
 def test_a_killed_run_ends_as_if_never_stopped():
     clusters(20000, 0.01)
     command = ["learn", PAPER, "p.csv", "--epochs", "10", *settings("memory.tolerance=0.06")]

@@ -29,6 +29,7 @@ def test_pattern_files_read_alike_however_they_were_saved():
     np.savetxt("headed.txt", ROWS[:, ::-1], header="p1 p0")
     Path("titled.csv").write_text("Patterns of 3 May,\n,\n" + Path("clean.csv").read_text() + ",\n")
     Path("units.csv").write_text(Path("swapped.csv").read_text().replace("\n", "\nvolts,volts\n", 1))
+    Path("r.txt").write_text('"p1" "p0"\n' + "".join(f'"{9 - k}" {y} {x}\n' for k, (x, y) in enumerate(ROWS)))
     with h5py.File("data.h5", "w") as file:
         file["group/rows"] = ROWS
     for source in [*Path().glob("*.csv"), *Path().glob("*.txt"), "data.h5:group/rows"]:
@@ -45,13 +46,15 @@ def test_pattern_files_read_alike_however_they_were_saved():
         ("p0,p1\n-0.5,0.5\n-0.5,1.5\n", "t.csv:3: p1 = 1.5 is outside the storage box, 0 to 1. Add --scale"),
         ("", "the file is empty"),
         ("label,p0,p1\na,-0.1,0.1\nb,-0.2,0.3\nTotal,-0.3,0.4\n", "t.csv:4: this row holds the totals"),
+        ("label,p0,p1\na,-0.5,0.5\nMüller,-0.5,0.5\n", "t.csv:3: this is not UTF-8"),
+        ("(0.5),(0.3)\n-0.5,0.5\n", 't.csv:1: "(0.5)" in column 1'),
         ("p0,pl\n-0.5,0.5\n", "names some inputs but not p1"),
         ("-0.5,0.5,0.5\n", "3 columns of values, but 2 inputs"),
         ("p0,p1,tolerance\n-0.5,0.5,-1\n", "t.csv:2: a tolerance cannot be negative"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_line(table, cause):
-    Path("t.csv").write_text(table)
+    Path("t.csv").write_text(table, encoding="cp1252")
     assert cause in refusal("store", PAPER, "t.csv", "-o", "bank.h5")
     assert os.listdir() == ["t.csv"]
 
@@ -70,10 +73,19 @@ def test_labels_and_tolerances_are_carried_through_and_a_bank_can_grow(engine):
     assert (found["winner"], found["right_label"]) == ([0, 1], 2)
     with xr.open_dataset("r.h5", engine=engine) as recall:
         assert recall.errors.dims == ("pattern", "unit")
-        assert recall.unit_label[recall.winner].values.tolist() == recall.label.values.tolist()
+        assert recall.recalled_label.values.tolist() == recall.label.values.tolist()
     assert summary("recall", "bank.h5", "a.csv", "-o", "r2.h5", *settings("memory.tolerance=0.001"))[
         "fired"
     ] == [0, 0]
+
+
+@pytest.mark.parametrize("header", ["label,p0,p1\n", "#made,by,hand\nlabel,p0,p1\n", ""])
+@pytest.mark.parametrize("last", ["blue", "#0000ff"])
+def test_labels_that_start_like_comments_are_read(header, last):
+    labels = ["#ff0000", "#ab", "#c", last]
+    Path("t.csv").write_text(header + "# a comment\n" + "".join(f"{label},-0.5,0.5\n" for label in labels))
+    run("store", PAPER, "t.csv", "-o", "bank.h5")
+    assert [label.decode() for label in contents("bank.h5")["label"]] == labels
 
 
 def test_a_scale_is_kept_with_the_bank():
@@ -90,7 +102,7 @@ def test_a_scale_is_kept_with_the_bank():
     found = summary("recall", "bank.h5", write("q.csv", [[20.1, 6], [300, 6]], "width,height"), "-o", "r.h5")
     assert (found["winner"], found["outside"]) == ([2, -1], [0, 1])
     assert "outside the storage box" in found["note"]
-    assert "q.csv:3: p0 is outside the range" in refusal("store", "bank.h5", "q.csv", "-o", "more.h5")
+    assert "q.csv:3: width is outside the range" in refusal("store", "bank.h5", "q.csv", "-o", "more.h5")
 
 
 def test_an_empty_bank_recognises_nothing_and_says_so():

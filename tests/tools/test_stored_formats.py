@@ -40,3 +40,26 @@ def test_a_stored_bank_recalls_with_the_same_noise():
     np.testing.assert_allclose(
         contents("recall.h5")["errors"], contents(STORED / "recall.h5")["errors"], rtol=1e-3
     )
+
+
+def test_a_stored_recall_resumes_with_the_datasets_that_it_has():
+    command = ["recall", STORED / "bank.h5", EXAMPLES / "paper/patterns.csv", "--errors", "-o", "recall.h5"]
+    shutil.copy(STORED / "recall.h5", "recall.h5")
+    assert "already finished" in run(*command).stderr
+    with h5py.File("recall.h5", "r+") as file:
+        file["status"][1] = 255
+        file["winner"][1] = -7
+    assert "format version 1, so it lacks recalled_label" in run(*command).stderr
+    assert contents("recall.h5")["winner"].tolist() == contents(STORED / "recall.h5")["winner"].tolist()
+    run("repack", "recall.h5", "-o", "recall.h5", "--force")
+    assert "already finished" in run(*command).stderr
+    run(*command, "--restart")
+    assert "recalled_label" in contents("recall.h5")
+
+
+@pytest.mark.parametrize("old", [0, 1])
+def test_a_stored_shard_merges_with_a_new_one(old):
+    run("map", STORED / "map.h5", "--shard", f"{1 - old}/2", "-o", "new.h5")
+    assert summary("merge", "new.h5", STORED / f"shard-{old}.h5", "-o", "whole.h5")["complete"]
+    assert contents("whole.h5").keys() == contents(STORED / "map.h5").keys()
+    assert summary("info", "whole.h5")["format_version"] == 1

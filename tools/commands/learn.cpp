@@ -24,6 +24,17 @@ Scale parse_bounds(const std::string& list, std::size_t inputs) {
   return scale;
 }
 
+// A study that was written out cannot show whether its tolerance was chosen, so this goes by the value.
+void choose_vigilance(Bank& bank, const Control& control) {
+  std::optional<double>& tolerance = bank.study.memory->tolerance;
+  if (bank.scale.low.empty() || bank.size() > 0 || sets_tolerance(bank.study) ||
+      tolerance != MemorySpec().tolerance)
+    return;
+  tolerance = scaled_vigilance;
+  control.note(
+      text("the vigilance for scaled data is {}; --set memory.tolerance chooses another", scaled_vigilance));
+}
+
 }  // namespace
 
 Command learn_command(Session& session) {
@@ -37,13 +48,16 @@ Command learn_command(Session& session) {
   const auto run = [&session, options] {
     session.protect_bank_sources(options->study, file_of(options->patterns));
     if (options->max_units > 0) session.settings.push_back(text("memory.max_units={}", options->max_units));
+    Output output(session.output);  // first, since it may be the bank to go on from
     Bank bank = session.bank(options->study);
     Patterns patterns = session.patterns(options->patterns, bank);
-    if (!options->bounds.empty())
+    options->learning.bounded = !options->bounds.empty();
+    if (options->learning.bounded)
       bank.set_scale(parse_bounds(options->bounds, bank.study.memory->inputs.size()));
     if (options->scale) bank.fit_scale(patterns.points);
-    learn(std::move(bank), std::move(patterns), options->learning, session.destination(), session.devices,
-          session.control);
+    choose_vigilance(bank, session.control);
+    learn(std::move(bank), std::move(patterns), options->learning, output, session.destination(),
+          session.devices, session.control);
     return summarise(Result(session.output));
   };
   return Command{
@@ -51,7 +65,8 @@ Command learn_command(Session& session) {
       "Clusters patterns without supervision, from their signals alone",
       "memory.tolerance is the vigilance: a larger one gives fewer, wider clusters. A new unit never gets "
       "less than\n"
-      "its own noise needs. The same command resumes a run that was stopped.\n\n"
+      "its own noise needs. With a scale, 0.15 takes the place of a study's default of 0.025.\n"
+      "The same command resumes a run that was stopped.\n\n"
       "Example: weightscape learn examples/paper.toml data.csv -o bank.h5 --scale --set "
       "memory.tolerance=0.08",
       {{"STUDY", "", "A study with a [memory] table, or a bank to go on from", &options->study, true},
@@ -66,6 +81,7 @@ Command learn_command(Session& session) {
         &options->scale},
        {"--bounds", "LOW:HIGH,...", "The same for these ranges, one for all columns or one for each",
         &options->bounds},
+       columns_option(session),
        set_option(session),
        restart_option(session),
        time_limit_option(session)},

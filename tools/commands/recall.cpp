@@ -1,5 +1,8 @@
 #include "host/memory/recall.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "host/memory/calibration.hpp"
 #include "tools/command.hpp"
 
@@ -14,7 +17,9 @@ Command recall_command(Session& session) {
   const auto run = [&session, options] {
     session.protect({options->bank, file_of(options->patterns)});
     Result(options->bank).require_kind("bank", "`weightscape store` makes one.");
-    Bank bank = open_bank(options->bank, session.settings);
+    Bank bank = session.bank(options->bank);
+    if (sets_tolerance(bank.study))
+      std::ranges::fill(bank.units.tolerances, bank.study.memory->tolerance.value_or(NAN));
     Patterns patterns = session.patterns(options->patterns, bank);
     calibrate_on(session.devices, Resonator(bank.study), bank.units, session.control);
     return run_job_command(recall_job(std::move(bank), std::move(patterns), options->recall), session);
@@ -30,6 +35,9 @@ Command recall_command(Session& session) {
         &options->recall.continuous},
        {"--errors", "", "Keep every unit's error for every pattern", &options->recall.errors},
        {"--trace", "", "Keep every unit's squared error at every step", &options->recall.trace},
+       {"--noise-by-value", "", "Fix a pattern's start and noise by its values, not its row",
+        &options->recall.noise_by_value},
+       columns_option(session),
        set_option(session)},
       run}
       .with(output_options(session, "RECALL.h5", false))

@@ -14,6 +14,10 @@ Command storage_set_command(Session& session) {
   const auto run = [&session, options] {
     session.protect({options->map});
     const Result map(options->map);
+    if (!session.settings.empty()) {
+      const Names tables = map.study(session.settings).tables;
+      for (const std::string& output : {session.output, options->study}) protect(output, tables);
+    }
     const StorageSet set(map, session.settings, options->storage);
     std::optional<Output> study_output;
     if (!options->study.empty()) {
@@ -27,7 +31,10 @@ Command storage_set_command(Session& session) {
     const auto find = [&] {
       return set.find(open_devices(session.devices, set.workload(), session.control), session.control);
     };
-    if (!session.output.empty()) write_once(set.identity(), session.destination(), session.control, find);
+    if (!session.output.empty()) {
+      Output output(session.output);
+      write_once(output, set.identity(), session.destination(), session.control, find);
+    }
     Layout found = session.output.empty() ? find() : Result(session.output).with_constants();
     Report report;
     add_storage_set(report, found);

@@ -15,11 +15,15 @@ Bank assemble(const Options& options, const Session& session) {
   Bank bank = session.bank(options.study);
   const MemorySpec& memory = *bank.study.memory;
   if (options.prototypes.empty() && !session.pattern_array) {
-    if (memory.lattice.empty() || bank.size() > 0) {
+    if (bank.size() > 0)
+      refuse("{}: there is nothing to add to the bank. Name a file of prototypes.", options.study);
+    if (memory.lattice.empty()) {
       refuse("{}: there is nothing to store. Name a file of prototypes, or give a study with memory.lattice.",
              bank.study.origin);
     }
-    if (options.scale) refuse("--scale needs a file of prototypes: a lattice already fills the box.");
+    if (options.scale || !session.columns.empty())
+      refuse("{} needs a file of prototypes: a lattice already fills the box.",
+             options.scale ? "--scale" : "--columns");
     bank.units = units_of(lattice_points(memory.lattice, memory), memory);
     return bank;
   }
@@ -35,12 +39,13 @@ Command store_command(Session& session) {
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options] {
     session.protect_bank_sources(options->study, file_of(options->prototypes));
+    Output output(session.output);  // first, since it may be the bank to add to
     Bank bank = assemble(*options, session);
     const Resonator resonator(bank.study);
     Layout identity;
-    identity.attributes = result_attributes("bank", bank.study);
+    identity.attributes = bank.identity();
     identity.attributes["given_prototypes"] = bank.digest();
-    write_once(identity, session.destination(), session.control, [&] {
+    write_once(output, identity, session.destination(), session.control, [&] {
       const std::string device = calibrate_on(session.devices, resonator, bank.units, session.control);
       Layout layout = bank_layout(std::move(bank));
       layout.attributes.insert(identity.attributes.begin(), identity.attributes.end());
@@ -59,6 +64,7 @@ Command store_command(Session& session) {
        {"PROTOTYPES", "", "The patterns to store", &options->prototypes},
        {"--scale", "", "Map the range of each column on to the box, now and in every recall",
         &options->scale},
+       columns_option(session),
        set_option(session),
        restart_option(session)},
       run}

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -90,22 +91,38 @@ void assign_options(const Command& command, const api::Job& job) {
   }
 }
 
+Names to_text(const std::vector<std::uint8_t>& bytes, std::size_t bytes_each) {
+  Names words;
+  for (auto first = bytes.begin(); first != bytes.end(); first += static_cast<std::ptrdiff_t>(bytes_each))
+    words.emplace_back(first, std::find(first, first + static_cast<std::ptrdiff_t>(bytes_each), 0));
+  return words;
+}
+
 api::Result to_result(Contents contents) {
   const Layout& layout = contents.layout;
   api::Result result{stored_attributes(layout), {}, {}};
   const auto add = [&](const std::string& name, const Names& dimensions, const std::string& description,
-                       Column values) {
+                       Column values, std::optional<std::int64_t> fill) {
     Shape shape;
     for (const std::string& dimension : dimensions) shape.push_back(layout.dimension(dimension).size);
-    result.arrays[name] = {dimensions, shape, description, std::move(values)};
+    result.arrays[name] = {dimensions, shape, description, std::move(values), fill};
   };
-  for (const Dimension& one : layout.dimensions) add(one.name, {one.name}, "", one.coordinates(0, one.size));
-  for (Constant& one : contents.layout.constants)
-    add(one.name, one.dimensions, one.description, std::move(one.values));
+  for (const Dimension& one : layout.dimensions) {
+    if (one.name != byte_dimension) add(one.name, {one.name}, "", one.coordinates(0, one.size), {});
+  }
+  for (Constant& one : contents.layout.constants) {
+    const std::optional<std::int64_t> fill = one.fill_value();
+    add(one.name, one.dimensions, one.description, std::move(one.values), fill);
+  }
   for (const Field& field : layout.fields) {
     Names dimensions = layout.outer;
-    dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
-    add(field.name, dimensions, field.description, std::move(contents.values.at(field.name)));
+    Column& values = contents.values.at(field.name);
+    if (field.holds_text()) {
+      values = to_text(std::get<std::vector<std::uint8_t>>(values), layout.extent(field.inner));
+    } else {
+      dimensions.insert(dimensions.end(), field.inner.begin(), field.inner.end());
+    }
+    add(field.name, dimensions, field.description, std::move(values), field.fill_value());
   }
   return result;
 }
@@ -116,7 +133,8 @@ api::Result run_command(const api::Job& job) {
   session.study_text = job.study;
   if (job.patterns) {
     const api::Table& table = *job.patterns;
-    session.pattern_array = {table.width, table.values, table.column_names, table.labels, table.tolerances};
+    session.pattern_array = {table.width,  table.values,     table.column_names,
+                             table.labels, table.tolerances, table.integer_labels};
   }
   const std::vector<Command> commands = library_commands(session);
   const Command& command = command_named(commands, job.command);
@@ -145,6 +163,7 @@ api::Result run_command(const api::Job& job) {
 
 template <class Action>
 api::Result with_public_errors(const Action& action) {
+  const Hdf5ErrorHandlerGuard guard;
   try {
     return action();
   } catch (const InputError& error) {

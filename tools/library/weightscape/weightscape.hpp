@@ -35,10 +35,11 @@ struct Array {
   std::vector<std::string> dimensions;  // each is an array too, which holds its coordinates
   std::vector<std::int64_t> shape;
   std::string description;
-  // The last dimension runs fastest. A missing value is NaN or -1.
+  // The last dimension runs fastest. A missing value is NaN, empty text, or `fill_value`.
   std::variant<std::vector<double>, std::vector<std::int64_t>, std::vector<std::int32_t>,
                std::vector<std::int16_t>, std::vector<std::uint8_t>, std::vector<std::string>>
       values;
+  std::optional<std::int64_t> fill_value = {};
 
   template <class T = double>
   [[nodiscard]] const std::vector<T>& as() const {
@@ -53,13 +54,14 @@ struct Result {
   std::string summary;  // of the job, as --json prints it
 };
 
-// Patterns or prototypes. Columns go by the inputs' names if they have them, and else by position.
+// Patterns or prototypes. Columns go by their names, as a file's do, and else by position.
 struct Table {
   std::int64_t width = 0;
   std::vector<double> values;  // row by row
   std::vector<std::string> column_names = {};
   std::vector<std::string> labels = {};  // one for each row, or none
   std::vector<double> tolerances = {};   // likewise; NaN for "auto"
+  bool integer_labels = false;           // results hold them as numbers, if all are integers or empty
 };
 
 struct Job {
