@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
+import weightscape as ws
 from weightscape import ChaoticResonance, InputError
 
 CENTRES = np.array([[0, 0], [10, 0], [0, 10], [10, 10]])
@@ -54,3 +55,66 @@ def test_misuse_is_named():
         ChaoticResonance().fit(np.zeros((3, 5)))
     with pytest.raises(InputError, match="LOW below HIGH"):
         ChaoticResonance(bounds=(1, 0)).fit(X)
+
+
+def test_a_rows_label_does_not_depend_on_the_other_rows():
+    model = ChaoticResonance().fit(X)
+    boundary = np.linspace([4, 0], [6, 0], 200)
+    labels = model.predict(boundary)
+    assert len(set(labels)) > 1
+    assert model.predict(boundary[::-1]).tolist() == labels[::-1].tolist()
+    assert model.predict(np.nextafter(boundary, 99)).tolist() == labels.tolist()
+    changes = np.flatnonzero(np.diff(labels))[:4]
+    assert [model.predict(boundary[[row]])[0] for row in changes] == labels[changes].tolist()
+
+
+def test_sorted_batches_are_refused_without_bounds_and_learnt_with_them():
+    model = ChaoticResonance().partial_fit(X[TRUTH == 0])
+    with pytest.raises(InputError, match="bounds"):
+        model.partial_fit(X[TRUTH == 1])
+    model = ChaoticResonance(bounds=(X.min(0), X.max(0)))
+    for blob in range(4):
+        model.partial_fit(X[blob == TRUTH])
+    assert adjusted_rand_score(TRUTH, model.predict(X)) > 0.99
+
+
+def test_the_command_and_the_estimator_have_one_default_vigilance():
+    bank = ws.learn(ws.example("paper"), X, scale=True)
+    assert bank.assignment.values.tolist() == ChaoticResonance().fit_predict(X).tolist()
+
+
+def test_random_state_may_be_a_generator():
+    def centres(state):
+        return ChaoticResonance(random_state=state).fit(X[:20]).cluster_centers_.tolist()
+
+    state = np.random.RandomState(0)
+    assert centres(state) == centres(np.random.RandomState(0)) != centres(state)
+
+
+@pytest.mark.parametrize("model", [ChaoticResonance, lambda: ChaoticResonance().fit(X[:20])])
+def test_a_failed_fit_leaves_it_unfitted(model):
+    model = model()
+    with pytest.raises(InputError):
+        model.fit(np.zeros((3, 5)))
+    with pytest.raises(NotFittedError):
+        model.predict(np.zeros((3, 5)))
+
+
+def test_parameters_that_change_between_batches_are_obeyed():
+    model = ChaoticResonance(bounds=(-1, 11), max_units=1).partial_fit(X[TRUTH == 0])
+    model.set_params(tolerance=0.1, max_units=None, random_state=5).partial_fit(X[TRUTH == 3])
+    assert model.bank_.tolerance.values.tolist() == [0.15, 0.1]
+    assert ws.study_of(model.bank_)["run"]["seed"] == 5
+    with pytest.raises(InputError, match="study has changed"):
+        model.set_params(study=ws.example("capacity-2-inputs")).partial_fit(X)
+
+
+def test_only_a_design_that_can_be_made_is_advised():
+    with pytest.raises(InputError, match="PCA") as raised:
+        ChaoticResonance().fit(np.zeros((3, 13)))
+    assert "design" not in str(raised.value)
+    with pytest.raises(InputError) as raised:
+        ChaoticResonance().fit(np.zeros((3, 8)))
+    call = str(raised.value).partition("study=")[2].removesuffix(").")
+    with pytest.raises(ws.Stopped):  # so it was accepted, and had begun
+        eval(f"{call}, time_limit=0.01)", {"weightscape": ws})

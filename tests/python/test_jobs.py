@@ -74,6 +74,21 @@ def test_a_dict_with_arrays_is_the_study_that_its_file_is():
         ws.save_study(study, "saved.toml")
 
 
+def test_labels_keep_their_type_and_dataframes_their_columns():
+    sizes = pd.DataFrame({"id": list("xyz"), "width": [10, 30, 20], "height": [30, 10, 20]})
+    quiet = {"memory.snr_db": "inf"}
+    for labels, missing in [([-1, 5, 7], np.nan), (["1", "é", "3"], ""), (["1", "2", "3"], "")]:
+        bank = ws.store(PAPER, sizes, labels=labels, columns=["width", "height"], scale=True, set=quiet)
+        assert bank.label.values.tolist() == labels
+        found = ws.recall(bank, sizes[["height", "id", "width"]])
+        assert list(map(repr, found.recalled_label.values.tolist())) == list(map(repr, labels))
+        found = ws.recall(bank, [[10, 30], [12, 12]])
+        np.testing.assert_equal(found.recalled_label.values.tolist(), [labels[0], missing])
+        xr.testing.assert_equal(ws.repack(found, "saved.h5", force=True), found)
+    gaps = ws.store(PAPER, PROTOTYPES, labels=pd.Series([4, None, 6]), set=quiet)
+    np.testing.assert_equal(ws.recall(gaps, PROTOTYPES).recalled_label.values, [4, np.nan, 6])
+
+
 def test_design_returns_a_study_for_the_other_jobs():
     better = ws.design(PAPER, rounds=1, activations=["tent"], set={"memory.trials": 300})
     assert ws.store(better).sizes["unit"] == better.measured_capacity == better.lattice.prod()
@@ -114,6 +129,8 @@ def test_errors_are_the_command_lines():
         (lambda: ws.store(PAPER, [-0.5, 0.5]), "one row for each"),
         (lambda: ws.store(PAPER, np.zeros((2, 3))), "3 columns"),
         (lambda: ws.store(PAPER, PROTOTYPES, labels=["a"]), "1 labels"),
+        (lambda: ws.store(PAPER, PROTOTYPES, labels=["a", "b\0", "c"]), "zero byte"),
+        (lambda: ws.store(PAPER, pd.DataFrame({"p0": [-0.5, "x"], "p1": 0.5})), "row 1: .* column 'p0'"),
         (lambda: ws.storage_set(ws.map(PAPER, set=SMALL).sortby("p0", ascending=False)), "whole map"),
         (lambda: ws.recall(ws.store(PAPER, PROTOTYPES).isel(unit=[1, 0]), PROTOTYPES), "edited"),
     ],

@@ -12,4 +12,5 @@ def test_the_tutorial_runs_and_what_it_says_holds():
     assert Path("map.png").stat().st_size > 10000
     assert names["storage"].box_share > 0.9
     assert list(names["recalled"].winner) == [2, 0, 1]
+    assert list(names["recalled"].recalled_label) == ["c", "a", "b"]
     assert names["held"].measured_capacity > 50

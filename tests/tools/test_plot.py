@@ -1,9 +1,11 @@
 import csv
+import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
-from conftest import EXAMPLES, PAPER, contents, refusal, run, settings, sides, summary
+from conftest import EXAMPLES, PAPER, PROGRAM, contents, peak_memory, refusal, run, settings, sides, summary
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
@@ -78,6 +80,39 @@ def test_slices_and_overlaid_curves_give_the_files_numbers():
     assert [float(row["p0"]) for row in rows[:3]] == [-1, 0, 1]
     drawn = [float(row["kaplan_yorke (p1 = 0.5, g = 1)"]) for row in rows[3:]]
     assert drawn == contents("b.h5")["kaplan_yorke"][[1, 0, 2], 2, 1].tolist()
+
+
+def test_regimes_have_three_colours_and_their_names():
+    run("map", PAPER, "-o", "m.h5", *sides(2, 2), "--datasets", "lyapunov")
+    with h5py.File("m.h5", "r+") as file:
+        file["regime"] = np.array([[0, 1], [2, 255]], np.uint8)
+        file["status"][...] = [[0, 0], [0, 1]]
+        for dim, name in zip(file["regime"].dims, ("p0", "p1"), strict=True):
+            dim.attach_scale(file[name])
+    sheet = dataset_sheet(request("m.h5"), "regime")
+    colours = sheet.axes[0].images[0].get_array().reshape(4, 4)
+    assert len({tuple(colour) for colour in colours[:3]}) == 3
+    assert colours[:, 3].tolist() == [255, 255, 255, 0]
+    for axes in (sheet.figure.axes[1], dataset_sheet(request("m.h5", p1=-1), "regime").axes[0]):
+        assert [label.get_text() for label in axes.get_yticklabels()] == ["stable", "marginal", "chaotic"]
+
+
+@pytest.mark.unsanitized
+def test_numbers_are_written_in_full_in_flat_memory():
+    peaks = []
+    for side in (200, 800):
+        # The first axis falls, and the rows must still rise.
+        axis = settings("axis.0.from=1.4", "axis.0.to=0", "run.transient=20", "run.steps=2")
+        run("map", EXAMPLES / "henon.toml", "-o", "m.h5", "--force", *sides(side, side), *axis)
+        peaks.append(
+            peak_memory(
+                subprocess.Popen([PROGRAM, "plot", "m.h5", "--dataset", "lyapunov", "-o", "f.csv", "--force"])
+            )
+        )
+    assert peaks[1] < peaks[0] + 20e6
+    rows, stored = np.loadtxt("f.csv", delimiter=",", skiprows=1), contents("m.h5")
+    np.testing.assert_array_equal(rows[:, 0], np.repeat(stored["a"][::-1], 800))
+    np.testing.assert_array_equal(rows[:, 2], stored["lyapunov"][::-1, :, 0].ravel())
 
 
 @pytest.mark.parametrize(

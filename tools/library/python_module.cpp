@@ -41,7 +41,8 @@ nb::tuple to_python(Result result) {
     Array& array = entry.second;
     const nb::object values =
         std::visit([&](auto& all) { return to_python(all, array.shape); }, array.values);
-    arrays[entry.first.c_str()] = nb::make_tuple(array.dimensions, values, array.description);
+    arrays[entry.first.c_str()] =
+        nb::make_tuple(array.dimensions, values, array.description, array.fill_value);
   }
   return nb::make_tuple(result.attributes, arrays, result.summary);
 }
@@ -112,14 +113,15 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<Stopped> stopped(module, "Stopped", PyExc_RuntimeError);
   nb::class_<Table>(module, "Table")
-      .def("__init__",
-           [](Table* table, const Rows& rows, Words names, Words labels, std::vector<double> tolerances) {
-             new (table) Table{static_cast<std::int64_t>(rows.shape(1)),
-                               {rows.data(), rows.data() + rows.size()},
-                               std::move(names),
-                               std::move(labels),
-                               std::move(tolerances)};
-           });
+      .def("__init__", [](Table* table, const Rows& rows, Words names, Words labels,
+                          std::vector<double> tolerances, bool integer_labels) {
+        new (table) Table{static_cast<std::int64_t>(rows.shape(1)),
+                          {rows.data(), rows.data() + rows.size()},
+                          std::move(names),
+                          std::move(labels),
+                          std::move(tolerances),
+                          integer_labels};
+      });
   module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
              nb::arg());
   module.attr("__version__") = version();

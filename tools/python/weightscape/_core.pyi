@@ -19,6 +19,7 @@ class Table:
         column_names: Sequence[str],
         labels: Sequence[str],
         tolerances: Sequence[float],
+        integer_labels: bool,
         /,
     ) -> None: ...
 
@@ -31,4 +32,4 @@ def run(
     note: Callable[[str], None],
     progress: Callable[[float, float, str], None],
     /,
-) -> tuple[dict[str, str | int | float], dict[str, tuple[list[str], Any, str]], str]: ...
+) -> tuple[dict[str, str | int | float], dict[str, tuple[list[str], Any, str, int | None]], str]: ...

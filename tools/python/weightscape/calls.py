@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from weightscape import _core
-from weightscape.results import FilePath, load, to_dataset
+from weightscape.patterns import to_table
+from weightscape.results import FilePath, is_from, load, to_dataset
 from weightscape.studies import Study, to_settings, to_toml
 
 Patterns = FilePath | ArrayLike
@@ -63,34 +65,9 @@ def words(name: str, value: Any) -> list[str]:
         return [",".join(f"{low}:{high}" for low, high in np.broadcast(*value))]
     if name == "shard":
         return ["/".join(map(str, value))]
-    if isinstance(value, list | tuple):
-        return [",".join(value)]
+    if isinstance(value, list | tuple | np.ndarray | pd.Index) and np.ndim(value) == 1:
+        return [",".join(map(str, value))]
     return [os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
-
-
-def to_table(patterns: Any, labels: Sequence[Any] | None, tolerances: ArrayLike | None) -> _core.Table:
-    names: list[str] = []
-    if isinstance(patterns, xr.DataArray) and patterns.ndim == 2:
-        patterns = patterns.transpose(..., "input", missing_dims="ignore").to_pandas()
-    if hasattr(patterns, "columns"):
-        columns = {str(name).lower(): name for name in patterns.columns}
-        labels = patterns[columns["label"]] if labels is None and "label" in columns else labels
-        if tolerances is None and "tolerance" in columns:
-            tolerances = [np.nan if value == "auto" else value for value in patterns[columns["tolerance"]]]
-        kept = [name for name in patterns.columns if str(name).lower() not in ("label", "tolerance")]
-        patterns, names = patterns[kept], [str(name) for name in kept]
-    try:
-        rows = np.asarray(patterns).astype(
-            np.float64, order="C", casting="same_kind" if np.iscomplexobj(patterns) else "unsafe", copy=False
-        )
-    except (TypeError, ValueError) as error:
-        raise _core.InputError(f"patterns: they must be real numbers: {error}.") from None
-    if rows.ndim != 2:
-        raise _core.InputError(
-            f"patterns: their shape is {rows.shape}, but they need one row for each pattern."
-        )
-    each = [] if tolerances is None else np.asarray(tolerances, dtype=np.float64).ravel().tolist()
-    return _core.Table(rows, names, [] if labels is None else [str(label) for label in labels], each)
 
 
 class Call:
@@ -105,14 +82,31 @@ class Call:
         self.table: _core.Table | None = None
 
     def with_files(self, *results: FilePath | xr.Dataset) -> Self:
-        self.files += results
+        self.files += [self.own_file(one) if isinstance(one, xr.Dataset) else one for one in results]
         return self
+
+    def own_file(
+        self, result: xr.Dataset, same: Callable[[xr.Dataset, xr.Dataset], bool] = xr.Dataset.identical
+    ) -> FilePath | xr.Dataset:
+        """A Dataset that is read from the output is that file, so the rules for a command's inputs apply."""
+        output: FilePath | None = self.options.get("output")
+        if output is None or not is_from(result, output):
+            return result
+        with load(output) as stored:
+            if not same(stored, result):
+                raise _core.InputError(
+                    f"{output}: the Dataset came from this file but now differs from it, so replacing it "
+                    "would lose data. Load the file again, or choose another output."
+                )
+        return output
 
     def with_study(self, study: Study) -> Self:
         if isinstance(study, str | os.PathLike):
             return self.with_files(study)
         if not isinstance(study, Mapping):
             raise _core.InputError(f"a study is a path, a dict or a result, not a {type(study).__name__}.")
+        if isinstance(study, xr.Dataset) and is_from(study, self.options.get("output")):
+            return self.with_files(self.own_file(study, lambda one, other: to_toml(one) == to_toml(other)))
         self.study = to_toml(study)
         return self
 
@@ -146,7 +140,7 @@ class Call:
             for word in words(name, value)
         ]
         with ExitStack() as stack:
-            files = []
+            files, copies = [], []
             for file in self.files:
                 if isinstance(file, xr.Dataset):
                     path = (
@@ -154,9 +148,14 @@ class Call:
                         / "dataset.h5"
                     )
                     file.to_netcdf(path, engine="h5netcdf")
-                    file = path
+                    copies.append(str(file := path))
                 files.append(os.fspath(file))
             bar = ProgressBar()
             stack.callback(bar.close)
             progress = self.progress if callable(self.progress) else bar if self.progress else lambda *_: None
-            return _core.run(self.command, files, options, self.study, self.table, log.info, progress)
+            try:
+                return _core.run(self.command, files, options, self.study, self.table, log.info, progress)
+            except _core.InputError as error:
+                for copy in copies:
+                    error.args = (str(error).replace(copy, "the Dataset"),)
+                raise

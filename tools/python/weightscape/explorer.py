@@ -56,7 +56,7 @@ class Explorer:
     def __init__(
         self, source: Source, dataset: str, slices: Mapping[str, float], options: Mapping[str, Any]
     ) -> None:
-        result = Result(source, MOST_PIXELS)
+        result = Result(jobs.standalone(source), MOST_PIXELS)
         if result.kind != "map":
             raise PlotError(f"{result.path}: it holds a {result.kind}, and a map is needed here.")
         basins = ["attractor"] if "attractor_number" in result else []

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from weightscape.calls import Call, Patterns, Progress
 from weightscape.results import FilePath
+from weightscape.selections import as_result
 from weightscape.studies import Study
 
 Picks = Mapping[str, float | str]
@@ -47,6 +48,10 @@ class BatchOptions(TimedOptions, total=False):
     """Keep only these, and the status."""
     shard: tuple[int, int] | None
     """(K, N): part K of N, for `merge` to join."""
+
+
+def standalone(result: FilePath | xr.Dataset) -> FilePath | xr.Dataset:
+    return as_result(result) if isinstance(result, xr.Dataset) else result
 
 
 def spectrum(
@@ -103,14 +108,16 @@ def store(
     *,
     labels: Sequence[Any] | None = None,
     tolerances: ArrayLike | None = None,
+    columns: Sequence[str] | None = None,
     scale: bool = False,
     **options: Unpack[Options],
 ) -> xr.Dataset:
     """A bank with a unit for each prototype, or else for the study's `memory.lattice`.
 
-    A tolerance of NaN is "auto". `scale` maps the range of each column on to the box.
+    A tolerance of NaN is "auto". `scale` maps the range of each column on to the box. `columns` names the
+    column for each input.
     """
-    call = Call("store", {"scale": scale, **options}).with_study_or_bank(study_or_bank)
+    call = Call("store", {"scale": scale, "columns": columns, **options}).with_study_or_bank(study_or_bank)
     return (call if prototypes is None else call.with_patterns(prototypes, labels, tolerances)).dataset()
 
 
@@ -119,13 +126,19 @@ def recall(
     patterns: Patterns,
     *,
     labels: Sequence[Any] | None = None,
+    columns: Sequence[str] | None = None,
+    noise_by_value: bool = False,
     continuous: bool = False,
     errors: bool = False,
     trace: bool = False,
     **options: Unpack[BatchOptions],
 ) -> xr.Dataset:
-    """Presents each pattern to a bank. `errors` keeps every unit's error, and `trace` each step's."""
-    call = Call("recall", {"continuous": continuous, "errors": errors, "trace": trace, **options})
+    """Presents each pattern to a bank. `errors` keeps every unit's error, and `trace` each step's.
+
+    With `noise_by_value`, a pattern's values fix its start and noise, in place of its row.
+    """
+    modes = {"noise_by_value": noise_by_value, "continuous": continuous, "errors": errors, "trace": trace}
+    call = Call("recall", {"columns": columns, **modes, **options})
     return call.with_files(bank).with_patterns(patterns, labels).dataset()
 
 
@@ -134,6 +147,7 @@ def learn(
     patterns: Patterns,
     *,
     labels: Sequence[Any] | None = None,
+    columns: Sequence[str] | None = None,
     rate: float | None = None,
     epochs: int | None = None,
     max_units: int | None = None,
@@ -145,10 +159,8 @@ def learn(
 
     `scale` maps the range of each column on to the box, and `bounds` does so for (low, high).
     """
-    call = Call(
-        "learn",
-        {"rate": rate, "epochs": epochs, "max_units": max_units, "scale": scale, "bounds": bounds, **options},
-    )
+    schedule = {"rate": rate, "epochs": epochs, "max_units": max_units}
+    call = Call("learn", {"columns": columns, **schedule, "scale": scale, "bounds": bounds, **options})
     return call.with_study_or_bank(study_or_bank).with_patterns(patterns, labels).dataset()
 
 
@@ -221,13 +233,15 @@ def repack(
 ) -> xr.Dataset:
     """Writes a finished result compressed, without loss. This also saves a Dataset for the command line."""
     return (
-        Call("repack", {"output": output, "datasets": datasets, "force": force}).with_files(result).dataset()
+        Call("repack", {"output": output, "datasets": datasets, "force": force})
+        .with_files(standalone(result))
+        .dataset()
     )
 
 
 def info(result: FilePath | xr.Dataset) -> dict[str, Any]:
     """What a result holds, and how complete it is."""
-    return Call("info", {}).with_files(result).summary()
+    return Call("info", {}).with_files(standalone(result)).summary()
 
 
 def devices() -> dict[str, Any]:

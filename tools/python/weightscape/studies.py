@@ -11,10 +11,11 @@ import tomli_w
 import xarray as xr
 
 from weightscape._core import InputError
-from weightscape.results import FilePath
+from weightscape.results import FilePath, is_from
+from weightscape.selections import selected_study
 
 Study = FilePath | Mapping[str, Any] | xr.Dataset
-"""A study file; a dict of its tables, in which arrays may be NumPy's; or a result, which holds its study."""
+"""A study file; a dict of its tables, in which arrays may be NumPy's; or a result, or part of one."""
 
 
 def plain(value: Any, key: str = "") -> Any:
@@ -36,11 +37,7 @@ def plain(value: Any, key: str = "") -> Any:
 
 
 def to_toml(study: Mapping[str, Any] | xr.Dataset) -> str:
-    if not isinstance(study, xr.Dataset):
-        return tomli_w.dumps(plain(study))
-    if "study" not in study.attrs:
-        raise InputError("this Dataset is not a weightscape result: it has no attribute 'study'.")
-    return str(study.attrs["study"])
+    return selected_study(study) if isinstance(study, xr.Dataset) else tomli_w.dumps(plain(study))
 
 
 def to_settings(values: Mapping[str, Any], prefix: str = "") -> list[str]:
@@ -84,6 +81,8 @@ def boxed_study(storage_set: xr.Dataset) -> dict[str, Any]:
 
 def save_study(study: Mapping[str, Any] | xr.Dataset, path: FilePath, force: bool = False) -> None:
     """Writes a study file for the command line. It replaces a file only with `force`."""
+    if isinstance(study, xr.Dataset) and is_from(study, path):
+        raise InputError(f"{path}: this is the result that holds the study. Choose another name.")
     text = to_toml(study)
     with open(path, "w" if force else "x", encoding="utf-8") as file:
         file.write(text)

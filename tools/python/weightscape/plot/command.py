@@ -73,9 +73,7 @@ def draw(options: argparse.Namespace) -> Sheet:
         raise PlotError(f"{output}: the output must end in one of {', '.join(FORMATS)}.")
     if output.exists() and not (options.force and output.is_file()):
         raise PlotError(f"{output}: the file exists. Choose another output, or add --force to replace it.")
-    results = [
-        Result(path, None if output.suffix.lower() == ".csv" else MOST_PIXELS) for path in options.results
-    ]
+    results = [Result(path, MOST_PIXELS, outline=output.suffix.lower() == ".csv") for path in options.results]
     with matplotlib.rc_context(STYLE):
         sheet = make_sheet(results, options.dataset, parse_slices(options.slice), options.title)
         sheet.save(output, options.dpi)

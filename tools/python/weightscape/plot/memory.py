@@ -103,8 +103,10 @@ def bank_sheet(request: Request) -> Sheet:
     if result.size("unit") == 0:
         raise PlotError(f"{result.path}: the bank is empty.")
     tolerance = result.slab("tolerance", {})
-    stride = int(np.diff(tolerance.coords[0][:2]).sum()) or 1
-    columns = result.file["prototypes"][::stride, :2].T
+    places = [
+        replace(result.slab("prototypes", {"input": i}), name=name, fixed={}) for i, name in enumerate(inputs)
+    ]
+    columns = [place.values for place in places]
     sheet = Sheet(1, 1, (4.6, 4.2))
     axes = sheet.axes[0]
     height = columns[1] if len(inputs) == 2 else tolerance.values
@@ -115,12 +117,9 @@ def bank_sheet(request: Request) -> Sheet:
     axes.set(xlabel=inputs[0], ylabel=[*inputs, "tolerance"][1])
     sheet.figure.colorbar(dots, ax=axes, label="tolerance")
     if "label" in result and result.size("unit") <= MOST_NAMED:
-        for label, x, y in zip(result.file["label"].asstr()[()], columns[0], height, strict=True):
+        for label, x, y in zip(result.labels("label"), columns[0], height, strict=True):
             axes.annotate(literal(label), (x, y), xytext=(4, 4), textcoords="offset points")
-    sheet.slabs = [
-        replace(tolerance, name=name, values=column) for name, column in zip(inputs, columns, strict=False)
-    ]
-    sheet.slabs.append(tolerance)
+    sheet.slabs = [*places, tolerance]
     return sheet
 
 
@@ -134,7 +133,9 @@ def trace_sheet(request: Request) -> Sheet:
     period = result.size("step")
     sheet = Sheet(len(units), 1, (6.4, 2.0))
     for axes, unit in zip(sheet.axes, units, strict=True):
-        values = np.concatenate([result.slab("trace", {"pattern": p, "unit": unit}).values for p in patterns])
+        values = np.concatenate(
+            [result.read("trace", {"pattern": p, "unit": unit}, {}).values for p in patterns]
+        )
         steps = np.linspace(0, len(patterns) * period, len(values) + 1)[1:] + first * period
         status = np.zeros(len(values), np.uint8)
         sheet.slabs.append(
@@ -144,11 +145,15 @@ def trace_sheet(request: Request) -> Sheet:
         axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)
         for p in patterns:
             axes.axvspan((p + 0.5) * period, (p + 1) * period, color="0.92", linewidth=0, zorder=0)
-        names = [result.file["label"].asstr()[p] if "label" in result else f"pattern {p}" for p in patterns]
+        names = (
+            result.labels("label", slice(first, patterns.stop))
+            if "label" in result
+            else [f"pattern {p}" for p in patterns]
+        )
         axes.secondary_xaxis("top").set_ticks(
             [(p + 0.5) * period for p in patterns], list(map(literal, names))
         )
-        name = result.file["unit_label"].asstr()[unit] if "unit_label" in result else ""
+        name = result.labels("unit_label", slice(unit, unit + 1))[0] if "unit_label" in result else ""
         axes.set(
             xlabel="step",
             ylabel=f"squared error, unit {literal(name) or unit}",

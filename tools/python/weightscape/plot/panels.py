@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from weightscape.plot.result import COLLAPSED, DIVERGED, PENDING, Floats, Slab
+from weightscape.plot.result import COLLAPSED, DIVERGED, PENDING, REGIMES, Floats, Slab
 
 SIGNED = {"lyapunov", "conditional", "frozen"}
 LOGARITHMIC = {"steps", "sync_error", "sync_time", "predicted_sync_time"}
+REGIME_COLOURS = ("#2166ac", "#f2f2f2", "#b2182b")  # as an exponent that is negative, zero and positive
 MARKS = {
     "diverged": "#009e73",
     "collapsed": "#f0e442",
@@ -57,6 +58,10 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     """One colour scale for these slabs of one quantity."""
     finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
     finite = finite if finite.size else np.zeros(1)
+    if slabs[0].name == "regime":
+        return ScalarMappable(
+            BoundaryNorm(np.arange(len(REGIMES) + 1) - 0.5, len(REGIMES)), ListedColormap(REGIME_COLOURS)
+        )
     if slabs[0].name.endswith("positive_count"):
         return count_scale(max(1, int(finite.max())))
     if slabs[0].name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
@@ -82,7 +87,10 @@ def colour_bar(
     bar = figure.colorbar(
         scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
-    if counts or slabs[0].name == "period":
+    if slabs[0].name == "regime":
+        bar.set_ticks(range(len(REGIMES)), labels=REGIMES)
+        bar.minorticks_off()
+    elif counts or slabs[0].name == "period":
         bar.locator = MaxNLocator(integer=True, min_n_ticks=1)
         bar.minorticks_off()
     elif isinstance(scale.norm, TwoSlopeNorm):  # each side has its own scale, and needs its own ticks
@@ -145,5 +153,8 @@ def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None
         axes.fill_between(
             sides, 0, 0.025, where=where, color=MARKS[name], transform=axes.get_xaxis_transform()
         )
+    if slab.name == "regime":
+        line.set_drawstyle("steps-mid")
+        axes.set_yticks(range(len(REGIMES)), REGIMES)
     axes.set_xlabel(slab.dims[0])
     axes.margins(x=0 if len(x) > 40 else 0.03)

@@ -4,6 +4,7 @@ import io
 import math
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+
+from weightscape.hdf5 import DRIVER
 
 if TYPE_CHECKING:
     import xarray
@@ -20,13 +23,29 @@ Source: TypeAlias = "str | os.PathLike[str] | xarray.Dataset"
 FORMAT_VERSION = 2
 OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
 
+REGIMES = ("stable", "marginal", "chaotic")
+NO_REGIME = 255
+
 EVERYTHING = slice(None)
+OUTLINE_POINTS = 128
+COORDINATES_AT_ONCE = 1 << 16
 
 Floats = NDArray[np.float64]
+Positions: TypeAlias = "range | NDArray[np.intp]"
+Window: TypeAlias = "slice | NDArray[np.intp]"
 
 
 class PlotError(ValueError):
     """The request cannot be drawn. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a slab came from, so that it can be read again in full."""
+
+    result: "Result"
+    name: str
+    fixed: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -41,6 +60,7 @@ class Slab:
     values: Floats
     status: NDArray[np.uint8]
     fixed: dict[str, float]
+    origin: Origin | None = None
 
     def along(self, dim: str) -> list["Slab"]:
         """One slab for each value of a dimension."""
@@ -53,13 +73,17 @@ class Slab:
                 values=np.asarray(self.values.take(index, axis)),
                 status=np.asarray(self.status.take(index, axis)),
                 fixed={**self.fixed, dim: float(value)},
+                origin=self.origin
+                and replace(
+                    self.origin, fixed={**self.origin.fixed, dim: self.origin.result.nearest(dim, value)}
+                ),
             )
             for index, value in enumerate(self.coords[axis])
         ]
 
 
 def average(samples: Slab, name: str, is_error: bool) -> Slab:
-    """The mean over the samples that have a value, or its standard error."""
+    """The mean over the samples that have a value, or its standard error. Of regimes, the commonest."""
     axis = samples.dims.index("sample")
     first = replace(samples, coords=(*samples.coords[:axis], np.zeros(1), *samples.coords[axis + 1 :])).along(
         "sample"
@@ -71,8 +95,13 @@ def average(samples: Slab, name: str, is_error: bool) -> Slab:
             if is_error
             else np.nanmean(samples.values, axis)
         )
+    if name == "regime":
+        votes = [np.count_nonzero(samples.values == code, axis) for code in range(len(REGIMES))]
+        values = np.where(count > 0, np.argmax(votes, axis=0), np.nan)
     status = np.where((samples.status == PENDING).any(axis), PENDING, np.where(count > 0, OK, first.status))
-    label = "probability of chaos" if name == "chaotic_share" else f"mean {samples.label}"
+    label = {"chaotic_share": "probability of chaos", "regime": "commonest regime"}.get(
+        name, f"mean {samples.label}"
+    )
     label = f"standard error of the {label}" if is_error else label
     return replace(
         first,
@@ -87,8 +116,12 @@ def average(samples: Slab, name: str, is_error: bool) -> Slab:
 class Result:
     """A result file, which a job may still be writing."""
 
-    def __init__(self, source: Source, most_points: int | None) -> None:
-        """Slabs are thinned to about most_points along each of two dimensions."""
+    def __init__(self, source: Source, most_points: int | None, outline: bool = False) -> None:
+        """Slabs are thinned to about most_points along each of two dimensions.
+
+        In an outline they are only a corner, which is enough to tell what a figure would show.
+        """
+        self.outline = outline
         self.path = path = (
             Path(source)
             if isinstance(source, str | os.PathLike)
@@ -99,10 +132,10 @@ class Result:
             self.file = (
                 h5py.File(io.BytesIO(source.to_netcdf(engine="h5netcdf")))
                 if not isinstance(source, str | os.PathLike)
-                else h5py.File(path, "r", locking=False)
+                else h5py.File(path, "r", driver=DRIVER, locking=False)
             )
         except OSError as error:
-            cause = "it is damaged, or not an HDF5 file" if path.exists() else "there is no such file"
+            cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
             raise PlotError(f"{path}: cannot be read: {cause}.") from error
         self.attrs = self.file.attrs
         if "format_version" not in self.attrs or "kind" not in self.attrs:
@@ -112,21 +145,31 @@ class Result:
         if "shard_count" in self.attrs:
             raise PlotError(f"{path}: it is one shard. Join them with `weightscape merge` first.")
         self.kind: str = self.attrs["kind"]
-        self.axes: list[str] = self.attrs.get("item_dimensions", "").split()
+        # A Dataset may have been cut at one value of an axis.
+        self.axes: list[str] = [dim for dim in self.attrs.get("item_dimensions", "").split() if dim in self]
         self.is_ensemble = "\n[ensemble]\n" in self.attrs.get("study", "")
         self.is_sobol = "point" in self.axes and "\nsobol = " in self.attrs["study"].partition("\n[run]\n")[2]
 
     def __contains__(self, name: str) -> bool:
-        return name in self.file
+        return name in self.file and not (
+            self.file[name].ndim == 0 and name in self.attrs.get("item_dimensions", "").split()
+        )
 
     def array(self, name: str) -> Floats:
         return np.asarray(self.file[name][()], dtype=np.float64)
 
-    def coordinates(self, dim: str, part: slice = EVERYTHING) -> Floats:
+    def coordinates(self, dim: str, part: Window = EVERYTHING) -> Floats:
         """Positions stand in for names."""
         if self.file[dim].dtype.kind == "O":
             return np.arange(self.size(dim), dtype=np.float64)[part]
         return np.asarray(self.file[dim][part], dtype=np.float64)
+
+    def labels(self, name: str, part: slice = EVERYTHING) -> list[str]:
+        """As text, which is empty where there is none."""
+        data = self.file[name]
+        if data.dtype.kind == "O":
+            return list(data.asstr()[part])
+        return ["" if label in data.attrs.get("_FillValue", []) else str(label) for label in data[part]]
 
     def datasets(self) -> list[str]:
         return [name for name, data in self.file.items() if not data.is_scale and data.dtype.kind in "fiu"]
@@ -134,6 +177,10 @@ class Result:
     def dims(self, name: str) -> list[str]:
         if name not in self.datasets():
             raise PlotError(f"{self.path} has no dataset '{name}'. It has: {', '.join(self.datasets())}.")
+        if not all(len(dim) for dim in self.file[name].dims):
+            raise PlotError(
+                f"{self.path}: '{name}' has no dimension scales attached, so its axes are unknown."
+            )
         return [dim[0].name.lstrip("/") for dim in self.file[name].dims]
 
     def size(self, dim: str) -> int:
@@ -150,26 +197,47 @@ class Result:
             raise PlotError(f"--slice {dim}={value:g}: it runs from {values.min():g} to {values.max():g}.")
         return int(np.abs(values - value).argmin())
 
+    def rising(self, dim: str) -> Positions:
+        """Its positions in the order of their coordinates, which are held whole only if they are unsorted."""
+        size = self.size(dim)
+        signs: set[float] = set()
+        for first in range(0, size, COORDINATES_AT_ONCE):
+            signs.update(
+                np.unique(
+                    np.sign(np.diff(self.coordinates(dim, slice(first, first + COORDINATES_AT_ONCE + 1))))
+                )
+            )
+        if signs <= {0, 1}:
+            return range(size)
+        return range(size)[::-1] if signs == {-1} else np.argsort(self.coordinates(dim), kind="stable")
+
+    def is_averaged(self, name: str, fixed: Mapping[str, int]) -> bool:
+        return self.is_ensemble and "sample" not in fixed and "sample" in self.dims(name)
+
     def slab(self, name: str, fixed: dict[str, int], thin: bool = True) -> Slab:
         """The dataset at these indices, which it need not have. An ensemble's other samples are averaged."""
-        if not self.is_ensemble or "sample" in fixed or "sample" not in self.dims(name):
-            return self.read(name, fixed, thin)
-        mean_of = name.removesuffix("_error") if name.removesuffix("_error") in self else name
-        return average(self.read(mean_of, fixed, thin), name, is_error=mean_of != name)
+        free = [dim for dim in self.dims(name) if dim not in fixed]
+        wide = [dim for dim in free if self.size(dim) > 64 and not (dim == "sample" and self.is_ensemble)]
+        windows: dict[str, Window] = {}
+        if self.outline:
+            lowest = {dim: self.rising(dim)[:OUTLINE_POINTS] for dim in wide}
+            windows = {dim: slice(min(at), max(at) + 1) for dim, at in lowest.items()}
+        elif thin and self.most_points is not None:
+            most = self.most_points ** (2 / max(1, len(wide)))
+            windows = {dim: slice(None, None, math.ceil(self.size(dim) / most)) for dim in wide}
+        return replace(self.part(name, fixed, windows), origin=Origin(self, name, fixed))
 
-    def read(self, name: str, fixed: dict[str, int], thin: bool) -> Slab:
+    def part(self, name: str, fixed: dict[str, int], windows: Mapping[str, Window]) -> Slab:
+        """The same, at exactly these positions along some dimensions, and at all along the others."""
+        if not self.is_averaged(name, fixed):
+            return self.read(name, fixed, windows)
+        mean_of = name.removesuffix("_error") if name.removesuffix("_error") in self else name
+        return average(self.read(mean_of, fixed, windows), name, is_error=mean_of != name)
+
+    def read(self, name: str, fixed: dict[str, int], windows: Mapping[str, Window]) -> Slab:
         dims = self.dims(name)
         free = [dim for dim in dims if dim not in fixed]
-        wide = [dim for dim in free if self.size(dim) > 64 and not (dim == "sample" and self.is_ensemble)]
-        most = (
-            math.inf if self.most_points is None or not thin else self.most_points ** (2 / max(1, len(wide)))
-        )
-        index: dict[str, int | slice] = {
-            dim: fixed[dim]
-            if dim in fixed
-            else slice(None, None, max(1, math.ceil(self.size(dim) / most) * (dim in wide)))
-            for dim in dims
-        }
+        index = {dim: fixed[dim] if dim in fixed else windows.get(dim, EVERYTHING) for dim in dims}
         # The status first: a job writes it after the values.
         status = np.zeros((), np.uint8)
         if "status" in self and dims[: len(self.axes)] == self.axes:
@@ -181,17 +249,18 @@ class Result:
                 )
         data = self.file[name]
         values = np.array(data[tuple(index.values())], dtype=np.float64)
+        fill = NO_REGIME if name == "regime" else data.attrs.get("_FillValue", [np.nan])[0]
         status = np.broadcast_to(
             status.reshape(status.shape + (1,) * (values.ndim - status.ndim)), values.shape
         )
-        values[(status == PENDING) | (values == data.attrs.get("_FillValue", [np.nan])[0])] = np.nan
-        coords = [self.coordinates(dim, part) for dim, part in index.items() if isinstance(part, slice)]
+        values[(status == PENDING) | (values == fill)] = np.nan
+        coords = [self.coordinates(dim, windows.get(dim, EVERYTHING)) for dim in free]
         orders = [np.argsort(coord, kind="stable") for coord in coords]
         rising = np.ix_(*orders)
         return Slab(
             source=str(self.path),
             name=name,
-            label=data.attrs.get("long_name", name),
+            label=name if name == "regime" else data.attrs.get("long_name", name),
             dims=tuple(free),
             coords=tuple(coord[order] for coord, order in zip(coords, orders, strict=True)),
             values=np.asarray(values[rising]),

@@ -1,14 +1,11 @@
 """A figure together with the numbers that it shows."""
 
-import csv
 import io
 import os
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,6 +13,7 @@ from matplotlib.patches import Patch
 
 from weightscape.plot.panels import MARKS, marks
 from weightscape.plot.result import PlotError, Slab
+from weightscape.plot.table import write_csv
 
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -35,14 +33,13 @@ def describe(fixed: dict[str, float]) -> str:
     return ", ".join(words.get((dim, value), f"{dim} = {value:.6g}") for dim, value in fixed.items())
 
 
+def heading(slab: Slab) -> str:
+    return f"{slab.name} ({describe(slab.fixed)})" if slab.fixed else slab.name
+
+
 def literal(text: str) -> str:
     """matplotlib would read a user's dollars as mathematics."""
     return text.replace("$", r"\$")
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return "'" + cell if re.match(r"[=+\-@\t\r]", cell) else cell
 
 
 class NotebookFigure(Figure):
@@ -81,29 +78,6 @@ class Sheet:
         if keys:
             self.figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
 
-    def write_csv(self, path: Path) -> None:
-        """A column for each quantity, and a row for each point of each file."""
-        groups: dict[tuple[str, tuple[str, ...]], dict[str, list[Any]]] = {}
-        for slab in self.slabs:
-            grid = [side.ravel().tolist() for side in np.meshgrid(*slab.coords, indexing="ij")]
-            columns = groups.setdefault((slab.source, slab.dims), dict(zip(slab.dims, grid, strict=True)))
-            columns[f"{slab.name} ({describe(slab.fixed)})" if slab.fixed else slab.name] = (
-                slab.values.ravel().tolist()
-            )
-            if slab.status.any():
-                columns["status"] = slab.status.ravel().tolist()
-        several = len({source for source, _ in groups}) > 1
-        names = ["file"] * several + list(
-            dict.fromkeys(name for columns in groups.values() for name in columns)
-        )
-        with path.open("w", newline="", encoding="utf-8") as stream:
-            writer = csv.writer(stream)
-            writer.writerow(map(as_text, names))
-            for (source, _), columns in groups.items():
-                rows = len(next(iter(columns.values())))
-                columns["file"] = [as_text(source)] * rows
-                writer.writerows(zip(*(columns.get(name, [""] * rows) for name in names), strict=True))
-
     def save(self, path: Path, dpi: int) -> None:
         """The file appears whole or not at all."""
         target = path.resolve()
@@ -112,7 +86,7 @@ class Sheet:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".weightscape-") as folder:
             draft = Path(folder) / path.name
             if path.suffix.lower() == ".csv":
-                self.write_csv(draft)
+                write_csv([(heading(slab), slab) for slab in self.slabs], draft)
             else:
                 self.figure.savefig(draft, dpi=dpi, bbox_inches="tight")
             draft.replace(target)

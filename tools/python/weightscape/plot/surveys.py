@@ -42,6 +42,7 @@ def sobol_sheet(request: Request, name: str = "") -> Sheet:
 
 
 def add_shares(sheet: Sheet, places: list[Slab], chaotic: Slab) -> None:
+    sheet.slabs.append(chaotic)
     known = np.isfinite(chaotic.values)
     if not known.any():
         return
@@ -58,4 +59,3 @@ def add_shares(sheet: Sheet, places: list[Slab], chaotic: Slab) -> None:
         xlabel="place in the parameter's range", ylabel="probability of chaos", xlim=(0, 1), ylim=(0, None)
     )
     sheet.axes[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
-    sheet.slabs.append(chaotic)
