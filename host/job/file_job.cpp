@@ -26,7 +26,7 @@ void note_older_format(const Result& existing, const Layout& layout, const Contr
     if (existing.layout().field(field.name) == nullptr) lacking.push_back(field.name);
   }
   if (lacking.empty()) return;
-  control.note(text("{} was begun in format version {}, so it lacks {}. --restart computes it afresh",
+  control.note(text("{} was begun in format version {}, so it lacks {}. A new output would have all",
                     existing.name(), existing.layout().version, joined(lacking)));
 }
 
@@ -117,6 +117,11 @@ Names job_differences(const Layout& there, const Layout& here) {
   if (const Names kept = field_names(there, version);
       differences.empty() && kept != field_names(here, version))
     differences.push_back(text("the datasets kept ({} there)", joined(kept)));
+  for (const Field& field : here.fields) {
+    const Field* stored = there.field(field.name);
+    if (differences.empty() && stored != nullptr && stored->type != field.type)
+      differences.push_back("the type of " + field.name);
+  }
   return differences;
 }
 

@@ -1,5 +1,7 @@
 """Part of a result stands for the study of that part."""
 
+import tomllib
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -53,6 +55,13 @@ def test_a_crop_is_computed_and_saved_as_a_crop(henon, cut):
 def test_a_sample_point_start_or_direction_is_picked(name, more, cut):
     part = small(name, **more).isel(cut)
     np.testing.assert_array_equal(ws.map(part).lyapunov, part.lyapunov)
+
+
+@pytest.mark.parametrize("job", [ws.spectrum, ws.map, ws.orbit])
+@pytest.mark.parametrize("more", [{"run.starts": 2}, {"run.continuation": "b"}])
+def test_a_whole_result_stands_for_its_own_study(job, more):
+    whole = job(EXAMPLES / "henon.toml", set=BRIEF | {"axis.a.count": 2, "axis.b.count": 2} | more)
+    assert ws.study_of(whole) == tomllib.loads(whole.attrs["study"])
 
 
 def test_what_no_study_can_stand_for_is_refused(henon):

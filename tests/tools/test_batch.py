@@ -119,7 +119,7 @@ def wait_for(condition):
 
 
 def kill_once_work_is_saved(job, truth):
-    """The job runs only in short bursts, so it reaches a checkpoint long before its end on any machine."""
+    """The job runs only in short bursts, so that its first checkpoint comes well before its end."""
     deadline = time.monotonic() + 120
     while not saved(truth):
         assert time.monotonic() < deadline

@@ -97,6 +97,16 @@ def test_regimes_have_three_colours_and_their_names():
         assert [label.get_text() for label in axes.get_yticklabels()] == ["stable", "marginal", "chaotic"]
 
 
+def test_an_ensemble_shows_its_commonest_regime():
+    more = settings("ensemble.samples=3", "run.steps=10")
+    run("map", EXAMPLES / "ensemble.toml", "-o", "m.h5", *sides(2), *more, "--datasets", "lyapunov")
+    with h5py.File("m.h5", "r+") as file:
+        file["regime"] = np.array([[0, 2, 2], [0, 2, 0]], np.uint8)
+        for dim, name in zip(file["regime"].dims, file.attrs["item_dimensions"].split(), strict=True):
+            dim.attach_scale(file[name])
+    assert dataset_sheet(request("m.h5"), "regime").slabs[0].values.tolist() == [2, 0]
+
+
 @pytest.mark.unsanitized
 def test_numbers_are_written_in_full_in_flat_memory():
     peaks = []

@@ -65,17 +65,17 @@ def narrow_axes(result: xr.Dataset, study: dict[str, Any]) -> dict[str, float]:
 
 
 def numbered_picks(result: xr.Dataset, study: dict[str, Any]) -> dict[str, float]:
-    run = study["run"]
+    run, dims = study["run"], result.attrs["item_dimensions"].split()
     counts = (
         run.get("sobol", 0),
         study.get("ensemble", {}).get("samples", 0),
         run.get("starts", 0),
-        2 * ("continuation" in run),
+        2 * (run.get("continuation") in dims),
     )
     picks = {}
     for dim, count in zip(NUMBERED, counts, strict=True):
         # Some datasets lie along no start or direction, and some kinds of result along none of these.
-        expected = dim in result.attrs["item_dimensions"].split() or (
+        expected = dim in dims or (
             dim in ("start", "direction") and (dim in result.coords or "lyapunov" in result)
         )
         if not count or not expected:
