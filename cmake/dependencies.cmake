@@ -40,10 +40,14 @@ if(WEIGHTSCAPE_CUDA)
   find_package(CUDAToolkit 12 QUIET)
 endif()
 if(WEIGHTSCAPE_CUDA AND CUDAToolkit_FOUND)
-  # sm_80 also runs on the RTX 30 and 40 series, and sm_120 is the RTX 50. The PTX serves all others.
-  set(architectures 80 90)
+  # V100 (70), T4 and RTX 20 (75), A100 and RTX 30 and 40 (80), H100 (90), B200 (100), RTX 50 (120).
+  # The driver compiles the PTX for any other card, which is slow.
+  set(architectures 75 80 90)
+  if(CUDAToolkit_VERSION VERSION_LESS 13)
+    list(PREPEND architectures 70)
+  endif()
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-    list(APPEND architectures 120)
+    list(APPEND architectures 100 120)
   endif()
   set(WEIGHTSCAPE_GPUS "${architectures}" CACHE STRING "Compute capabilities to build for, lowest first")
   # One PTX for all of them, which saves compiling the kernels again for each.

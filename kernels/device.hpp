@@ -17,6 +17,11 @@ struct Appetite {
   double operations;      // for one launch: a few hundredths of a second
   std::size_t bytes;      // for the batches' memory
   std::int64_t networks;  // the fewest that keep it busy
+  // With fewer, part of it has nothing to do, and a launch takes no less time.
+  std::int64_t least_networks = 1;
+  double double_cost = 1;  // above 1 on cards whose double precision is slow
+
+  [[nodiscard]] double operations_in(bool single) const { return operations / (single ? 1 : double_cost); }
 };
 
 // One queue of work: a CPU core, or a stream on a GPU. One thread uses it at a time. Failures throw.
@@ -32,12 +37,48 @@ class Device {
   // Waits for the work before it.
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
+  // These take device pointers. Unless a device has its own, they work on copies on the host.
+  // Writes the rising indices whose value is `wanted` to `rows`, and returns how many there are.
+  virtual std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
+                            std::int32_t* rows);
+  // Merges standings, which lie slice by presentation, into the first slice.
+  virtual void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations);
+
  private:
   friend class Workspace;
+  friend class DeviceWrapper;
   // Numbered buffers that only grow, so that a steady job allocates nothing.
   virtual void* buffer(std::size_t number, std::size_t bytes) = 0;
   [[nodiscard]] virtual bool reads_host_memory() const = 0;
   std::size_t buffers_in_use_ = 0;
+};
+
+// Passes every call on to another device, which must not be used otherwise meanwhile.
+class DeviceWrapper : public Device {
+ public:
+  explicit DeviceWrapper(Device& inner) : inner_(inner) { buffers_in_use_ = inner.buffers_in_use_; }
+
+  [[nodiscard]] std::string name() const override { return inner_.name(); }
+  [[nodiscard]] Appetite appetite() const override { return inner_.appetite(); }
+  [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
+    return inner_.footprint(launch);
+  }
+  void run(const AnyLaunch& launch) override { inner_.run(launch); }
+  void upload(void* to, const void* from, std::size_t bytes) override { inner_.upload(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override { inner_.download(to, from, bytes); }
+  std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
+                    std::int32_t* rows) override {
+    return inner_.find(values, count, wanted, rows);
+  }
+  void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
+    inner_.merge_slices(standings, slices, presentations);
+  }
+
+ private:
+  void* buffer(std::size_t number, std::size_t bytes) override { return inner_.buffer(number, bytes); }
+  [[nodiscard]] bool reads_host_memory() const override { return inner_.reads_host_memory(); }
+
+  Device& inner_;
 };
 
 // Arrays on a device, valid while it lives. Workspaces nest like scopes: only the newest may add arrays.

@@ -31,7 +31,7 @@
 
 namespace weightscape::inline WS_TARGET {
 
-#if defined(__CUDACC__) || defined(WS_EMULATE_CUDA)
+#ifdef __CUDACC__
 inline constexpr bool on_gpu = true;
 #else
 inline constexpr bool on_gpu = false;

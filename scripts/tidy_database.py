@@ -1,6 +1,6 @@
 """Rewrites a build's compile commands for clang-tidy: one entry a file, without GCC's own options.
 
-CUDA sources are checked as they are compiled for Thrust's host system, since clang cannot read the toolkit.
+The CUDA back end is read as C++, with the help of cuda_as_cpp.hpp.
 """
 
 import json
@@ -14,12 +14,24 @@ GCC_ONLY = (
 )
 
 
+def as_cpp(entry: dict[str, str]) -> str:
+    headers = Path(entry["command"].split()[0]).resolve().parents[1] / "include"
+    own = " ".join(re.findall(r" (-[DI]\S+)", entry["command"]))
+    return (
+        f"c++ -x c++ -std=c++20 -Wall -Wextra {own} -isystem {headers} -isystem {headers}/cccl "
+        f"-include scripts/cuda_as_cpp.hpp -c {entry['file']}"
+    )
+
+
 def main(build: Path, target: Path) -> None:
     entries: dict[str, dict[str, str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if "nvcc" in entry["command"].split()[0] or re.search("cmake_pch|site-packages", entry["file"]):
+        # The interpreter's self-test is made of planted faults.
+        if re.search("cmake_pch|site-packages|selftest.cu", entry["file"]):
             continue
-        if entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:
+        if entry["file"].endswith(".cu"):
+            entries[entry["file"]] = entry | {"command": as_cpp(entry)}
+        elif entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:
             entries[entry["file"]] = entry | {"command": re.sub(GCC_ONLY, "", entry["command"])}
     target.mkdir(exist_ok=True)
     (target / "compile_commands.json").write_text(json.dumps(list(entries.values())))

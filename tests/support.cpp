@@ -12,21 +12,16 @@ namespace weightscape {
 Names back_ends() {
   Names names;
   for (const InstructionSet set : usable_instruction_sets()) names.emplace_back(name_of(set));
-#ifdef WS_HAS_EMULATED_CUDA
-  names.emplace_back("emulated");
-#endif
   // With the variable set, a missing GPU fails its tests instead of leaving them out.
-  if (!survey_gpus().names.empty() || std::getenv("WEIGHTSCAPE_REQUIRE_GPU") != nullptr)
+  if (!survey_gpus().cards.empty() || std::getenv("WEIGHTSCAPE_REQUIRE_GPU") != nullptr)
     names.emplace_back("gpu");
   return names;
 }
 
 std::unique_ptr<Device> open_back_end(const std::string& name) {
-#ifdef WS_HAS_EMULATED_CUDA
-  if (name == "emulated") return make_emulated_cuda_device(1);
-#endif
   if (name == "gpu") return make_cuda_device(0);
-  return std::move(open_devices({"cpu:" + name, 1}, {}, Control{})[0]);
+  const std::vector<InstructionSet> sets = usable_instruction_sets();
+  return make_cpu_device(*std::ranges::find(sets, name, [](InstructionSet set) { return name_of(set); }));
 }
 
 Cell cell_of(const Spectra& spectra, std::int64_t index) {

@@ -15,7 +15,7 @@ namespace weightscape {
 
 inline constexpr double inf = __builtin_huge_val();
 
-// Each instruction set of this machine, the CUDA code on the host, and the first GPU if there is one.
+// Each instruction set of this machine, and the first GPU if there is one.
 Names back_ends();
 std::unique_ptr<Device> open_back_end(const std::string& name);
 
@@ -48,9 +48,13 @@ class BackEndTest : public ::testing::TestWithParam<std::string> {
   Control control;
 };
 
-#define ON_EVERY_BACK_END(Suite)                                             \
-  INSTANTIATE_TEST_SUITE_P(BackEnd, Suite, ::testing::ValuesIn(back_ends()), \
+#define INSTANTIATE_ON_BACK_ENDS(Prefix, Suite)                             \
+  INSTANTIATE_TEST_SUITE_P(Prefix, Suite, ::testing::ValuesIn(back_ends()), \
                            [](const auto& test) { return test.param; })
+#define ON_EVERY_BACK_END(Suite) INSTANTIATE_ON_BACK_ENDS(BackEnd, Suite)
+// weightscape-sim-tests also runs these, on an interpreted GPU and on a stand-in for AVX-512. Keep them to
+// some thousands of steps.
+#define ON_EVERY_BACK_END_AND_INTERPRETER(Suite) INSTANTIATE_ON_BACK_ENDS(Small, Suite)
 
 struct NetworkShape {
   int size = 3;

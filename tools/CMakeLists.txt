@@ -4,9 +4,11 @@ add_library(weightscape_commands STATIC command.cpp describe.cpp job_command.cpp
 target_link_libraries(weightscape_commands PUBLIC weightscape_host)
 target_include_directories(weightscape_commands SYSTEM PRIVATE ${JSON_INCLUDE_DIR})
 
-add_executable(weightscape main.cpp figures.cpp terminal.cpp)
-target_link_libraries(weightscape PRIVATE weightscape_commands weightscape_program)
-target_include_directories(weightscape SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+add_library(weightscape_main OBJECT main.cpp figures.cpp terminal.cpp)
+target_link_libraries(weightscape_main PUBLIC weightscape_commands weightscape_program)
+target_include_directories(weightscape_main SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+add_executable(weightscape)
+target_link_libraries(weightscape PRIVATE weightscape_main)
 
 add_library(weightscape_api OBJECT library/library.cpp)
 target_link_libraries(weightscape_api PUBLIC weightscape_commands ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})

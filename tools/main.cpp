@@ -58,7 +58,12 @@ int run(int argc, char** argv, Terminal& terminal) {
   }
 
   session.start_clock();
-  if (!session.quiet && launcher_rank().value_or(0) == 0) {
+  const int rank = launcher_rank().value_or(0);
+  if (!session.quiet && rank > 0)
+    session.control.warn = [&](const std::string& message) {
+      terminal.note(text("rank {}: {}", rank, message));
+    };
+  if (!session.quiet && rank == 0) {
     session.control.note = [&](const std::string& message) { terminal.note(message); };
     session.control.progress = [&](double done, double total, std::string_view unit) {
       terminal.progress(done, total, unit);

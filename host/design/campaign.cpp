@@ -10,7 +10,6 @@ namespace weightscape {
 namespace {
 
 constexpr int screened = 2000;
-constexpr int population = 16;
 
 struct Stage {
   std::size_t lineages;

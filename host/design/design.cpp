@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "host/design/campaign.hpp"
+#include "host/memory/capacity.hpp"
 #include "host/memory/local_fit.hpp"
 #include "host/memory/storable.hpp"
 
@@ -212,7 +213,10 @@ std::optional<Design> design(const Study& base, DesignOptions options, const Des
     return std::nullopt;
   }
   output.require_vacant(own || destination.force);
-  const Devices devices = open_devices(request, {HUGE_VAL, HUGE_VAL, true}, control);
+  // The search launches one lineage's generation at a time, since each may have its own activations.
+  const int neurons = options.space.neurons;
+  const double threads = population * points_per_effort * (neurons <= small_size ? 1 : neurons);
+  Devices devices = open_devices(request, {HUGE_VAL, threads, true}, control);
   Checkpoints checkpoints(output, identity, destination.restart);
   Design found{};
   checkpoints.guard([] {},
@@ -228,6 +232,7 @@ std::optional<Design> design(const Study& base, DesignOptions options, const Des
                                             .share_of_box(memory.inputs, memory.low, memory.high, box_checks,
                                                           false, devices, control);
                       const Resonator resonator(found.study);
+                      devices = open_devices(request, capacity_workload(resonator), control);
                       LatticeTrials trials(resonator, "final", checkpoints.snapshot(), devices, control);
                       trials.after_each_piece = [&] { checkpoints.save_if_due([] {}); };
                       found.capacity = measure_capacity(trials);

@@ -12,7 +12,6 @@
 namespace weightscape {
 namespace {
 
-constexpr int points_per_effort = 32;
 constexpr int trials_per_point = 8;
 // In nats a step. They keep the box clear of periodic windows and of bursts that short runs would miss.
 constexpr double chaos_margin = 0.1;

@@ -5,6 +5,8 @@
 
 namespace weightscape {
 
+inline constexpr int points_per_effort = 32;
+
 enum class Goal : std::uint8_t { capacity, box };
 
 struct Guess {

@@ -22,8 +22,10 @@ struct Control {
   Clock::time_point deadline = Clock::time_point::max();
   std::atomic<double> operations{0};  // done so far, which shows progress within long tiles
 
-  // Both are called on the thread that started the job.
+  // All three are called on the thread that started the job.
   std::function<void(const std::string&)> note = [](const std::string& /*message*/) {};
+  // A note that ranks above 0, which are otherwise silent, give too.
+  std::function<void(const std::string&)> warn = [this](const std::string& message) { note(message); };
   std::function<void(double done, double total, std::string_view unit)> progress = [](double, double,
                                                                                       std::string_view) {};
 

@@ -1,16 +1,13 @@
 #include "host/engine/devices.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <mutex>
 #include <set>
 
+#include "host/engine/cores.hpp"
 #include "host/engine/self_check.hpp"
-#include "kernels/cpu/cpu_device.hpp"
 #include "kernels/cuda/cuda_device.hpp"
+#include "kernels/team.hpp"
 
 namespace weightscape {
 namespace {
@@ -19,6 +16,18 @@ namespace {
 constexpr double operations_worth_a_gpu = 1e10;
 // While one stream computes, the others' tiles are prepared, copied and written.
 constexpr int streams_per_gpu = 3;
+
+// Operations a second. A core's is that of three tanh neurons on AVX2. A GPU's are worked out from its clock
+// and not measured, so it is chosen only if it should win by a margin.
+constexpr double core_speed = 2.4e10;
+constexpr double networks_filling_a_core = 8;
+constexpr double gpu_processor_speed = 1.25e11;
+constexpr double gpu_thread_speed = 1e8;  // when it has nothing to hide its latencies behind
+constexpr double gpu_margin = 3;
+
+int threads_for(const DeviceRequest& request) {
+  return request.threads > 0 ? request.threads : granted_cores(request.sharing_cores);
+}
 
 Devices open_cpu(const std::string& set_name, const DeviceRequest& request) {
   const std::vector<InstructionSet> sets = usable_instruction_sets();
@@ -29,8 +38,11 @@ Devices open_cpu(const std::string& set_name, const DeviceRequest& request) {
     refuse("--device cpu:{}: this processor has no such instruction set. It has: {}.", set_name,
            joined(names));
   }
-  Devices devices(request.threads > 0 ? request.threads : granted_cores(request.sharing_cores));
-  std::ranges::generate(devices, [&] { return make_cpu_device(*set); });
+  Devices devices(threads_for(request));
+  std::ranges::generate(devices, [&] {
+    return *set == InstructionSet::avx512 ? with_self_check(make_cpu_device(*set), InstructionSet::avx2)
+                                          : make_cpu_device(*set);
+  });
   return devices;
 }
 
@@ -47,36 +59,73 @@ std::vector<int> gpu_numbers(const std::string& list, const DeviceRequest& reque
   return share_of_gpus(numbers, request.local_rank, request.local_ranks);
 }
 
-Devices open_gpus(const std::vector<int>& numbers) {
-  static std::mutex mutex;
-  static std::set<int> checked;
-  const std::scoped_lock lock(mutex);
-  Devices devices;
+// A card that cannot be used is left out with a warning, unless all are needed or none is left.
+Devices open_gpus(const std::vector<int>& numbers, bool all_needed, const Control& control) {
+  std::vector<Devices> cards;
+  Names failures;
   for (const int number : numbers) {
-    for (int stream = 0; stream < streams_per_gpu; ++stream) devices.push_back(make_cuda_device(number));
-    if (!checked.contains(number)) self_check(*devices.back());
-    checked.insert(number);
+    try {
+      Devices streams(streams_per_gpu);
+      std::ranges::generate(
+          streams, [&] { return with_self_check(make_cuda_device(number), InstructionSet::portable); });
+      cards.push_back(std::move(streams));
+    } catch (const std::runtime_error& failure) {
+      if (all_needed) throw;
+      failures.emplace_back(failure.what());
+    }
+  }
+  if (cards.empty()) throw std::runtime_error(joined(failures, "; "));
+  for (const std::string& failure : failures) control.warn("leaving out a GPU: " + failure);
+  // Card by card, so that a job of a few pieces does not put them all on the first.
+  Devices devices;
+  for (int stream = 0; stream < streams_per_gpu; ++stream) {
+    for (Devices& card : cards) devices.push_back(std::move(card[stream]));
   }
   return devices;
 }
 
-Devices open_automatically(const DeviceRequest& request, double operations, const Control& control) {
+// Empty if the cards should be the faster.
+std::string why_cores_win(const Workload& workload, int cores, const std::vector<int>& numbers,
+                          const GpuSurvey& survey) {
+  const auto speed_of_cards = [&](bool single) {
+    double speed = 0;
+    for (const int number : numbers) {
+      const Gpu& card = survey.cards[number];
+      // A block's threads all share one processor.
+      const double blocks = std::ceil(workload.threads / static_cast<double>(block_threads * numbers.size()));
+      speed +=
+          std::min<double>(card.processors, blocks) * gpu_processor_speed / (single ? 1 : card.double_cost);
+    }
+    return std::min(speed, workload.threads * gpu_thread_speed);
+  };
+  const double to_beat =
+      gpu_margin * core_speed * std::min<double>(cores, workload.threads / networks_filling_a_core);
+  if (speed_of_cards(workload.single) > to_beat) return "";
+  return speed_of_cards(true) > to_beat ? "the GPU is slow in double precision"
+                                        : "the job has too few networks at a time to fill a GPU";
+}
+
+Devices open_automatically(const DeviceRequest& request, const Workload& workload, const Control& control) {
   std::string reason = "the job is too small to repay starting a GPU";
-  if (operations >= operations_worth_a_gpu) {
+  if (workload.operations >= operations_worth_a_gpu) {
     const GpuSurvey survey = survey_gpus();
     reason = survey.why_none;
-    try {
-      if (!survey.names.empty()) {
-        Devices gpus = open_gpus(gpu_numbers("", request, static_cast<int>(survey.names.size())));
-        control.note(text("using {}, which passed the self-check", describe(gpus)));
-        return gpus;
+    if (!survey.cards.empty()) {
+      const std::vector<int> numbers = gpu_numbers("", request, static_cast<int>(survey.cards.size()));
+      reason = why_cores_win(workload, threads_for(request), numbers, survey);
+      try {
+        if (reason.empty()) {
+          Devices gpus = open_gpus(numbers, false, control);
+          control.note(text("using {}, which passed the self-check", describe(gpus)));
+          return gpus;
+        }
+      } catch (const std::runtime_error& failure) {
+        reason = failure.what();
       }
-    } catch (const std::exception& failure) {
-      reason = failure.what();
     }
   }
   Devices cores = open_cpu("", request);
-  control.note(text("using {} on {} thread{}, because {}", describe(cores), cores.size(),
+  control.warn(text("using {} on {} thread{}, because {}", describe(cores), cores.size(),
                     cores.size() == 1 ? "" : "s", reason));
   return cores;
 }
@@ -90,33 +139,20 @@ std::vector<int> share_of_gpus(const std::vector<int>& numbers, int local_rank, 
   return share;
 }
 
-int granted_cores(int sharing) {
-  std::array<cpu_set_t, 16> mask{};
-  double cores =
-      sched_getaffinity(0, sizeof mask, mask.data()) == 0 ? CPU_COUNT_S(sizeof mask, mask.data()) : 1;
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
-    cores = std::min(cores, std::ceil(quota / period));
-  cores /= sharing;
-  if (const char* slurm = std::getenv("SLURM_CPUS_PER_TASK"))
-    cores = std::min(cores, parse_number(slurm).value_or(cores));
-  return static_cast<int>(std::max(1.0, cores));
-}
-
 Devices open_devices(const DeviceRequest& request, const Workload& workload, const Control& control) {
   const std::string device = lower_case(request.device);
   const std::size_t colon = device.find(':');
   const std::string kind = device.substr(0, colon);
   const std::string detail = colon == std::string::npos ? "" : device.substr(colon + 1);
-  if (device == "auto") return open_automatically(request, workload.operations, control);
+  if (device == "auto") return open_automatically(request, workload, control);
   if (kind == "cpu") return open_cpu(detail, request);
   if (kind != "cuda") refuse("--device {}: use auto, cpu, cpu:SET, cuda or cuda:N,N,...", request.device);
   const GpuSurvey survey = survey_gpus();
-  if (survey.names.empty())
+  if (survey.cards.empty())
     refuse("--device {}: no GPU can be used, because {}. Use --device cpu or auto.", request.device,
            survey.why_none);
-  return open_gpus(gpu_numbers(detail, request, static_cast<int>(survey.names.size())));
+  return open_gpus(gpu_numbers(detail, request, static_cast<int>(survey.cards.size())), !detail.empty(),
+                   control);
 }
 
 std::string describe(const Devices& devices) {

@@ -23,7 +23,8 @@ std::int64_t InputSignal::steps_per_launch(const NetworkLaunch& launch, const De
   // A device that is not filled takes as long as one that is.
   const std::int64_t slots =
       std::max(launch.points.count, appetite.networks / (launch.in_registers ? 1 : 32));
-  const double affordable = appetite.operations / (step_cost * static_cast<double>(slots));
+  const double affordable =
+      appetite.operations_in(launch.model.single) / (step_cost * static_cast<double>(slots));
   return static_cast<std::int64_t>(std::clamp(affordable, 1.0, static_cast<double>(longest_window())));
 }
 

@@ -1,31 +1,90 @@
 #include "host/engine/self_check.hpp"
 
 #include <cmath>
+#include <mutex>
+#include <set>
 
+#include "host/memory/receiver.hpp"
 #include "host/memory/resonator.hpp"
+#include "host/orbit/orbits.hpp"
 #include "host/spectrum/spectra.hpp"
-#include "kernels/cpu/cpu_device.hpp"
 
 namespace weightscape {
 namespace {
 
-// A ring of tanh neurons, run too briefly for rounding to part two orbits.
-Study ring(int size, bool single) {
-  Study study =
-      parse_study(text("network = {{activation = 'tanh', weights = [['g']]}}\nparameters.g = 1\nrun = "
-                       "{{transient = 4, steps = 8, precision = '{}'}}",
-                       single ? "single" : "double"));
-  NetworkSpec& network = study.network;
-  network.size = study.run.exponents = size;
-  network.activation.resize(size, Activation::tanh);
-  network.weights = network.linear = Affines(static_cast<std::size_t>(size) * size);
-  for (int i = 0; i < size; ++i) {
-    network.weights[i * size + i] = {0.4, {}};
-    network.weights[i * size + (i + 1) % size] = {0, {{"g", i % 2 == 0 ? 1 : -1}}};
+// What chooses a launch's kernel, and the main path through it.
+struct Kind {
+  std::size_t launch;  // its index in AnyLaunch
+  int size;
+  bool single;
+  bool linear = false, activity = false, piecewise = false;
+  bool in_registers = true, quick = true, lone = false;
+
+  auto operator<=>(const Kind&) const = default;
+};
+
+Kind kind_of(const AnyLaunch& any) {
+  const auto& launch = std::visit([](const NetworkLaunch& one) -> const NetworkLaunch& { return one; }, any);
+  const Model& model = launch.model;
+  const auto* spectrum = std::get_if<SpectrumLaunch>(&any);
+  return {any.index(),    model.size,      model.single,        model.linear,
+          model.activity, model.piecewise, launch.in_registers, spectrum == nullptr || spectrum->quick,
+          launch.lone};
+}
+
+// Sends a sample's launches to the kernel of this kind, where they would have started with a faster one.
+class Steered final : public DeviceWrapper {
+ public:
+  Steered(Device& device, const Kind& kind) : DeviceWrapper(device), kind_(kind) {}
+
+  [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
+    return DeviceWrapper::footprint(steer(launch));
   }
+  void run(const AnyLaunch& launch) override { DeviceWrapper::run(steer(launch)); }
+
+ private:
+  [[nodiscard]] AnyLaunch steer(AnyLaunch any) const {
+    if (any.index() != kind_.launch) return any;
+    std::visit(
+        [&](NetworkLaunch& launch) {
+          launch.in_registers = launch.in_registers && kind_.in_registers;
+          launch.lone = kind_.lone && launch.model.size == kind_.size;
+        },
+        any);
+    if (auto* spectrum = std::get_if<SpectrumLaunch>(&any); spectrum != nullptr && !kind_.quick)
+      spectrum->quick = spectrum->plain = false;
+    return any;
+  }
+
+  Kind kind_;
+};
+
+// A drive neuron, weakly coupled to a ring of the others. Both Jacobians are nearly orthogonal and the run is
+// brief, so rounding stays far below the tolerance.
+Study ring(const Kind& kind) {
+  constexpr int most_exponents = 12;  // or the check of a large network would take seconds
+  const int size = kind.size;
+  Study study = parse_study(
+      "network = {activation = 'tanh', weights = [['g']]}\nparameters.g = 1\nrun = {transient = 4, steps = "
+      "8}");
+  study.run.single = kind.single;
+  study.run.exponents = std::min(size, most_exponents);
+  NetworkSpec& network = study.network;
+  network.size = size;
+  network.activity = kind.activity;
+  network.activation.assign(size, kind.piecewise ? Activation::tent : Activation::tanh);
+  network.weights = network.linear = Affines(static_cast<std::size_t>(size) * size);
+  const double scale = kind.piecewise ? 0.5 : 1;
+  for (int i = 0; i < size; ++i) {
+    const int next = i == 0 ? 0 : i % (size - 1) + 1;
+    network.weights[i * size + next].terms["g"] = i % 2 == 0 ? scale : -scale;
+    network.weights[i * size + i].constant = 0.06 * scale;
+    network.linear[i * size + i].constant = kind.linear ? 0.03 : 0;
+  }
+  if (size > 1) network.weights[1].constant = network.weights[size].constant = 0.2 * scale;
   network.bias = Affines(size, {0.1, {}});
   network.gain = network.amplitude = Affines(size, {1, {}});
-  network.drive = {0};
+  if (size > 1) network.drive = {0};
   study.memory = MemorySpec{.inputs = {"g"},
                             .low = {0},
                             .high = {2},
@@ -33,47 +92,134 @@ Study ring(int size, bool single) {
                             .snr_db = 30,
                             .noise_std = {},
                             .lattice = {}};
+  ReceiverSpec& receiver = study.receiver.emplace();
+  receiver.trials = 1;
+  receiver.noise_std = 0.1;
   return study;
 }
+
+// Numbers that pass through one kind of launch. A launch without a sample here does not compile.
+struct Sample {
+  Study study;
+  Device& device;
+  PointSet points{3, {0.7, 0.8, 0.9}};
+  Control control{};
+
+  std::vector<double> operator()(const SpectrumLaunch& /*kind*/) {
+    Spectra spectra = SpectrumEngine(study).compute(device, points, control);
+    std::ranges::copy(spectra.conditional.exponents, std::back_inserter(spectra.whole.exponents));
+    return std::move(spectra.whole.exponents);
+  }
+  std::vector<double> operator()(const OrbitLaunch& /*kind*/) {
+    return OrbitEngine(study, {"g"}).states(device, points, control);
+  }
+  std::vector<double> operator()(const ReceiverLaunch& /*kind*/) {
+    return ReceiverTrials(study, {"g"}).measure(device, points, control).error;
+  }
+  std::vector<double> operator()(const PairLaunch& /*kind*/) {
+    const Resonator resonator(study);
+    std::vector<double> all;
+    resonator.compare(device, points, numbers_from(0, points.count), points,
+                      resonator.make_trials(Purpose::calibration, 2), control,
+                      [&](std::int64_t /*pair*/, std::span<double> errors) {
+                        all.insert(all.end(), errors.begin(), errors.end());
+                      });
+    return all;
+  }
+  std::vector<double> operator()(const RecallLaunch& /*kind*/) {
+    const Resonator resonator(study);
+    const Units units{points, std::vector(points.count, 0.0), {}};
+    const Signals signals = resonator.transmit(device, points, numbers_from(0, points.count));
+    std::vector<double> errors;
+    for (const Standing& standing : resonator.recall(device, units, signals, {}, control))
+      errors.push_back(standing.best_error);
+    return errors;
+  }
+  // Each device lays signals out in its own way, so only a recall can read them.
+  std::vector<double> operator()(const TransmitLaunch& /*kind*/) { return (*this)(RecallLaunch{}); }
+};
 
 void compare(const Device& device, const std::vector<double>& found, const std::vector<double>& expected,
              double tolerance) {
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (std::abs(found[i] - expected[i]) <= tolerance) continue;
+    if (found[i] == expected[i] || std::abs(found[i] - expected[i]) <= tolerance) continue;
     throw std::runtime_error(
         text("{} failed its self-check: it gave {} for {}", device.name(), found[i], expected[i]));
   }
 }
 
+void check_kernel(Device& device, InstructionSet reference, const AnyLaunch& launch, const Kind& kind) {
+  const auto sample_on = [&](Device& one) {
+    Steered steered(one, kind);
+    return std::visit(Sample{ring(kind), steered}, launch);
+  };
+  compare(device, sample_on(device), sample_on(*make_cpu_device(reference)), kind.single ? 1e-3 : 1e-10);
+}
+
+void check_exact_value(Device& device) {
+  Control control;
+  const SpectrumEngine tent(
+      parse_study("network = {activation = 'tent', weights = [[0.9]]}\nrun = {transient = 10, steps = 100}"));
+  compare(device, tent.compute(device, PointSet{1, {}}, control).whole.exponents, {std::log(1.8)}, 1e-12);
+}
+
+// Runs the check unless the device of this name has passed it. Its other streams wait for the verdict.
+void once(const Device& device, const std::optional<Kind>& kind, const std::function<void()>& check) {
+  static std::mutex mutex;
+  static std::set<std::pair<std::string, std::optional<Kind>>> passed;
+  const std::scoped_lock lock(mutex);
+  if (passed.contains({device.name(), kind})) return;
+  check();
+  passed.emplace(device.name(), kind);
+}
+
+class Checked final : public DeviceWrapper {
+ public:
+  Checked(std::unique_ptr<Device> device, InstructionSet reference)
+      : DeviceWrapper(*device), device_(std::move(device)), reference_(reference) {
+    once(*this, std::nullopt, [&] { check_exact_value(*device_); });
+  }
+
+  void run(const AnyLaunch& launch) override {
+    const Kind kind = kind_of(launch);
+    if (!passed_.contains(kind)) {
+      Unchecked unchecked(*this);
+      once(*this, kind, [&] { check_kernel(unchecked, reference_, launch, kind); });
+      passed_.insert(kind);
+    }
+    device_->run(launch);
+  }
+
+ private:
+  // For the sample, whose arrays must come after those of the launch that waits for it.
+  struct Unchecked final : DeviceWrapper {
+    explicit Unchecked(Checked& checked)
+        : DeviceWrapper(static_cast<Device&>(checked)), device(*checked.device_) {}
+    void run(const AnyLaunch& launch) override { device.run(launch); }
+
+    Device& device;
+  };
+
+  std::unique_ptr<Device> device_;
+  InstructionSet reference_;
+  std::set<Kind> passed_;  // which spares the lock
+};
+
 }  // namespace
 
 void self_check(Device& device) {
-  Control control;
-  const std::unique_ptr<Device> reference = make_cpu_device(InstructionSet::portable);
-  const PointSet points{5, {0.3, 0.6, 0.9, 1.2, 1.5}};
-  for (const bool single : {false, true}) {
-    const double tolerance = single ? 1e-3 : 1e-10;
-    for (const int size : {3, 7}) {
-      const SpectrumEngine engine(ring(size, single));
-      const Spectra found = engine.compute(device, points, control);
-      const Spectra expected = engine.compute(*reference, points, control);
-      compare(device, found.whole.exponents, expected.whole.exponents, tolerance);
-      compare(device, found.conditional.exponents, expected.conditional.exponents, tolerance);
-      const Resonator resonator(ring(size, single));
-      const auto best_errors = [&](Device& on) {
-        const Units units{points, std::vector(points.count, 0.0), {}};
-        std::vector<double> errors;
-        for (const Standing& standing : resonator.recall(
-                 on, units, resonator.transmit(on, points, numbers_from(0, points.count)), {}, control))
-          errors.push_back(standing.best_error);
-        return errors;
-      };
-      compare(device, best_errors(device), best_errors(*reference), tolerance);
+  for (const AnyLaunch& launch : std::initializer_list<AnyLaunch>{
+           SpectrumLaunch{}, OrbitLaunch{}, ReceiverLaunch{}, PairLaunch{}, RecallLaunch{}}) {
+    for (const bool single : {false, true}) {
+      for (const int size : {3, 7})
+        check_kernel(device, InstructionSet::portable, launch, {launch.index(), size, single});
     }
   }
-  const SpectrumEngine tent(
-      parse_study("network = {activation = 'tent', weights = [[0.9]]}\nrun = {steps = 100}"));
-  compare(device, tent.compute(device, PointSet{1, {}}, control).whole.exponents, {std::log(1.8)}, 1e-12);
+  check_exact_value(device);
+}
+
+std::unique_ptr<Device> with_self_check(std::unique_ptr<Device> device, InstructionSet reference) {
+  return std::make_unique<Checked>(std::move(device), reference);
 }
 
 }  // namespace weightscape

@@ -40,10 +40,12 @@ struct Job {
   // What such a job has worked out besides its finished items. It is saved with each checkpoint.
   std::shared_ptr<Snapshot> snapshot;
 
+  [[nodiscard]] double threads_per_item() const {
+    return static_cast<double>(networks_per_item) / static_cast<double>(line);
+  }
   [[nodiscard]] Workload workload(std::int64_t items) const {
     const auto count = static_cast<double>(items);
-    return {item_cost * count, static_cast<double>(networks_per_item) * count / static_cast<double>(line),
-            single};
+    return {item_cost * count, threads_per_item() * (sequential ? 1 : count), single};
   }
   [[nodiscard]] Workload workload() const { return workload(layout.items()); }
 };

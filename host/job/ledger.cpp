@@ -7,7 +7,8 @@ namespace weightscape {
 std::int64_t Demand::size(std::int64_t left) const {
   const std::int64_t even_share = (left + workers - 1) / workers;
   const std::int64_t wanted = std::min({items, even_share, std::max(least, even_share / 2)});
-  return std::min(left, (std::max<std::int64_t>(wanted, 1) + granule - 1) / granule * granule);
+  const std::int64_t size = (std::max(wanted, floor) + granule - 1) / granule * granule;
+  return left - size < floor && left <= most ? left : std::min(left, size);
 }
 
 MemoryLedger::MemoryLedger(const Layout& layout) : items_(layout.items()) {

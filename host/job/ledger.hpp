@@ -10,11 +10,12 @@ namespace weightscape {
 // A worker's wish for its next tile.
 struct Demand {
   std::int64_t items = 1;
-  std::int64_t least = 1;  // fewer would leave its device idle
+  std::int64_t least = 1;  // fewer would be less efficient, but are better than an idle worker
   std::int64_t granule = 1;
   std::int64_t workers = 1;  // who share what is left
 
-  std::int64_t most = 1;  // more would take too much memory
+  std::int64_t most = 1;   // more would take too much memory
+  std::int64_t floor = 1;  // fewer would take as long, so no tile is made smaller, nor left over
 
   // Tiles shrink towards the end, so that all workers finish together.
   [[nodiscard]] std::int64_t size(std::int64_t left) const;

@@ -1,6 +1,7 @@
 #include "host/job/runner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <condition_variable>
 #include <thread>
 
@@ -63,14 +64,18 @@ class Crew {
 Demand demand_of(const Job& job, const Device& device, std::int64_t workers) {
   if (job.one_at_a_time) return {};
   const Appetite appetite = device.appetite();
-  const double room = std::max(4e6, static_cast<double>(appetite.bytes) / 64) /
-                      std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
-  const double filling = std::min(
-      room, std::max(static_cast<double>(job.least_items),
-                     static_cast<double>(appetite.networks) / static_cast<double>(job.networks_per_item)));
-  const double items = std::clamp(appetite.operations / job.item_cost, filling, room);
+  const double item_bytes = std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
+  const auto bytes = static_cast<double>(appetite.bytes);
+  const double floor =
+      std::clamp(std::ceil(static_cast<double>(appetite.least_networks) / job.threads_per_item()), 1.0,
+                 std::max(1.0, bytes / 8 / item_bytes));
+  const double room = std::max(floor, std::max(4e6, bytes / 64) / item_bytes);
+  const double filling =
+      std::min(room, std::max(static_cast<double>(job.least_items),
+                              static_cast<double>(appetite.networks) / job.threads_per_item()));
+  const double items = std::clamp(appetite.operations_in(job.single) / job.item_cost, filling, room);
   return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers,
-          static_cast<std::int64_t>(std::max(1.0, room))};
+          static_cast<std::int64_t>(room),  static_cast<std::int64_t>(floor)};
 }
 
 void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control,
@@ -114,10 +119,11 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
 }
 
 void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,
-                const std::function<void(Device&, Range)>& work) {
+                const std::function<void(Device&, Range)>& work, std::int64_t threads_per_item) {
   // One piece for each device, or more to even out their ends, but none too small to fill it.
-  const std::int64_t filling = std::max(granule, devices[0]->appetite().networks);
-  const std::int64_t size = (count / (4 * std::ssize(devices)) / filling + 1) * filling;
+  const std::int64_t filling = std::max<std::int64_t>(1, devices[0]->appetite().networks / threads_per_item);
+  const std::int64_t pieces = std::clamp<std::int64_t>(count / filling, 1, 4 * std::ssize(devices));
+  const std::int64_t size = (count / pieces / granule + 1) * granule;
   std::atomic<std::int64_t> next = 0;
   std::atomic<std::int64_t> done = 0;
   const auto take_turns = [&](Device& device) {

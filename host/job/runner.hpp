@@ -18,8 +18,9 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
              const Company& others_finished = {});
 
 // Deals [0, count) out to the devices, in multiples of the granule, and returns when all of it is done.
+// Each item keeps `threads_per_item` of a GPU's threads busy.
 void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,
-                const std::function<void(Device&, Range)>& work);
+                const std::function<void(Device&, Range)>& work, std::int64_t threads_per_item = 1);
 
 // All items' values.
 Tile run_in_memory(const Job& job, const Devices& devices, Control& control);

@@ -10,11 +10,11 @@ namespace {
 
 constexpr double firing_share = 0.999;
 
+}  // namespace
+
 int calibration_count(const MemorySpec& memory) {
   return static_cast<int>(std::clamp<std::int64_t>(memory.trials / 10, 2000, 100000));
 }
-
-}  // namespace
 
 std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,
                          Control& control) {
@@ -44,7 +44,7 @@ void calibrate(const Resonator& resonator, Units& units, const Devices& devices,
   // A fresh error falls below the k-th smallest of n with probability k / (n + 1).
   const auto rank = static_cast<std::ptrdiff_t>(std::ceil(firing_share * (trials.count + 1))) - 1;
   std::atomic<std::int64_t> done = 0;
-  share_work(devices, std::ssize(wanting), 64, control, [&](Device& device, Range range) {
+  const auto work = [&](Device& device, Range range) {
     const auto numbers = std::span(wanting).subspan(range.first, range.count);
     PointSet prototypes;
     for (const std::int64_t unit : numbers) prototypes.add(units.prototypes.row(unit));
@@ -56,7 +56,8 @@ void calibrate(const Resonator& resonator, Units& units, const Devices& devices,
                         control.report(static_cast<double>(++done), static_cast<double>(wanting.size()),
                                        "units calibrated");
                       });
-  });
+  };
+  share_work(devices, std::ssize(wanting), 64, control, work, trials.count);
 }
 
 }  // namespace weightscape

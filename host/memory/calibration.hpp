@@ -9,6 +9,7 @@ namespace weightscape {
 // A caller who does this often can make the trials once.
 void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
                const Trials* trials = nullptr);
+int calibration_count(const MemorySpec& memory);
 Trials calibration_trials(const Resonator& resonator);
 // The same on devices of its own, opened only if there is work. Returns their names.
 std::string calibrate_on(const DeviceRequest& request, const Resonator& resonator, Units& units,

@@ -125,6 +125,12 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
 
 }  // namespace
 
+// The true cost follows the capacity, which is the unknown. This is about that of a few hundred.
+Workload capacity_workload(const Resonator& resonator) {
+  const auto trials = static_cast<double>(resonator.memory().trials);
+  return {resonator.cost() * trials * 1e4, trials, resonator.is_single()};
+}
+
 Job capacity_job(const Study& study, const Control& control) {
   const MemorySpec& memory = require_memory(study, true);
   std::vector<Axis> axes = study.axes;
@@ -140,9 +146,9 @@ Job capacity_job(const Study& study, const Control& control) {
   note_ignored_axes(study, axes, control);
   job.unit = "conditions";
   job.single = study.run.single;
-  job.networks_per_item = memory.trials;
-  // The true cost follows the capacity, which is the unknown. This is about that of a few hundred.
-  job.item_cost = first.cost() * static_cast<double>(memory.trials) * 1e4;
+  const Workload each = capacity_workload(first);
+  job.networks_per_item = static_cast<std::int64_t>(each.threads);
+  job.item_cost = each.operations;
   job.one_at_a_time = true;
   job.snapshot = std::make_shared<Snapshot>();
   job.compute_in_turn = [study, axes, snapshot = job.snapshot](const Devices& devices, const Items& items,

@@ -25,7 +25,7 @@ std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const 
   std::vector<double> counts(first_confusion + lattice.size());
   std::mutex mutex;
   const std::int64_t stride = visiting_stride(units.prototypes.count);
-  share_work(devices_, trials.count, 64, control_, [&](Device& device, Range range) {
+  const auto work = [&](Device& device, Range range) {
     PointSet patterns;
     std::vector<std::int32_t> own;
     for (const std::int64_t trial : numbers_from(trials.first + range.first, range.count)) {
@@ -51,7 +51,8 @@ std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const 
             standing.best_unit < 0 || found % lattice[input] != wanted % lattice[input] ? 1 : 0;
       }
     }
-  });
+  };
+  share_work(devices_, trials.count, 64, control_, work, threads_per_presentation(units.prototypes.count));
   return counts;
 }
 

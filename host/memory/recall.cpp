@@ -133,7 +133,7 @@ Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
   job.layout = recall_layout(bank, patterns, options);
   job.unit = "patterns";
   job.single = bank.study.run.single;
-  job.networks_per_item = bank.size() / 256 + 1;
+  job.networks_per_item = options.continuous ? bank.size() + 1 : threads_per_presentation(bank.size());
   job.scratch_bytes = 16.0 * period;
   if (!options.continuous && !options.errors && !options.trace) arrange(bank.units, patterns.points.count);
   const auto recall =

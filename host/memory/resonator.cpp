@@ -158,23 +158,23 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
   const double unit_cost = cost() * static_cast<double>(presentations);
   const double busy = static_cast<double>(groups * slices) / static_cast<double>(wanted);
   const std::int64_t round = lanes * slices;
-  for_each_range(launch.points.count,
-                 (static_cast<std::int64_t>(busy * appetite.operations / unit_cost) / round + 1) * round,
-                 [&](Range range) {
-                   control.check();
-                   launch.first_unit = range.first;
-                   launch.end_unit = range.first + range.count;
-                   device.run(launch);
-                   control.operations += unit_cost * static_cast<double>(range.count);
-                 });
+  for_each_range(
+      launch.points.count,
+      (static_cast<std::int64_t>(busy * appetite.operations_in(is_single()) / unit_cost) / round + 1) * round,
+      [&](Range range) {
+        control.check();
+        launch.first_unit = range.first;
+        launch.end_unit = range.first + range.count;
+        device.run(launch);
+        control.operations += unit_cost * static_cast<double>(range.count);
+      });
 
-  workspace.get(standings.data(), launch.standings, std::ssize(standings));
+  device.merge_slices(launch.standings, slices, presentations);
+  standings.resize(presentations);
+  workspace.get(standings.data(), launch.standings, presentations);
   workspace.get(extras.errors.data(), launch.errors, std::ssize(extras.errors));
   workspace.get(extras.trace.data(), launch.trace, std::ssize(extras.trace));
   workspace.get(extras.carried.data(), launch.carried, std::ssize(extras.carried));
-  for (std::int64_t i = presentations; i < std::ssize(standings); ++i)
-    merge(standings[i % presentations], standings[i]);
-  standings.resize(presentations);
   return standings;
 }
 
@@ -204,27 +204,36 @@ void Resonator::compare(Device& device, const PointSet& units, std::span<const s
   launch.trials = trials.count;
   launch.starts = shared.put(trials.starts);
   launch.noise = shared.put(trials.noise);
+  // A core takes a unit through all its trials. A GPU that the units would not fill shares the trials out
+  // too.
+  const Appetite appetite = device.appetite();
+  launch.group_size = trials.count;
+  const std::int64_t wanted = std::min(appetite.networks, networks_at_once(launch, device));
   const std::int64_t lanes = device.footprint(launch).lanes;
-  const auto room_for_errors =
-      static_cast<std::int64_t>(device.appetite().bytes / 16 / sizeof(double)) / trials.count;
+  const double pairs = std::min(static_cast<double>(appetite.bytes) / 16 / sizeof(double),
+                                appetite.operations_in(is_single()) / (2 * cost()));
+  const std::int64_t at_once =
+      std::min(networks_at_once(launch, device),
+               (static_cast<std::int64_t>(pairs) / trials.count / lanes + 1) * lanes);
   std::vector<double> errors;
-  for_each_range(units.count,
-                 std::min(networks_at_once(launch, device), (room_for_errors / lanes + 1) * lanes),
-                 [&](Range range) {
-                   control.check();
-                   Workspace workspace(device);
-                   const std::int64_t values = range.count * launch.model.parameters;
-                   launch.points = {workspace.put(units.row(range.first).data(), values), range.count};
-                   launch.patterns = workspace.put(patterns.row(range.first).data(), values);
-                   launch.unit_numbers = workspace.put(&unit_numbers[range.first], range.count);
-                   errors.resize(range.count * trials.count);
-                   launch.errors = workspace.reserve<double>(std::ssize(errors));
-                   reserve_batches(launch, device, workspace);
-                   device.run(launch);
-                   workspace.get(errors.data(), launch.errors, std::ssize(errors));
-                   for (std::int64_t i = 0; i < range.count; ++i)
-                     use(range.first + i, std::span(errors).subspan(i * trials.count, trials.count));
-                 });
+  for_each_range(units.count, at_once, [&](Range range) {
+    control.check();
+    Workspace workspace(device);
+    const std::int64_t values = range.count * launch.model.parameters;
+    launch.points = {workspace.put(units.row(range.first).data(), values), range.count};
+    launch.patterns = workspace.put(patterns.row(range.first).data(), values);
+    launch.unit_numbers = workspace.put(&unit_numbers[range.first], range.count);
+    errors.resize(range.count * trials.count);
+    launch.errors = workspace.reserve<double>(std::ssize(errors));
+    const std::int64_t most_groups = std::max<std::int64_t>(1, wanted / range.count);
+    launch.group_size = static_cast<int>((trials.count + most_groups - 1) / most_groups);
+    const std::int64_t groups = (trials.count + launch.group_size - 1) / launch.group_size;
+    reserve_batches(launch, device, workspace, groups * ((range.count + lanes - 1) / lanes));
+    device.run(launch);
+    workspace.get(errors.data(), launch.errors, std::ssize(errors));
+    for (std::int64_t i = 0; i < range.count; ++i)
+      use(range.first + i, std::span(errors).subspan(i * trials.count, trials.count));
+  });
 }
 
 void arrange(Units& units, std::int64_t presentations) {

@@ -85,6 +85,10 @@ class Resonator {
   Flaws flaws_{};
 };
 
+// How many of a GPU's threads a presentation should have. With more, each would have too few units to drop
+// most of them early.
+inline std::int64_t threads_per_presentation(std::int64_t units) { return units / 256 + 1; }
+
 // Puts near prototypes into the same batch, where they can be dropped together, and the batches into a
 // scattered order, in which a good unit comes early. It pays only if there are many presentations.
 void arrange(Units& units, std::int64_t presentations);

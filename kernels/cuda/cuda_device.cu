@@ -1,25 +1,87 @@
-#include <thrust/device_vector.h>
+#include <thrust/copy.h>
+#include <thrust/device_malloc_allocator.h>
+#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system_error.h>
 
-#include <algorithm>
-#include <deque>
-
-#include "kernels/cuda/cuda_device.hpp"
 #include "kernels/cuda/entry.cuh"
+#include "kernels/cuda/queue.cuh"
 
 namespace weightscape {
 namespace {
 
+// Thrust's own throws if the card has failed, which in a destructor would abort the process.
+struct QuietAllocator : thrust::device_malloc_allocator<char> {
+  static void deallocate(pointer memory, size_type /*bytes*/) noexcept {
+    forget_error(cudaFree(memory.get()));
+  }
+};
+
+// Memory that only grows. Unlike a device_vector it is not filled, which would take a launch.
+class Buffer {
+ public:
+  char* at_least(std::size_t bytes, const Queue& queue) {
+    if (bytes <= bytes_) return memory_.get();
+    queue.select();
+    *this = {};
+    try {
+      memory_.reset(QuietAllocator().allocate(bytes).get());
+    } catch (const std::bad_alloc&) {
+      queue.wait();  // Thrust says the same of a card that has failed
+      queue.check(cudaErrorMemoryAllocation, "allocate " + std::to_string(bytes) + " bytes");
+    }
+    bytes_ = bytes;
+    return memory_.get();
+  }
+
+ private:
+  struct Free {
+    void operator()(char* memory) const {
+      QuietAllocator::deallocate(thrust::device_pointer_cast(memory), 0);
+    }
+  };
+
+  std::unique_ptr<char, Free> memory_;
+  std::size_t bytes_ = 0;
+};
+
+// Lends an algorithm its one temporary array. Freeing that would wait for all the card's streams.
+struct Scratch {
+  using value_type = char;
+
+  Buffer& buffer;
+  const Queue& queue;
+
+  char* allocate(std::size_t bytes) { return buffer.at_least(bytes, queue); }
+  static void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
+};
+
+struct Equals {
+  std::uint8_t wanted;
+
+  WS_INLINE bool operator()(std::uint8_t value) const { return value == wanted; }
+};
+
+// Merges every `stride`-th standing after the i-th into it.
+struct MergeStrided {
+  Standing* standings;
+  std::int64_t stride, count;
+
+  WS_INLINE void operator()(std::int64_t i) const {
+    Standing merged = standings[i];
+    for (std::int64_t other = i + stride; other < count; other += stride) merge(merged, standings[other]);
+    standings[i] = merged;
+  }
+};
+
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int number) : queue_(number) {}
+  explicit CudaDevice(int number)
+      : queue_(number), appetite_(appetite_of(queue_.card(), queue_.free_bytes())) {}
 
-  [[nodiscard]] std::string name() const override { return queue_.name(); }
-
-  [[nodiscard]] Appetite appetite() const override {
-    constexpr int threads_per_processor = 1024;
-    return {5e9 * queue_.processors(), std::min(queue_.memory() / 8, std::size_t{4} << 30U),
-            std::int64_t{threads_per_processor} * queue_.processors()};
-  }
+  [[nodiscard]] std::string name() const override { return queue_.card().name; }
+  [[nodiscard]] Appetite appetite() const override { return appetite_; }
 
   [[nodiscard]] Footprint footprint(const AnyLaunch& any) const override {
     return std::visit([]<class Launch>(const Launch& launch) { return CudaEntry<Launch>::footprint(launch); },
@@ -33,53 +95,57 @@ class CudaDevice final : public Device {
   void upload(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
 
+  std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
+                    std::int32_t* rows) override {
+    const thrust::counting_iterator<std::int32_t> first(0);
+    const std::int32_t* end = rows;
+    with_thrust([&](const auto& policy) {
+      end = thrust::copy_if(policy, first, first + count, values, rows, Equals{wanted});
+    });
+    return end - rows;
+  }
+
+  // In rounds, so that a few presentations to a large bank still have many threads.
+  void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
+    constexpr std::int64_t slices_a_thread = 512;
+    while (slices > 1) {
+      const std::int64_t left = (slices + slices_a_thread - 1) / slices_a_thread;
+      with_thrust([&](const auto& policy) {
+        thrust::for_each_n(policy, thrust::counting_iterator<std::int64_t>(0), left * presentations,
+                           MergeStrided{standings, left * presentations, slices * presentations});
+      });
+      slices = left;
+    }
+  }
+
  private:
+  template <class Algorithm>
+  void with_thrust(const Algorithm& algorithm) {
+    queue_.select();
+    Scratch scratch{scratch_, queue_};
+    try {
+      algorithm(thrust::cuda::par(scratch).on(queue_.stream()));
+    } catch (const thrust::system_error& failure) {
+      queue_.check(static_cast<cudaError_t>(failure.code().value()), "compute");
+      throw;
+    }
+  }
+
   [[nodiscard]] bool reads_host_memory() const override { return false; }
 
   void* buffer(std::size_t number, std::size_t bytes) override {
     if (buffers_.size() <= number) buffers_.resize(number + 1);
-    thrust::device_vector<unsigned char>& memory = buffers_[number];
-    if (memory.size() < bytes) {
-      queue_.select();
-      thrust::device_vector<unsigned char>().swap(memory);
-      memory.resize(bytes);  // Thrust waits for its fill, so nothing on our stream can overtake it
-    }
-    return thrust::raw_pointer_cast(memory.data());
+    return buffers_[number].at_least(bytes, queue_);
   }
 
   Queue queue_;
-  std::deque<thrust::device_vector<unsigned char>> buffers_;  // a deque never moves its elements
+  Appetite appetite_;
+  std::vector<Buffer> buffers_;
+  Buffer scratch_;
 };
 
 }  // namespace
 
-#ifdef WS_EMULATE_CUDA
-
-std::unique_ptr<Device> make_emulated_cuda_device(int team_size) {
-  return std::make_unique<CudaDevice>(team_size);
-}
-
-#else
-
 std::unique_ptr<Device> make_cuda_device(int number) { return std::make_unique<CudaDevice>(number); }
-
-GpuSurvey survey_gpus() {
-  int count = 0;
-  const cudaError_t result = cudaGetDeviceCount(&count);
-  if (result == cudaErrorInsufficientDriver) {
-    return {{}, "there is no NVIDIA driver for CUDA " + std::to_string(CUDART_VERSION / 1000)};
-  }
-  if (result != cudaSuccess) return {{}, cudaGetErrorString(result)};
-  GpuSurvey survey;
-  for (int number = 0; number < count; ++number) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, number), "describe itself");
-    survey.names.emplace_back(properties.name);
-  }
-  if (count == 0) survey.why_none = "no GPU is visible";
-  return survey;
-}
-
-#endif
 
 }  // namespace weightscape

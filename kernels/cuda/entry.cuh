@@ -1,14 +1,12 @@
 #pragma once
 
-#ifdef WS_EMULATE_CUDA
-#include "tests/kernels/emulated_runtime.hpp"
-#else
-#include "kernels/cuda/runtime.cuh"
-#endif
-
 #include "kernels/model/model.hpp"
 
-namespace weightscape::inline WS_TARGET {
+namespace weightscape {
+
+class Queue;
+
+inline namespace WS_TARGET {
 
 template <class Launch>
 struct CudaEntry {
@@ -16,4 +14,5 @@ struct CudaEntry {
   static void run(const Queue& queue, const Launch& launch);
 };
 
-}  // namespace weightscape::inline WS_TARGET
+}  // namespace WS_TARGET
+}  // namespace weightscape

@@ -3,6 +3,7 @@
 // Included by one file for each kind of launch.
 
 #include "kernels/cuda/entry.cuh"
+#include "kernels/cuda/teams.cuh"
 #include "kernels/dispatch.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -55,8 +56,8 @@ template <class Launch>
 void CudaEntry<Launch>::run(const Queue& queue, const Launch& launch) {
   visit_kernel<CudaBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto team) {
     using Body = RunBatch<typename decltype(kernel)::Type, typename decltype(team)::Type, Launch>;
-    queue.for_each_team(Body{launch}, launch.batches, launch.in_registers ? 1 : launch.model.size,
-                        launch.in_registers ? 0 : launch.batch_bytes);
+    for_each_team(queue, Body{launch}, launch.batches, launch.in_registers ? 1 : launch.model.size,
+                  launch.in_registers ? 0 : launch.batch_bytes);
   });
 }
 

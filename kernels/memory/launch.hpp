@@ -59,13 +59,14 @@ struct TransmitLaunch : NetworkLaunch {
   std::uint8_t* diverged;
 };
 
-// The error of each unit (points) for its own pattern, in each of some trials that all units share.
+// The error of each unit (points) for its own pattern, in each of some trials that all units share. The
+// trials are dealt into groups; one launch batch takes one batch of units through one group.
 struct PairLaunch : NetworkLaunch {
   Presentation presentation;
   Flaws flaws;
   const std::int64_t* unit_numbers;  // which key their flaws
   const double* patterns;
-  int trials;
+  int trials, group_size;
   const double* starts;  // trial by neuron
   const double* noise;   // trial by sample, standard normal
   double* errors;        // unit by trial

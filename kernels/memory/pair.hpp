@@ -17,14 +17,18 @@ class Pairs {
         network_(launch.model, arena, team),
         x_(network_.vector(arena)),
         samples_(launch.presentation.period + 1),
-        signals_(arena.take<Lane>(static_cast<std::size_t>(trials_together) * samples_)) {}
+        signals_(arena.take<Lane>(lesser(trials_together, launch.group_size) * std::size_t(samples_))) {}
 
-  WS_OUTLINE void run(std::int64_t index) {
+  WS_OUTLINE void run(std::int64_t number) {
+    const std::int64_t unit_batches = (launch_.points.count + lane_count<Lane> - 1) / lane_count<Lane>;
+    const std::int64_t index = number % unit_batches;
+    const int begin = static_cast<int>(number / unit_batches) * launch_.group_size;
+    const int end = lesser(begin + launch_.group_size, launch_.trials);
     const Points patterns{launch_.patterns, launch_.points.count};
     const FlawedBatch<Lane> transmitters(launch_.model, patterns, index);
     const FlawedBatch<Lane> units(launch_.model, launch_.points, index, launch_.flaws, launch_.unit_numbers);
-    for (int first = 0; first < launch_.trials; first += trials_together) {
-      const int count = lesser(trials_together, launch_.trials - first);
+    for (int first = begin; first < end; first += trials_together) {
+      const int count = lesser(trials_together, end - first);
       network_.load(transmitters, true);
       for (int k = 0; k < count; ++k) make_signal(transmitters, first + k, signals_ + k * samples_);
       network_.load(units, true);

@@ -1,5 +1,7 @@
+#include "host/engine/cores.hpp"
 #include "host/file/result.hpp"
 #include "host/job/file_job.hpp"
+#include "host/job/ledger.hpp"
 #include "host/spectrum/map.hpp"
 #include "tests/support.hpp"
 
@@ -34,6 +36,36 @@ TEST(Devices, RanksOnOneMachineTakeTheirOwnGpus) {
   EXPECT_EQ(share_of_gpus({0, 1, 2, 3}, 2, 4), (std::vector{2}));
   EXPECT_EQ(share_of_gpus({0, 1, 2, 3}, 1, 2), (std::vector{1, 3}));
   EXPECT_EQ(share_of_gpus({4, 6}, 2, 3), (std::vector{4}));
+}
+
+TEST(Cores, TheTightestQuotaOfAnyControlGroupAboveCounts) {
+  const TemporaryFolder root;
+  const auto write = [&](const std::string& path, std::string_view contents) {
+    std::filesystem::create_directories((root / path).parent_path());
+    static_cast<void>(root.write(path, contents));
+  };
+  write("proc/self/cgroup", "0::/slurm/job/step\n");
+  write("sys/fs/cgroup/slurm/job/step/cpu.max", "max 100000\n");
+  write("sys/fs/cgroup/other/cpu.max", "100000 100000\n");
+  EXPECT_EQ(core_quota(root / ""), inf);
+  write("sys/fs/cgroup/slurm/cpu.max", "800000 100000\n");
+  write("sys/fs/cgroup/slurm/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(core_quota(root / ""), 2.5);
+
+  write("proc/self/cgroup", "5:memory:/other\n4:cpu,cpuacct:/job/step\n");
+  for (const auto& [group, quota] : {std::pair("job", "300000"), {"job/step", "-1"}}) {
+    write(text("sys/fs/cgroup/cpu,cpuacct/{}/cpu.cfs_quota_us", group), quota);
+    write(text("sys/fs/cgroup/cpu,cpuacct/{}/cpu.cfs_period_us", group), "100000");
+  }
+  EXPECT_EQ(core_quota(root / ""), 3);
+}
+
+TEST(Demand, TilesShrinkTowardsTheEndButNotBelowTheFloor) {
+  const Demand demand{.items = 1000, .least = 1000, .workers = 3, .most = 5000, .floor = 250};
+  EXPECT_EQ(demand.size(9000), 1000);
+  EXPECT_EQ(demand.size(1200), 400);
+  EXPECT_EQ(demand.size(600), 250);
+  EXPECT_EQ(demand.size(499), 499);
 }
 
 TEST(FileJob, AFailedDeviceLosesOnlyItsTile) {

@@ -1,8 +1,9 @@
+#include <set>
+
 #include "host/memory/bank.hpp"
 #include "host/memory/calibration.hpp"
 #include "host/memory/storable.hpp"
 #include "host/spectrum/cells.hpp"
-#include "kernels/cuda/cuda_device.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
 
@@ -81,7 +82,9 @@ class Memory : public BackEndTest {
   Tile spectra;
 };
 
-TEST_P(Memory, ErrorsEqualAPlainImplementation) {
+class ShortMemory : public Memory {};
+
+TEST_P(ShortMemory, ErrorsEqualAPlainImplementation) {
   std::mt19937_64 random(1);
   const std::vector<double> prototypes = evenly_spaced(-1, 1, 5);
   const std::vector<double> patterns{0.5, -0.3};
@@ -117,7 +120,7 @@ TEST_P(Memory, ErrorsEqualAPlainImplementation) {
   }
 }
 
-TEST_P(Memory, ContinuousPresentationsCarryEveryState) {
+TEST_P(ShortMemory, ContinuousPresentationsCarryEveryState) {
   std::mt19937_64 random(2);
   for (const int size : {3, 6}) {
     const Study study = memory_study({size, false, true, {Activation::tanh}, 1.2, {1}}, random);
@@ -168,7 +171,7 @@ TEST_P(Memory, EarlyExitAndArrangementChangeNothing) {
   }
 }
 
-TEST_P(Memory, TheOrderOfUnitsDoesNotChangeTheWinningPrototype) {
+TEST_P(ShortMemory, TheOrderOfUnitsDoesNotChangeTheWinningPrototype) {
   std::mt19937_64 random(4);
   const Resonator resonator(tent_memory(3, random));
   const std::vector<double> prototypes = evenly_spaced(-1, 1, 150);
@@ -180,7 +183,7 @@ TEST_P(Memory, TheOrderOfUnitsDoesNotChangeTheWinningPrototype) {
   for (int p = 0; p < 20; ++p) EXPECT_EQ(prototypes.at(one[p].winner), shuffled.at(other[p].winner));
 }
 
-TEST_P(Memory, NothingWinsForAFarPatternOrInAnEmptyBank) {
+TEST_P(ShortMemory, NothingWinsForAFarPatternOrInAnEmptyBank) {
   std::mt19937_64 random(5);
   Study study = tent_memory(3, random);
   study.network.activation.assign(3, Activation::identity);
@@ -256,36 +259,36 @@ TEST_P(Memory, OnlyChaosThatAReceiverFollowsIsStorable) {
                "start = [0.3, -1], drive = [0]}"));
 }
 
-ON_EVERY_BACK_END(Memory);
-
-#ifdef WS_HAS_EMULATED_CUDA
-TEST(Teams, RecallAndReceiversDoNotDependOnTheirSize) {
+TEST_P(ShortMemory, APairsErrorsDoNotDependOnHowItsTrialsAreDealtOut) {
+  struct Narrow : DeviceWrapper {
+    using DeviceWrapper::DeviceWrapper;
+    [[nodiscard]] Appetite appetite() const override { return {1e9, 1 << 20, networks}; }
+    std::int64_t networks = 1;
+  } narrow(device());
   std::mt19937_64 random(7);
-  Study study = tent_memory(6, random);
-  study.run.transient = study.run.steps = 100;
-  const Resonator resonator(study);
-  const auto results = [&](int team) {
-    Control control;
-    const std::unique_ptr<Device> device = make_emulated_cuda_device(team);
-    const PointSet points{3, {0.1, -0.5, 0.8}};
-    std::vector<double> found;
-    const Signals signals = resonator.transmit(*device, points, numbers_from(0, 3));
-    for (const Standing& standing :
-         resonator.recall(*device, units_at(evenly_spaced(-1, 1, 9), 0.1), signals, {}, control)) {
-      found.insert(found.end(), {standing.best_error, static_cast<double>(standing.fired)});
-    }
-    resonator.compare(*device, points, numbers_from(0, 3), points,
-                      resonator.make_trials(Purpose::clusters, 10), control,
-                      [&](std::int64_t /*pair*/, std::span<double> errors) {
-                        found.insert(found.end(), errors.begin(), errors.end());
-                      });
-    for (const bool locked : ReceiverTest(study).locks(*device, points, control))
-      found.push_back(locked ? 1 : 0);
-    return found;
-  };
-  EXPECT_EQ(results(1), results(3));
+  for (const int size : {3, 6}) {
+    Study study = tent_memory(size, random);
+    study.memory->mismatch = 0.01;
+    const Resonator resonator(study);
+    const PointSet points{19, evenly_spaced(-1, 1, 19)};
+    const auto errors_with = [&](std::int64_t networks) {
+      narrow.networks = networks;
+      std::vector<double> found;
+      resonator.compare(narrow, points, numbers_from(0, 19), points,
+                        resonator.make_trials(Purpose::clusters, 21), control,
+                        [&](std::int64_t /*pair*/, std::span<double> errors) {
+                          found.insert(found.end(), errors.begin(), errors.end());
+                        });
+      return found;
+    };
+    const std::vector<double> together = errors_with(1);
+    EXPECT_EQ(std::set(together.begin(), together.end()).size(), 19 * 21);
+    for (const int networks : {40, 100, 1000}) EXPECT_EQ(errors_with(networks), together);
+  }
 }
-#endif
+
+ON_EVERY_BACK_END(Memory);
+ON_EVERY_BACK_END_AND_INTERPRETER(ShortMemory);
 
 }  // namespace
 }  // namespace weightscape

@@ -28,14 +28,24 @@ def test_code_for_an_instruction_set_shares_no_symbol_with_other_code(name):
     ] == []
 
 
-def test_small_networks_stay_in_registers_on_sm_90():
+def cuobjdump(*options):
     objects = list(OBJECTS.glob("weightscape_cuda.dir/**/*.o"))
     if not objects:
         pytest.skip("built without the CUDA Toolkit")
-    cuobjdump = next(Path(sysconfig.get_path("purelib")).glob("nvidia/**/cuobjdump"))
-    usage = "".join(
-        output_of(cuobjdump, "--dump-resource-usage", "--gpu-architecture", "sm_90", one) for one in objects
-    )
+    program = next(Path(sysconfig.get_path("purelib")).glob("nvidia/**/cuobjdump"))
+    return "".join(output_of(program, *options, one) for one in objects)
+
+
+def test_there_is_machine_code_for_every_card_from_the_t4_to_the_b200():
+    built = set(re.findall(r"sm_(\d+)", cuobjdump("--list-elf")))
+    cache = (PROGRAM.parents[1] / "CMakeCache.txt").read_text()
+    nvcc = re.search("CUDAToolkit_NVCC_EXECUTABLE:.*=(.*)", cache)[1]
+    known = set(re.findall(r"sm_(\d+)", output_of(nvcc, "--list-gpu-code")))
+    assert built >= {"70", "75", "80", "90", "100", "120"} & known != set()
+
+
+def test_small_networks_stay_in_registers_on_sm_90():
+    usage = cuobjdump("--dump-resource-usage", "--gpu-architecture", "sm_90")
     kernels = re.findall(
         r"Function (\S*SmallNetwork\S*):\s+REG:\d+ STACK:(\d+) SHARED:\d+ LOCAL:(\d+)", usage
     )

@@ -1,3 +1,4 @@
+#include "host/engine/cores.hpp"
 #include "host/engine/self_check.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/cuda/cuda_device.hpp"
@@ -21,14 +22,14 @@ Command devices_command(Session& /*session*/) {
       }
     };
     const GpuSurvey survey = survey_gpus();
-    for (int number = 0; number < std::ssize(survey.names); ++number)
+    for (int number = 0; number < std::ssize(survey.cards); ++number)
       check([&] { return make_cuda_device(number); });
     for (const InstructionSet set : usable_instruction_sets()) check([&] { return make_cpu_device(set); });
     report.add("passed_self_check", passed);
     report.add("failed_self_check", failed);
     report.add("threads", std::int64_t{granted_cores()});
-    report.add("gpus", std::ssize(survey.names));
-    if (survey.names.empty()) report.add("no_gpu_because", survey.why_none);
+    report.add("gpus", std::ssize(survey.cards));
+    if (survey.cards.empty()) report.add("no_gpu_because", survey.why_none);
     return report;
   };
   return {"devices",
