@@ -1,10 +1,12 @@
 #include "host/cluster/link.hpp"
 
 #include <dlfcn.h>
-#include <sched.h>
+#include <unistd.h>
 
-#include <array>
 #include <thread>
+
+#include "host/engine/cores.hpp"
+#include "kernels/cuda/cuda_device.hpp"
 
 namespace weightscape {
 namespace {
@@ -31,28 +33,54 @@ const MpiCalls* load_plugin() {
   return reinterpret_cast<decltype(&weightscape_mpi_calls)>(entry)();
 }
 
-std::uint64_t allowed_cores() {
-  std::array<cpu_set_t, 16> mask{};
-  sched_getaffinity(0, sizeof mask, mask.data());
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(mask.data()), sizeof mask});
+std::optional<double> launcher_ranks() {
+  return variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
 }
+
+std::uint64_t hash_of(const std::string& value) { return std::hash<std::string>()(value); }
 
 }  // namespace
 
 std::optional<int> launcher_rank() {
   const std::optional<double> rank = variable({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
-  const std::optional<double> ranks = variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
-  return rank && ranks.value_or(2) > 1 ? std::optional(static_cast<int>(*rank)) : std::nullopt;
+  return rank && launcher_ranks().value_or(2) > 1 ? std::optional(static_cast<int>(*rank)) : std::nullopt;
 }
 
-Link::Link(const std::filesystem::path& output)
-    : calls_(load_plugin()),
-      place_(calls_->start(std::hash<std::string>()(output.string()), allowed_cores())) {}
+Link::Link(const std::filesystem::path& output) : calls_(load_plugin()) {
+  const double launched = launcher_ranks().value_or(1);  // before MPI changes the environment
+  const bool under_mpirun = variable({"OMPI_COMM_WORLD_RANK"}).has_value();
+  int all = 0;
+  place_ = calls_->start(hash_of(output.string()), &all);
+  if (all == 1 && launched > 1) {
+    calls_->finish();
+    throw std::runtime_error(text(
+        "the launcher started {} ranks, but MPI finds this one alone, so the launcher's PMI does not match "
+        "the MPI that weightscape was built with. Use that MPI's mpirun, or another of `srun --mpi=list`. "
+        "For separate jobs use `srun --mpi=none`.",
+        launched));
+  }
+  const std::vector<int> cores = allowed_cores();
+  sharing_cores_ = calls_->place_on_machine(hash_of(joined(cores))).ranks;
+  const std::size_t used = cores.size() * calls_->place_on_machine(0).ranks / sharing_cores_;
+  // A rank's parent is mpirun or its daemon, which may use all that the job was given.
+  if (const std::size_t given = allowed_cores(getppid()).size(); under_mpirun && used < given) {
+    binding_advice_ = text(
+        "the ranks on this machine are bound to {} of its {} cores. `mpirun --bind-to none` gives them all",
+        used, given);
+  }
+}
 
 DeviceRequest Link::share_of(DeviceRequest request) const {
-  request.local_rank = place_.local_rank;
-  request.local_ranks = place_.local_ranks;
-  request.sharing_cores = place_.sharing_cores;
+  // Slurm may show each rank its own cards, which all count from 0.
+  std::string visible = lower_case(request.device);
+  if (visible == "auto") visible = "cuda";
+  if (visible.starts_with("cuda")) {
+    for (const Gpu& card : survey_gpus().cards) visible += card.uuid;
+  }
+  const MpiPlace among_equals = calls_->place_on_machine(hash_of(visible));
+  request.local_rank = among_equals.rank;
+  request.local_ranks = among_equals.ranks;
+  request.sharing_cores = sharing_cores_;
   return request;
 }
 

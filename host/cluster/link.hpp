@@ -23,6 +23,7 @@ class Link {
     std::string bytes;
   };
 
+  // Throws if MPI does not know the other processes that the launcher started.
   explicit Link(const std::filesystem::path& output);
   ~Link() { calls_->finish(); }
   Link(const Link&) = delete;
@@ -30,8 +31,10 @@ class Link {
 
   [[nodiscard]] int rank() const { return place_.rank; }
   [[nodiscard]] int ranks() const { return place_.ranks; }
-  // The request, narrowed to this rank's share of its machine.
+  // The request, narrowed to this rank's share of its machine. Every rank must ask, once.
   [[nodiscard]] DeviceRequest share_of(DeviceRequest request) const;
+  // What to tell the user if mpirun's binding leaves cores of this machine idle; else nothing.
+  [[nodiscard]] const std::string& binding_advice() const { return binding_advice_; }
 
   void send(int to, Tag tag, std::string_view bytes = {});
   std::optional<Message> poll(std::optional<Tag> tag = {});
@@ -40,7 +43,9 @@ class Link {
 
  private:
   const MpiCalls* calls_;
-  MpiPlace place_;
+  MpiPlace place_{};
+  int sharing_cores_ = 1;
+  std::string binding_advice_;
   std::mutex mutex_;
 };
 

@@ -12,6 +12,7 @@ namespace weightscape {
 namespace {
 
 MPI_Comm job = MPI_COMM_NULL;
+MPI_Comm machine = MPI_COMM_NULL;
 
 std::vector<std::uint64_t> gather(std::uint64_t value, MPI_Comm among, int& own_rank) {
   int size = 0;
@@ -22,24 +23,27 @@ std::vector<std::uint64_t> gather(std::uint64_t value, MPI_Comm among, int& own_
   return values;
 }
 
-MpiPlace start(std::uint64_t output, std::uint64_t cores) {
+MpiPlace start(std::uint64_t output, int* all) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   if (provided < MPI_THREAD_SERIALIZED) MPI_Abort(MPI_COMM_WORLD, 1);
   MpiPlace place{};
   int world_rank = 0;
   const std::vector<std::uint64_t> outputs = gather(output, MPI_COMM_WORLD, world_rank);
+  *all = static_cast<int>(outputs.size());
   MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::ranges::find(outputs, output) - outputs.begin()),
                  world_rank, &job);
   MPI_Comm_rank(job, &place.rank);
   MPI_Comm_size(job, &place.ranks);
-  MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, world_rank, MPI_INFO_NULL, &machine);
-  const std::vector<std::uint64_t> masks = gather(cores, machine, place.local_rank);
-  MPI_Comm_free(&machine);
-  place.local_ranks = static_cast<int>(masks.size());
-  place.sharing_cores = static_cast<int>(std::ranges::count(masks, cores));
   return place;
+}
+
+MpiPlace place_on_machine(std::uint64_t value) {
+  int rank = 0;
+  const std::vector<std::uint64_t> values = gather(value, machine, rank);
+  return {static_cast<int>(std::count(values.begin(), values.begin() + rank, value)),
+          static_cast<int>(std::ranges::count(values, value))};
 }
 
 void send(int to, int tag, const void* bytes, std::size_t size) {
@@ -73,6 +77,6 @@ void finish() { MPI_Finalize(); }
 
 const weightscape::MpiCalls* weightscape_mpi_calls() {
   using namespace weightscape;
-  static const MpiCalls calls{start, send, probe, receive, finish};
+  static const MpiCalls calls{start, place_on_machine, send, probe, receive, finish};
   return &calls;
 }

@@ -8,14 +8,16 @@
 
 namespace weightscape {
 
+// Among some of the processes.
 struct MpiPlace {
-  int rank, ranks;              // among the processes that write the same output
-  int local_rank, local_ranks;  // among all on this machine
-  int sharing_cores;            // how many of those are allowed the same cores
+  int rank, ranks;
 };
 
 struct MpiCalls {
-  MpiPlace (*start)(std::uint64_t output, std::uint64_t cores);
+  // The place among those that write the same output. `all` becomes the number that MPI knows of.
+  MpiPlace (*start)(std::uint64_t output, int* all);
+  // The place among those on this machine that give the same value. All of them must call it.
+  MpiPlace (*place_on_machine)(std::uint64_t value);
   void (*send)(int to, int tag, const void* bytes, std::size_t size);
   // False if no message is waiting. A tag of -1 takes any, and is replaced.
   bool (*probe)(int* from, int* tag, std::size_t* size);

@@ -11,8 +11,9 @@
 #SBATCH --open-mode=append
 #SBATCH --signal=USR1@120
 
-# `srun --mpi=list` shows what the site offers. mpirun works here too.
-srun --mpi="${WEIGHTSCAPE_PMI:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "${WEIGHTSCAPE:-weightscape}" "$@"
+# `srun --mpi=list` shows what the site offers. Keep srun: Slurm warns job steps, and mpirun is not one, so under
+# it the job would run out of time and not be queued again. --wait ends the job if a rank dies.
+srun --mpi="${WEIGHTSCAPE_PMI:-pmix}" --wait=120 --cpus-per-task="$SLURM_CPUS_PER_TASK" "${WEIGHTSCAPE:-weightscape}" "$@"
 status=$?
 if ((status == 75)); then
   exec scontrol requeue "$SLURM_JOB_ID"
