@@ -12,6 +12,8 @@ namespace weightscape {
 namespace {
 
 constexpr int sample_units = 1024;
+// Empty clusters shrink the mean, so the estimate would grow without bound as the memory fails.
+constexpr double most_empty_share = 0.5;
 
 double mean_of(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -85,7 +87,7 @@ Clusters measure_clusters(const Resonator& resonator, const Devices& devices, Co
   std::vector<double> floors(sample_units);
   std::vector<double> firing(sample_units);
   std::vector<double> volumes(sample_units);
-  share_work(devices, sample_units, 64, control, [&](Device& device, Range range) {
+  const auto work = [&](Device& device, Range range) {
     const PointSet own = units.prototypes.part(range.first, range.count);
     std::vector<Reach> reaches;
     resonator.compare(device, own, numbers_from(range.first, range.count), own, trials, control,
@@ -105,10 +107,10 @@ Clusters measure_clusters(const Resonator& resonator, const Devices& devices, Co
     const auto length = [](const Reach& reach) { return std::min(1.0, reach.next()); };
     for (std::size_t i = 0; i < reaches.size(); i += 2)
       volumes[reaches[i].unit] *= std::min(1.0, length(reaches[i]) + length(reaches[i + 1]));
-  });
-  const double volume = mean_of(volumes);
-  return {mean_of(floors), mean_of(firing), volume > 0 ? 1 / volume : 0,
-          static_cast<double>(std::ranges::count(volumes, 0.0)) / sample_units};
+  };
+  share_work(devices, sample_units, 64, control, work, trials.count);
+  const double empty = static_cast<double>(std::ranges::count(volumes, 0.0)) / sample_units;
+  return {mean_of(floors), mean_of(firing), empty > most_empty_share ? NAN : 1 / mean_of(volumes), empty};
 }
 
 }  // namespace weightscape

@@ -9,10 +9,10 @@ namespace weightscape {
 
 // Each is a mean over the box.
 struct Clusters {
-  double noise_floor;   // the matching unit's mean error
-  double firing_share;  // how often it fires
-  double geometric_capacity;
-  double empty_share;  // where the mean error is over the tolerance even at the prototype
+  double noise_floor;         // the matching unit's mean error
+  double firing_share;        // how often it fires
+  double geometric_capacity;  // NaN if most of the box has no cluster
+  double empty_share;         // where the mean error is over the tolerance even at the prototype
 };
 
 // A cluster is the product of the widths, along each input, within which the mean error is under the

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
+
+#include "host/memory/calibration.hpp"
 
 namespace weightscape {
 namespace {
@@ -11,19 +15,23 @@ using Tolerance = LatticeTrials::Tolerance;
 // Trials stop early only this far from the limit, where looking many times does little harm.
 constexpr double decisive_deviations = 3.5;
 
-// Whether the rate's bound at this many deviations is within the limit, after all the trials.
-bool passes(LatticeTrials& trials, const Lattice& lattice, Purpose purpose, double deviations,
-            bool by_winner = false) {
+// How often the best unit, or else the winner, is wrong. Its trials end once the verdict is clear.
+Rate misses_of(LatticeTrials& trials, const Lattice& lattice, Purpose purpose, bool by_winner) {
   const auto misses = [&](const Score& score) { return by_winner ? score.wrong_winner : score.wrong_best; };
-  const Score score = trials.score(
+  return misses(trials.score(
       lattice, purpose, by_winner ? Tolerance::calibrated : Tolerance::none, [&](const Score& so_far) {
         // The choice of proportions can be rough, since the size is measured afresh.
         const auto rough = static_cast<double>(std::max<std::int64_t>(4000, trials.memory().trials / 4));
         if (purpose == Purpose::lattice_search && misses(so_far).trials >= rough) return true;
         return misses(so_far).bound(decisive_deviations) < allowed_misses ||
                misses(so_far).bound(-decisive_deviations) > allowed_misses;
-      });
-  return misses(score).bound(deviations) <= allowed_misses;
+      }));
+}
+
+// Whether the rate's bound at this many deviations is within the limit, after all the trials.
+bool passes(LatticeTrials& trials, const Lattice& lattice, Purpose purpose, double deviations,
+            bool by_winner = false) {
+  return misses_of(trials, lattice, purpose, by_winner).bound(deviations) <= allowed_misses;
 }
 
 // A lattice holds the most where the inputs share its misses about evenly. Misses rise steeply with the
@@ -87,6 +95,68 @@ Lattice best_shape(LatticeTrials& trials) {
     }
   }
   return best;
+}
+
+// Accuracy need not fall as a lattice grows. It depends on how near the prototypes lie to the levels of
+// rounded weights, and on each unit's mismatch; and in a small lattice one poor unit is over the limit alone.
+bool is_rugged(const MemorySpec& memory, std::int64_t units) {
+  return memory.bits > 0 || memory.mismatch > 0 || static_cast<double>(units) * allowed_misses < 1;
+}
+
+// Those with a row more or less, or a row less along one input and enough more along another, that have more
+// than `units` units.
+std::vector<Lattice> neighbours_above(const Lattice& lattice, std::int64_t units) {
+  std::vector<Lattice> neighbours;
+  for (std::size_t loses = 0; loses < lattice.size(); ++loses) {
+    for (std::size_t gains = 0; gains < lattice.size(); ++gains) {
+      Lattice next = lattice;
+      next[loses] += loses == gains ? 1 : -1;
+      if (next[loses] == 0) continue;
+      next[gains] = std::max(next[gains], units / (product(next) / next[gains]) + 1);
+      neighbours.push_back(std::move(next));
+    }
+  }
+  return neighbours;
+}
+
+// Tries lattices one by one, outwards from `start` and through failures, the neighbours of the most accurate
+// first. It raises `found` by those that pass fresh trials, and ends when all around are hopeless, or when it
+// has done the work of scoring one lattice of `effort` units.
+void search_rugged(LatticeTrials& trials, Lattice start, bool by_winner, MeasuredCapacity& found) {
+  constexpr double effort = 8000;
+  constexpr double hopeless_misses = 0.5;
+  constexpr double overhead_in_units = 100;
+  const MemorySpec& memory = trials.memory();
+  double work_left = effort * static_cast<double>(memory.trials);
+  const auto try_out = [&](const Lattice& lattice, Purpose purpose, bool winner) {
+    const Rate misses = misses_of(trials, lattice, purpose, winner);
+    const double calibration = winner ? 2 * calibration_count(memory) : 0;
+    work_left -= (misses.trials + calibration) * (static_cast<double>(product(lattice)) + overhead_in_units);
+    return misses;
+  };
+  for (std::int64_t& count : start) count = std::max<std::int64_t>(count, 1);
+  std::multimap<double, Lattice> waiting{{0, start}};
+  std::set<Lattice> seen{start};
+  while (!waiting.empty() && work_left > 0) {
+    const auto first = waiting.extract(waiting.begin());
+    const Lattice& lattice = first.mapped();
+    double misses = first.key();
+    if (const std::int64_t units = product(lattice); units > found.low) {
+      const Rate rough = try_out(lattice, Purpose::lattice_search, false);
+      misses = rough.value();
+      if (rough.bound(-decisive_deviations) <= allowed_misses) {
+        const Rate fresh = try_out(lattice, Purpose::lattice_check, by_winner);
+        if (fresh.bound(deviations_for_95) <= allowed_misses) found.low = units;
+        if (fresh.value() <= allowed_misses && units > product(found.lattice)) found.lattice = lattice;
+        if (fresh.bound(-deviations_for_95) <= allowed_misses) found.high = std::max(found.high, units);
+      }
+    }
+    if (misses > hopeless_misses && lattice != start) continue;
+    for (Lattice& next : neighbours_above(lattice, found.low)) {
+      if (product(next) <= memory.max_units && seen.insert(next).second)
+        waiting.emplace(misses, std::move(next));
+    }
+  }
 }
 
 }  // namespace
@@ -168,10 +238,14 @@ MeasuredCapacity measure_capacity(LatticeTrials& trials) {
   const std::int64_t guess = std::max<std::int64_t>(index, 0);
   MeasuredCapacity measured;
   measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
-  measured.misses = trials.score(chain.at(guess), Purpose::lattice_check, Tolerance::none).wrong_best;
   measured.low = units_at(std::min(index, last_at(guess, deviations_for_95)));
   measured.high = units_at(std::max(index, last_at(guess, -deviations_for_95)));
-  measured.at_limit = index == chain.size() - 1;
+  if (is_rugged(trials.memory(), units_at(index))) search_rugged(trials, measured.lattice, false, measured);
+  const std::int64_t units = product(measured.lattice);
+  measured.misses =
+      trials.score(units > 0 ? measured.lattice : chain.at(0), Purpose::lattice_check, Tolerance::none)
+          .wrong_best;
+  measured.at_limit = units >= units_at(chain.size() - 1);
   return measured;
 }
 
@@ -180,7 +254,11 @@ std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape
   const std::int64_t index = chain.last_passing(chain.index_for(product(shape)), [&](const Lattice& lattice) {
     return passes(trials, lattice, Purpose::lattice_check, 0, true);
   });
-  return index < 0 ? 0 : product(chain.at(index));
+  MeasuredCapacity found;
+  found.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
+  found.low = product(found.lattice);
+  if (is_rugged(trials.memory(), found.low)) search_rugged(trials, shape, true, found);
+  return product(found.lattice);
 }
 
 }  // namespace weightscape

@@ -35,9 +35,10 @@ struct MeasuredCapacity {
 
 // The largest lattice whose prototypes find their own unit best 99 times in 100. One set of trials chooses
 // its proportions, and a fresh one its size, so that the choice does not flatter the result.
+// Where accuracy does not fall steadily with the counts, larger lattices are then tried one by one.
 MeasuredCapacity measure_capacity(LatticeTrials& trials);
 
-// The same by the winner, with calibrated tolerances, among lattices of these proportions.
+// The same by the winner, with calibrated tolerances, from lattices of these proportions.
 std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape);
 
 // The largest lattice of about these proportions that passes the search's own trials.

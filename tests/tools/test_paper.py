@@ -54,8 +54,36 @@ def test_capacity_sweeps(key, values, rises, falls):
     assert found[rises][1] > found[rises][0]
     assert falls is None or found[falls][1] < found[falls][0]
     if key == "tolerance":
-        assert found["geometric_capacity"][0] == 0
+        assert np.isnan(found["geometric_capacity"][0])
         assert "miss_rate" in summary("plot", "c.h5", "-o", "c.png")["datasets"]
+
+
+def test_the_geometric_estimate_is_missing_where_most_of_the_box_has_no_cluster():
+    axis = "axis=[{name = 'memory.bits', values = [6, 16]}]"
+    run("capacity", PAPER, "-o", "c.h5", *settings(axis, "memory.trials=1000"))
+    found = contents("c.h5")
+    assert found["empty_share"][1] < 0.5 < found["empty_share"][0] < 1
+    assert np.isnan(found["geometric_capacity"]).tolist() == [True, False]
+
+
+def test_capacity_is_no_less_than_any_lattice_that_is_recalled_on_a_flawed_chip():
+    study = EXAMPLES / "capacity-2-inputs.toml"
+    flaws = settings("memory.bits=6", "memory.mismatch=0.01", "memory.snr_db=20")
+
+    def accuracy(lattice):
+        run("store", study, "-o", "bank.h5", "--force", *flaws, *settings(f"memory.lattice={lattice}"))
+        prototypes = contents("bank.h5")["prototypes"]
+        own = np.arange(48000) % len(prototypes)
+        np.savetxt("p.csv", prototypes[own])
+        run("recall", "bank.h5", "p.csv", "-o", "r.h5", "--force")
+        return np.mean(contents("r.h5")["best_unit"] == own)
+
+    assert accuracy([3, 2]) < 0.9 < 0.99 < accuracy([6, 4])
+    found = summary("capacity", study, *flaws)
+    assert 24 <= found["capacity_low"] <= found["measured_capacity"] <= found["capacity_high"]
+    assert found["capacity_low"] < found["capacity_high"]
+    assert accuracy(found["lattice"]) > 0.988
+    assert found["firing_capacity"] >= 12
 
 
 def test_a_limit_on_the_bank_is_flagged():
