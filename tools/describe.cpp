@@ -178,7 +178,7 @@ Report summarise(const Result& result) {
       layout.items() <= most_items_shown) {
     Tile values;
     for (const Field& field : layout.fields) {
-      if (result.kind() == "capacity" || field.inner.empty())
+      if (result.kind() == "capacity" || (field.inner.empty() && field.name != "recalled_label"))
         values[field.name] = result.read(field, {0, layout.items()});
     }
     add_fields(report, layout, values);

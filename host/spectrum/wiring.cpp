@@ -62,7 +62,7 @@ std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const Poi
 }
 
 bool WiringAnalysis::may_cancel(const Wiring& wiring, const PointSet& points, std::int64_t row) const {
-  if (model_.linear || model_.flat || model_.piecewise) return true;
+  if (model_.flat || model_.piecewise) return true;
   const Numbers numbers =
       numbers_at(points.row(row).data(), points.samples.empty() ? 0 : points.samples[row]);
   const auto falls_short = [&](const WiringBlock& block) {

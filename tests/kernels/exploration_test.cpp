@@ -189,6 +189,16 @@ TEST_P(Exploration, NoiseAndMismatchReachALinearReceiverAsTheyShould) {
   EXPECT_NEAR(reals(map(filter, {"receiver.mismatch=1e-5"}), "sync_error")[0] / small, 10, 0.01);
 }
 
+TEST_P(Exploration, AReceiverFollowsEachStartAndSampleAsItWouldAlone) {
+  const Study study = parse_study(R"(
+    network = {activation = 'sin', size = 3, drive = [0]}
+    ensemble = {samples = 2, spread = 2}
+    receiver = {noise_std = 0.01, mismatch = 0.01}
+    run = {transient = 0, steps = 64, starts = 2})");
+  const Tile alone = map(pick(study, {"sample=1,start=1"}, {}, control));
+  EXPECT_EQ(reals(map(study), "sync_error")[3], reals(alone, "sync_error")[0]);
+}
+
 TEST_P(Exploration, ARunToATargetMeetsItAndItsErrorsStillCoverTheTruth) {
   const Tile found =
       map(henon, {axis("x", -0.3, 0.3, 400), "run.steps=512", "run.transient=100", "run.target_error=0.004"});

@@ -131,6 +131,16 @@ TEST_P(HardCases, NoMoreExponentsAreFiniteThanTheRankOfTheJacobians) {
   }
 }
 
+TEST_P(HardCases, ATinyDeterminantIsNotTakenForZero) {
+  for (const char* precision : {"run.precision=double", "run.precision=single"}) {
+    const Cell cell = spectrum(henon, {"parameters.b=1e-15", "parameters.a=0.5", precision});
+    EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(1e-15), 1e-9);
+    // x' = x / 2 + tanh(30 y) and y' = x rest at 2, where the slope is 120 exp(-120).
+    const Cell delayed = spectrum("network = {activation = 'tanh', weights = [[0, 30], [0, 0]], linear = [[0.5, 0], [1, 0]], start = 1}", {precision});
+    EXPECT_NEAR(delayed.lyapunov[0] + delayed.lyapunov[1], log(120) - 120, 1e-9);
+  }
+}
+
 TEST_P(HardCases, AChainHasTheExponentsOfItsNeurons) {
   Study study = chain(40, 0, 1, false, {"network.linear=0.99", "network.amplitude=0.01", "input.weights=0"});
   study.input->weights[0] = 1;
@@ -151,6 +161,9 @@ TEST_P(HardCases, ChaosThatDiesDuringTheRunGivesTheExponentsOfItsCycle) {
   EXPECT_NEAR(cell.lyapunov[0], settled.lyapunov[0], 1e-3);
   EXPECT_EQ(cell.dimension, 0);
   EXPECT_EQ(regime(henon, at), Regime::stable);
+  // Wherever in the run it dies.
+  for (const char* steps : {"run.steps=20000", "run.steps=100000"})
+    EXPECT_NEAR(spectrum(henon, {at[0], at[1], steps}).lyapunov[0], settled.lyapunov[0], 1e-3) << steps;
 }
 
 TEST_P(HardCases, RoundingDoesNotDoubleAPeriod) {

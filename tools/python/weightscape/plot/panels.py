@@ -24,7 +24,9 @@ MARKS = {
     "not settled": "#cc79a7",
     "\N{MINUS SIGN}\N{INFINITY}": "#1b1035",
     "never": "#b8b8b8",
+    "another cycle": "#56b4e9",
 }
+UNLISTED_ATTRACTOR = -2
 
 
 def marks(slab: Slab) -> dict[str, Floats]:
@@ -37,6 +39,7 @@ def marks(slab: Slab) -> dict[str, Floats]:
         sound & np.isnan(slab.values),
         sound & np.isneginf(slab.values),
         sound & np.isposinf(slab.values),
+        sound & (slab.values == UNLISTED_ATTRACTOR) & (slab.name == "attractor"),
     ]
     return {name: cells for name, cells in zip(MARKS, kinds, strict=True) if cells.any()}
 
@@ -65,7 +68,7 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     if slabs[0].name.endswith("positive_count"):
         return count_scale(max(1, int(finite.max())))
     if slabs[0].name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
-        sides = np.arange(finite.min(), finite.max() + 2) - 0.5
+        sides = np.arange(max(0, finite.min()), max(0, finite.max()) + 2) - 0.5
         colours = colormaps["cividis"](np.linspace(0.05, 0.95, len(sides) - 1))
         return ScalarMappable(BoundaryNorm(sides, len(colours)), ListedColormap(colours))
     if slabs[0].name in LOGARITHMIC and finite.max() > 0:
@@ -83,7 +86,7 @@ def colour_bar(
     figure: Figure, axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str
 ) -> None:
     counts = isinstance(scale.norm, BoundaryNorm)
-    clipped = any((np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs)
+    clipped = not counts and any((np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs)
     bar = figure.colorbar(
         scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
