@@ -10,6 +10,9 @@
 #define __CUDA_ARCH_LIST__ 750
 #define __launch_bounds__(...)
 
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);
+
 namespace thrust::cuda {
 
 struct OnHost {

@@ -24,7 +24,7 @@ struct Kind {
 };
 
 Kind kind_of(const AnyLaunch& any) {
-  const auto& launch = std::visit([](const NetworkLaunch& one) -> const NetworkLaunch& { return one; }, any);
+  const NetworkLaunch launch = std::visit([](const NetworkLaunch& one) { return one; }, any);
   const Model& model = launch.model;
   const auto* spectrum = std::get_if<SpectrumLaunch>(&any);
   return {any.index(),    model.size,      model.single,        model.linear,
@@ -143,8 +143,8 @@ void compare(const Device& device, const std::vector<double>& found, const std::
              double tolerance) {
   for (std::size_t i = 0; i < expected.size(); ++i) {
     if (found[i] == expected[i] || std::abs(found[i] - expected[i]) <= tolerance) continue;
-    throw std::runtime_error(
-        text("{} failed its self-check: it gave {} for {}", device.name(), found[i], expected[i]));
+    throw std::runtime_error(text("{} failed its self-check: it gave {} for {} (--device chooses another)",
+                                  device.name(), found[i], expected[i]));
   }
 }
 

@@ -78,7 +78,9 @@ struct MergeStrided {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int number)
-      : queue_(number), appetite_(appetite_of(queue_.card(), queue_.free_bytes())) {}
+      : number_(number), queue_(number), appetite_(appetite_of(queue_.card(), queue_.free_bytes())) {}
+  // Freeing would otherwise start, or fail with, whichever card this thread had.
+  ~CudaDevice() override { forget_error(cudaSetDevice(number_)); }
 
   [[nodiscard]] std::string name() const override { return queue_.card().name; }
   [[nodiscard]] Appetite appetite() const override { return appetite_; }
@@ -138,6 +140,7 @@ class CudaDevice final : public Device {
     return buffers_[number].at_least(bytes, queue_);
   }
 
+  int number_;
   Queue queue_;
   Appetite appetite_;
   std::vector<Buffer> buffers_;

@@ -61,6 +61,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
   return call([&] {
     if (bytes > free_bytes()) fail(cudaErrorMemoryAllocation, "the card has no room for ", bytes, " bytes");
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses are kept as numbers.
     *pointer = bytes == 0 ? nullptr : reinterpret_cast<void*>(allocate(bytes, current));
   });
 }

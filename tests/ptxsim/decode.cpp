@@ -29,6 +29,7 @@ struct Linker {
   }
 };
 
+// NOLINTBEGIN(misc-no-recursion): a call decodes its callee, and PTX that calls itself is refused.
 class Decoder {
  public:
   Decoder(Linker& linker, Word source, Function& function)
@@ -388,6 +389,7 @@ const Function& Linker::link(Word name) {
   if (function->second.entry < 0) unsupported(text("recursion in ", name));
   return function->second;
 }
+// NOLINTEND(misc-no-recursion)
 
 std::string demangled(const std::string& name) {
   const std::unique_ptr<char, decltype(&std::free)> plain(

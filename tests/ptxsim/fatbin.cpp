@@ -11,7 +11,7 @@ namespace {
 template <class T>
 T at(const char* data, std::size_t offset) {
   T value;
-  std::memcpy(&value, data + offset, sizeof value);
+  std::memcpy(static_cast<void*>(&value), data + offset, sizeof value);
   return value;
 }
 

@@ -27,9 +27,11 @@ Compute floating(Mnemonic& m, Op& op) {
   if (name == "fma" || name == "mad")
     return make<F, F, F, F>([](T a, T b, T c) { return std::fma(a, b, c); });
   if (name == "min")
-    return make<F, F, F>([](T a, T b) { return a != a || b < a || (a == b && std::signbit(b)) ? b : a; });
+    return make<F, F, F>(
+        [](T a, T b) { return std::isnan(a) || b < a || (a == b && std::signbit(b)) ? b : a; });
   if (name == "max")
-    return make<F, F, F>([](T a, T b) { return a != a || b > a || (a == b && std::signbit(a)) ? b : a; });
+    return make<F, F, F>(
+        [](T a, T b) { return std::isnan(a) || b > a || (a == b && std::signbit(a)) ? b : a; });
   op.cost = Cost::move;  // the machine folds these into their users
   if (name == "abs") return make<F, F>([](T a) { return std::abs(a); });
   if (name == "neg") return make<F, F>([](T a) { return -a; });

@@ -6,7 +6,13 @@ namespace ptxsim {
 namespace {
 
 // add, sub and mad with a carry in or out. For sub it is the borrow.
-enum CarryMode { carry_in = 1, carry_out = 2, subtracts = 4, low_product = 8, high_product = 16 };
+enum CarryMode : std::uint8_t {
+  carry_in = 1,
+  carry_out = 2,
+  subtracts = 4,
+  low_product = 8,
+  high_product = 16
+};
 
 template <class T>
 void with_carry(const Op& op, Register* r, Lanes lanes) {
@@ -85,7 +91,8 @@ Compute integral(Mnemonic& m, Op& op) {
   }
   if (name == "bfi") {
     return make<I, Raw, Raw, Word, Word>([](u64 field, u64 into, u32 at, u32 length) {
-      if ((at &= 255) >= bits) return into;
+      at &= 255;
+      if (at >= bits) return into;
       const u64 mask = ((length & 255) >= 64 ? ~u64{0} : (u64{1} << (length & 255)) - 1) << at;
       return (into & ~mask) | (field << at & mask);
     });

@@ -28,9 +28,11 @@ class Lexer {
     const std::size_t start = at_;
     if (at_ == text_.size()) unsupported("the text ends too soon");
     if (text_[at_] == '"') at_ = text_.find('"', at_ + 1);
-    while (at_ < text_.size() &&
-           (in_word(text_[at_]) || (at_ > start && text_.substr(at_, 2) == "::" && ++at_)))
-      ++at_;
+    while (at_ < text_.size()) {
+      const bool scoped = at_ > start && text_.substr(at_, 2) == "::";
+      if (!scoped && !in_word(text_[at_])) break;
+      at_ += scoped ? 2 : 1;
+    }
     if (at_ == start || text_[start] == '"') ++at_;
     return text_.substr(start, at_ - start);
   }
@@ -54,13 +56,13 @@ class Lexer {
     }
   }
   u64 number() {
-    if (take("-")) return -number();
+    const bool negative = take("-");
     const std::string word(next());
     const bool is_float = word.size() > 2 && word[0] == '0' && std::strchr("fFdD", word[1]) != nullptr;
     char* end = nullptr;
     const u64 value = is_float ? std::strtoull(&word[2], &end, 16) : std::strtoull(word.data(), &end, 0);
     if (*end != 0 && Word(end) != "U") unsupported(word);
-    return value;
+    return negative ? -value : value;
   }
 
  private:

@@ -47,7 +47,9 @@ template <class Function, class Out, class... In, std::size_t... I>
     }
   };
   if (lanes != ~0U) return each_lane(lanes, one);
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (int l = 0; l < warp_size; ++l) one(l);
 }
 

@@ -8,6 +8,7 @@
 namespace ptxsim {
 namespace {
 
+// NOLINTBEGIN(misc-no-recursion): no deeper than a function has blocks.
 class Ranker {
  public:
   Ranker(Program& program, int first) : code_(program.code), next_rank_(first) {
@@ -84,6 +85,7 @@ class Ranker {
   std::vector<int> starts_, stack_;
   std::vector<Block> blocks_;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -50,7 +50,7 @@ template <class Body>
 }
 
 // The first registers of every program.
-enum Special {
+enum Special : std::uint8_t {
   tid_x,
   tid_y,
   tid_z,
@@ -124,7 +124,7 @@ inline constexpr std::array cost_names{
     "move",        "branch",       "barrier",    "exchange",    "param",   "global_load", "global_store",
     "shared_load", "shared_store", "local_load", "local_store", "atomic"};
 
-enum Exchange { up, down, butterfly, indexed, all, any, uniform, ballot };
+enum Exchange : std::uint8_t { up, down, butterfly, indexed, all, any, uniform, ballot };
 
 struct Type {
   char family = 0;  // b, u, s, f, or p for a predicate
