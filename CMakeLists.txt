@@ -1,9 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(weightscape VERSION 0.1.0 LANGUAGES C CXX)
+project(weightscape VERSION 0.2.0 LANGUAGES C CXX)
 
 option(WEIGHTSCAPE_CUDA "Build the CUDA back end where a toolkit is found" ON)
 option(WEIGHTSCAPE_MPI "Build the MPI plugin where MPI is found" ON)
-option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest and Random123 are found" ON)
+option(WEIGHTSCAPE_TESTS "Offer the target weightscape-tests where GoogleTest, Random123 and GMP are found" ON)
 option(WEIGHTSCAPE_STATIC "Link programs statically but for glibc, where HDF5's archives are found" ON)
 option(WEIGHTSCAPE_PYTHON "Build the Python module where .venv has nanobind" ON)
 set(WEIGHTSCAPE_SANITIZE "" CACHE STRING "Sanitisers, such as address,undefined or thread")

@@ -37,11 +37,8 @@ class Device {
   // Waits for the work before it.
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
-  // These take device pointers. Unless a device has its own, they work on copies on the host.
-  // Writes the rising indices whose value is `wanted` to `rows`, and returns how many there are.
-  virtual std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
-                            std::int32_t* rows);
-  // Merges standings, which lie slice by presentation, into the first slice.
+  // Merges standings on the device, which lie slice by presentation, into the first slice. Unless a device
+  // has a way of its own, it works on a copy on the host.
   virtual void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations);
 
  private:
@@ -66,10 +63,6 @@ class DeviceWrapper : public Device {
   void run(const AnyLaunch& launch) override { inner_.run(launch); }
   void upload(void* to, const void* from, std::size_t bytes) override { inner_.upload(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { inner_.download(to, from, bytes); }
-  std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
-                    std::int32_t* rows) override {
-    return inner_.find(values, count, wanted, rows);
-  }
   void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
     inner_.merge_slices(standings, slices, presentations);
   }

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "host/cluster/link.hpp"
+#include "host/file/hdf5.hpp"
 #include "tools/figures.hpp"
 #include "tools/terminal.hpp"
 
@@ -83,6 +84,7 @@ int run(int argc, char** argv, Terminal& terminal) {
 
 int main(int argc, char** argv) {
   using namespace weightscape;
+  skip_hdf5_cleanup_at_exit();
   Terminal terminal;
   try {
     return run(argc, argv, terminal);

@@ -65,7 +65,7 @@ class Bench {
       double worst = 0;
       for (std::size_t k = 0; k < shares_.size(); ++k, ++cell) {
         const double largest =
-            found.period[cell] > 0 ? std::min(0.0, found.whole.exponents[cell]) : found.whole.exponents[cell];
+            found.regime[cell] == Regime::stable ? std::min(0.0, found.whole.exponents[cell]) : found.whole.exponents[cell];
         const double shortfall = std::clamp(chaos_margin - largest, 0.0, 0.5) +
                                  std::clamp(found.conditional.exponents[cell] + sync_margin, 0.0, 0.5);
         const double fault =

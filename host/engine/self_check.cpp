@@ -111,7 +111,7 @@ struct Sample {
     return std::move(spectra.whole.exponents);
   }
   std::vector<double> operator()(const OrbitLaunch& /*kind*/) {
-    return OrbitEngine(study, {"g"}).states(device, points, control);
+    return OrbitEngine(study).states(device, points, control);
   }
   std::vector<double> operator()(const ReceiverLaunch& /*kind*/) {
     return ReceiverTrials(study, {"g"}).measure(device, points, control).error;

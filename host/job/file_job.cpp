@@ -45,8 +45,14 @@ std::optional<std::int64_t> pending_in(Output& output, const Layout& layout, con
     if (!differences.empty())
       refuse("{}: it holds another job, which differs in: {}.", name, joined(differences, "; "));
     if (!destination.restart) {
+      const std::int64_t pending = existing.pending();
+      if (pending > 0 && number_attractors_differently(existing.layout(), layout))
+        refuse(
+            "{}: it was begun in format version 1, which numbered attractors in another way, so it cannot be "
+            "resumed.",
+            name);
       note_older_format(existing, layout, control);
-      return existing.pending();
+      return pending;
     }
   } catch (const InputError& foreign) {
     if (destination.is_input)
@@ -97,6 +103,11 @@ void run_as_writer(Job& job, Leader* leader, const Destination& destination, con
 }
 
 }  // namespace
+
+bool number_attractors_differently(const Layout& first, const Layout& second) {
+  const Field* numbers = first.field("attractor");
+  return numbers != nullptr && numbers->inner.empty() && (first.version == 1) != (second.version == 1);
+}
 
 Names job_differences(const Layout& there, const Layout& here) {
   if (there.text_attribute("kind") != here.text_attribute("kind")) {

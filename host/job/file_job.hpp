@@ -19,6 +19,10 @@ struct Destination {
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.
 Names job_differences(const Layout& there, const Layout& here);
 
+// Whether two results of one job are maps of basins whose attractors have different numbers, since their
+// formats told attractors apart in different ways. Their cells cannot be put together.
+bool number_attractors_differently(const Layout& first, const Layout& second);
+
 // Whether the output already holds this result, finished, in which case it says so. If not, the output may be
 // written. Refuses to lose another job's file.
 bool is_finished(Output& output, const Layout& layout, const Destination& destination,

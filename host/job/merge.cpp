@@ -62,11 +62,15 @@ const Part& model_among(const std::vector<Part>& parts) {
 }
 
 Names differences_from(const Part& model, const Part& part) {
-  if (part.job == model.job && datasets_of(part) == datasets_of(model)) return {};
+  if (part.job == model.job && part.version == model.version && datasets_of(part) == datasets_of(model))
+    return {};
   Layout layout = Result(part.path).layout();
   if (part.version > model.version)
     std::erase_if(layout.fields, [&](const Field& field) { return !model.places.contains(field.name); });
-  Names differences = job_differences(layout, Result(model.path).layout());
+  const Layout wanted = Result(model.path).layout();
+  Names differences = job_differences(layout, wanted);
+  if (number_attractors_differently(layout, wanted))
+    differences.emplace_back("the format version, by which attractors are numbered");
   if (part.shard.count != model.shard.count)
     differences.push_back(
         text("the number of shards ({} there, {} here)", part.shard.count, model.shard.count));

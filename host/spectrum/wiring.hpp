@@ -35,8 +35,8 @@ class WiringAnalysis {
   [[nodiscard]] const Wiring& usual() const { return usual_; }
   // The rows of the points at which a parameter cuts a wire and so changes the wiring.
   [[nodiscard]] std::map<Wiring, std::vector<std::int64_t>> exceptions(const PointSet& points) const;
-  // Whether, at one point, a tangent vector can become zero by cancellation. With smooth activations it cannot, unless
-  // the Jacobian at equal slopes has a lower rank than the places of its zeros allow.
+  // Whether, at one point, a tangent vector can become zero by cancellation. With smooth activations it
+  // cannot, unless the Jacobian at equal slopes has a lower rank than the places of its zeros allow.
   [[nodiscard]] bool may_cancel(const Wiring& wiring, const PointSet& points, std::int64_t row) const;
 
  private:

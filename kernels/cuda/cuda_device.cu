@@ -1,4 +1,3 @@
-#include <thrust/copy.h>
 #include <thrust/device_malloc_allocator.h>
 #include <thrust/execution_policy.h>
 #include <thrust/for_each.h>
@@ -46,23 +45,6 @@ class Buffer {
   std::size_t bytes_ = 0;
 };
 
-// Lends an algorithm its one temporary array. Freeing that would wait for all the card's streams.
-struct Scratch {
-  using value_type = char;
-
-  Buffer& buffer;
-  const Queue& queue;
-
-  char* allocate(std::size_t bytes) { return buffer.at_least(bytes, queue); }
-  static void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
-};
-
-struct Equals {
-  std::uint8_t wanted;
-
-  WS_INLINE bool operator()(std::uint8_t value) const { return value == wanted; }
-};
-
 // Merges every `stride`-th standing after the i-th into it.
 struct MergeStrided {
   Standing* standings;
@@ -97,16 +79,6 @@ class CudaDevice final : public Device {
   void upload(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
 
-  std::int64_t find(const std::uint8_t* values, std::int64_t count, std::uint8_t wanted,
-                    std::int32_t* rows) override {
-    const thrust::counting_iterator<std::int32_t> first(0);
-    const std::int32_t* end = rows;
-    with_thrust([&](const auto& policy) {
-      end = thrust::copy_if(policy, first, first + count, values, rows, Equals{wanted});
-    });
-    return end - rows;
-  }
-
   // In rounds, so that a few presentations to a large bank still have many threads.
   void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
     constexpr std::int64_t slices_a_thread = 512;
@@ -124,9 +96,8 @@ class CudaDevice final : public Device {
   template <class Algorithm>
   void with_thrust(const Algorithm& algorithm) {
     queue_.select();
-    Scratch scratch{scratch_, queue_};
     try {
-      algorithm(thrust::cuda::par(scratch).on(queue_.stream()));
+      algorithm(thrust::cuda::par.on(queue_.stream()));
     } catch (const thrust::system_error& failure) {
       queue_.check(static_cast<cudaError_t>(failure.code().value()), "compute");
       throw;
@@ -144,7 +115,6 @@ class CudaDevice final : public Device {
   Queue queue_;
   Appetite appetite_;
   std::vector<Buffer> buffers_;
-  Buffer scratch_;
 };
 
 }  // namespace

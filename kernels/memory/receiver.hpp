@@ -28,7 +28,7 @@ class Receivers {
         FlawedBatch<Lane>(launch_.model, launch_.points, index, launch_.flaws, launch_.flaw_numbers),
         launch_.from == 0);
     if (launch_.from == 0) {
-      transmitter_.each_neuron([&](int i) { transmitter_.put(sent_, i, batch.number(Slots{n}.start(i))); });
+      transmitter_.each_neuron([&](int i) { transmitter_.put(sent_, i, batch.start(i)); });
     } else {
       sent_ = transmitter_.restored(sent_, saved_->sent);
       received_ = receiver_.restored(received_, saved_->received);

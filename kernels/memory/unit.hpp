@@ -47,8 +47,7 @@ class FlawedBatch : public Batch<Lane> {
  private:
   [[nodiscard]] WS_OUTLINE Lane flawed(const Lane& exact, int slot) const {
     const Model& model = this->model();
-    if (model.constant[slot] == 0 && model.first_term[slot] == model.first_term[slot + 1])
-      return exact;  // no wire
+    if (model.constant[slot] == 0 && is_constant(model, slot)) return exact;  // no wire
     return from_lanes<Lane>([&](int lane) {
       const std::int64_t row = this->network(lane);
       return flawed_weight(lane_of(exact, lane), flaws_, numbers_ == nullptr ? row : numbers_[row], slot);

@@ -1,4 +1,5 @@
-// Each way of computing a doubtful cell again, on runs short enough for the interpreter, against the portable kernels.
+// Each way of computing a doubtful cell again, on runs short enough for the interpreter, against the portable
+// kernels.
 
 #include "host/job/runner.hpp"
 #include "host/spectrum/map.hpp"
@@ -67,7 +68,8 @@ TEST_P(CarefulMethods, AgreeOnEnsemblesAndTheirAttractors) {
       network = {{activation = 'tanh', size = {}, linear = 0.1, bias = 0.3, drive = [1]}}
       ensemble = {{samples = 2, spread = 0.5}}
       receiver = {{noise_std = 0.01, mismatch = 0.01, trials = 1}}
-      run = {{transient = 60, steps = 10, starts = 2, exponents = 1}})", size));
+      run = {{transient = 60, steps = 10, starts = 2, exponents = 1}})",
+                                         size));
     const Tile found = run_in_memory(map_job(study, control), devices, control);
     const Tile expected = run_in_memory(map_job(study, control), portable, control);
     EXPECT_EQ(values_of<std::int16_t>(found, "period"), std::vector<std::int16_t>(4, 1));

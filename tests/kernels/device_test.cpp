@@ -26,7 +26,7 @@ void launch_every_kind(const Study& study, Device& device) {
   Control control;
   const PointSet points{2, {0.1, 0.5}};
   SpectrumEngine(study).compute(device, points, control);
-  OrbitEngine(study, {"p"}).last_states(device, points, control);
+  OrbitEngine(study).last_states(device, points, control);
   if (study.network.drive.empty()) return;
   ReceiverTrials(study, {"p"}).measure(device, points, control);
   const Resonator resonator(study);
@@ -64,25 +64,6 @@ TEST_P(Launches, AJobGetsTheCheckWhereNoMachineHasTestedTheKernels) {
   const Devices opened = open_devices({GetParam() == "gpu" ? "cuda:0" : "cpu:" + GetParam(), 1}, {}, control);
   EXPECT_EQ(dynamic_cast<DeviceWrapper*>(opened[0].get()) != nullptr,
             GetParam() == "gpu" || GetParam() == "avx512");
-}
-
-TEST_P(Launches, FindListsTheWantedRowsInOrder) {
-  std::mt19937_64 random(1);
-  for (const int count : {0, 1, 33, 20000}) {
-    std::vector<std::uint8_t> values(count);
-    std::vector<std::int32_t> expected;
-    for (int row = 0; row < count; ++row) {
-      values[row] = row == 0 ? 253 : 252 + random() % 3;
-      if (values[row] == 253) expected.push_back(row);
-    }
-    Workspace workspace(device());
-    const std::uint8_t* on_device = workspace.put(values);
-    auto* rows = workspace.reserve<std::int32_t>(count);
-    EXPECT_EQ(device().find(on_device, count, 7, rows), 0);
-    std::vector<std::int32_t> found(device().find(on_device, count, 253, rows));
-    workspace.get(found.data(), rows, std::ssize(found));
-    EXPECT_EQ(found, expected);
-  }
 }
 
 TEST_P(Launches, SlicesMergeIntoTheFirst) {

@@ -136,7 +136,10 @@ TEST_P(HardCases, ATinyDeterminantIsNotTakenForZero) {
     const Cell cell = spectrum(henon, {"parameters.b=1e-15", "parameters.a=0.5", precision});
     EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], log(1e-15), 1e-9);
     // x' = x / 2 + tanh(30 y) and y' = x rest at 2, where the slope is 120 exp(-120).
-    const Cell delayed = spectrum("network = {activation = 'tanh', weights = [[0, 30], [0, 0]], linear = [[0.5, 0], [1, 0]], start = 1}", {precision});
+    const Cell delayed = spectrum(
+        "network = {activation = 'tanh', weights = [[0, 30], [0, 0]], linear = [[0.5, 0], [1, 0]], start = "
+        "1}",
+        {precision});
     EXPECT_NEAR(delayed.lyapunov[0] + delayed.lyapunov[1], log(120) - 120, 1e-9);
   }
 }

@@ -75,7 +75,7 @@ class Memory : public BackEndTest {
   bool storable(std::string_view toml) {
     const Study study = parse_study(toml);
     const PointSet point{1, {}};
-    spectra = CellEngine(Survey(study, {})).compute(device(), point, control);
+    spectra = CellEngine(study).compute(device(), point, control);
     return StorageTest(study, {}).judge(device(), spectra, point, control)[0] != 0;
   }
 

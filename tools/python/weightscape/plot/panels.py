@@ -86,7 +86,9 @@ def colour_bar(
     figure: Figure, axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str
 ) -> None:
     counts = isinstance(scale.norm, BoundaryNorm)
-    clipped = not counts and any((np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs)
+    clipped = not counts and any(
+        (np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs
+    )
     bar = figure.colorbar(
         scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
