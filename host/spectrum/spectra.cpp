@@ -88,6 +88,7 @@ class SpectrumEngine::Solver {
     const bool may_restart = !method.restarted && !stretch_.keep_growth;
     if (has(Doubt::cancelled) && single) {
       method.in_double = true;
+      method.every_step = method.every_step || (plan_.in_registers && plan_.model.flat);
     } else if (has(Doubt::cancelled) && !method.finds_zeros &&
                engine_.wiring_.may_cancel(wiring_, points, cell)) {
       method.finds_zeros = method.every_step = true;
@@ -99,6 +100,9 @@ class SpectrumEngine::Solver {
       method.every_step = true;
       method.all_vectors = engine_.whole_width() < plan_.model.size;
     }
+    // A small network with flat pieces has just one careful method, which spares a GPU a second small launch.
+    if (method.every_step && plan_.in_registers && plan_.model.flat)
+      method.finds_zeros = method.in_double = true;
     return method;
   }
 

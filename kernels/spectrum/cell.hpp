@@ -259,7 +259,7 @@ class SpectrumCells {
         growth = larger(growth, tallies_[k].total[l]);
         latest = larger(latest, tallies_[k].latest[l]);
       }
-      return growth < 0 ? growth / steps : latest;
+      return growth < 0 ? growth / steps : smaller(growth / steps, latest);
     });
     const Mask cycling = orbit_.cycling & every_lane<Lane>(autonomous);
     // On a line of fixed points the exponent is 0 but for rounding.

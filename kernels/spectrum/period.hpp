@@ -29,7 +29,8 @@ WS_OUTLINE Cycle<Lane> find_cycle(const Network& network, typename Network::Vect
   constexpr double widest_alternation = is_single<Lane> ? 5e-3 : 6e-6;
   // Nothing damps the rounding along a line of fixed points.
   constexpr double at_rest = is_single<Lane> ? 4 * epsilon : 1e-13;
-  constexpr double near_cycle = 1e-2;
+  // A chaotic orbit seldom comes this close by chance.
+  constexpr double near_cycle = is_single<Lane> ? 1e-3 : 1e-4;
   const Lane zero(0.0);
   network.assign(origin, x);
   Lane size(1.0);
@@ -61,7 +62,8 @@ WS_OUTLINE Cycle<Lane> find_cycle(const Network& network, typename Network::Vect
                  (distance * larger(Lane(rounding / widest_alternation), damping) <= size * Lane(rounding)));
     searching = searching & !(distance <= size * larger(Lane(at_rest), damping * Lane(tolerance)));
   }
-  return {select(asked & !searching & !ambiguous, period, zero), from_start, from_halfway};
+  return {select(asked & !searching & !ambiguous, period, zero), MaskOf<Lane>(from_start & from_halfway),
+          from_halfway};
 }
 
 }  // namespace weightscape::inline WS_TARGET

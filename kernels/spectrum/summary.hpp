@@ -12,12 +12,14 @@ inline constexpr double significant_errors = 3;
 
 // How far from zero a zero exponent may read in a finite run.
 struct Resolution {
+  double steps;
   double rounding;  // an epsilon for each neuron
   double
       bias;  // that, and the growth of a shear, like the number of steps, or of a double one, like its square
 
   WS_INLINE Resolution(double steps, int neurons, bool single)
-      : rounding(neurons * (single ? Limits<float>::epsilon : Limits<double>::epsilon)),
+      : steps(steps),
+        rounding(neurons * (single ? Limits<float>::epsilon : Limits<double>::epsilon)),
         bias((1 + 2 * logarithm(steps)) / steps + rounding) {}
 
   [[nodiscard]] WS_INLINE bool is_positive(double exponent, double error) const {
@@ -49,12 +51,16 @@ WS_INLINE void insert_exponent(double* exponents, double* errors, int count, dou
 }
 
 // Where exponents lie within their errors of each other, their true order is unknown. So each error is
-// widened until its interval reaches as far as those of the exponents that could take its place.
-WS_INLINE void allow_for_order(const double* exponents, double* errors, int count) {
+// widened until its interval reaches as far as those of the exponents that could take its place. Two vectors
+// whose growth differs by only a few nats in the whole run have not been told apart at all, however steady
+// each looks.
+WS_INLINE void allow_for_neighbours(const double* exponents, double* errors, int count, double steps) {
+  constexpr double nats_to_separate = 4;
   const auto widen = [&](int k, int other) {
-    if (exponents[k] > -infinity && exponents[other] > -infinity)
-      errors[k] =
-          larger(errors[k], errors[other] - magnitude(exponents[k] - exponents[other]) / significant_errors);
+    if (exponents[k] == -infinity || exponents[other] == -infinity) return;
+    const double gap = magnitude(exponents[k] - exponents[other]);
+    errors[k] = larger(errors[k], errors[other] - gap / significant_errors);
+    if (gap * steps < nats_to_separate) errors[k] = larger(errors[k], gap / 2);
   };
   for (int k = 1; k < count; ++k) widen(k, k - 1);
   for (int k = count - 1; k > 0; --k) widen(k - 1, k);
@@ -99,7 +105,7 @@ WS_INLINE SpectrumSummary conclude_spectrum(const SpectrumRequest& request, std:
   if (status == Status::diverged) {
     for (int k = 0; k < request.reported; ++k) exponents[k] = errors[k] = not_a_number;
   } else {
-    allow_for_order(exponents, errors, request.computed);
+    allow_for_neighbours(exponents, errors, request.computed, resolution.steps);
     summary = summarise(exponents, errors, request.computed, request.computed == request.rank, resolution);
   }
   request.positive_count[cell] = summary.positive_count;

@@ -6,11 +6,13 @@ namespace weightscape::inline WS_TARGET {
 
 struct BlockWeights {
   double per_step, per_step_before, weight;
+  double has_predecessor;  // 0 or 1, since a branch would keep the loop over lanes from being vectorised
 
   WS_INLINE BlockWeights(double steps_before, double length)
       : per_step(1 / length),
         per_step_before(steps_before > 0 ? 1 / steps_before : 0),
-        weight(length * steps_before / (length + steps_before)) {}
+        weight(length * steps_before / (length + steps_before)),
+        has_predecessor(steps_before > 0 ? 1 : 0) {}
 };
 
 // One exponent's growth in nats, summed in double whatever the run's precision, with the spread of its
@@ -36,7 +38,7 @@ struct Tally {
   WS_INLINE void close_block(const BlockWeights block) {
     for (int l = 0; l < lanes; ++l) {
       const double mean = open[l] * block.per_step;
-      const double jump = block.weight > 0 ? mean - latest[l] : 0;
+      const double jump = (mean - latest[l]) * block.has_predecessor;
       jumps[l] += jump * jump;
       latest[l] = mean;
       const double surprise = mean - total[l] * block.per_step_before;

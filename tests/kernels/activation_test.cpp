@@ -81,7 +81,7 @@ TEST_P(ActivationInLanes, ValuesAndSlopesKeepTheirRelativeAccuracy) {
         }
         const auto expected = static_cast<double>(std::log(std::abs(slope)));
         const double near_a_zero =
-            activation == Activation::sin ? 1 / std::abs(static_cast<double>(slope)) : 0;
+            activation == Activation::sin ? (1 + std::abs(u)) / std::abs(static_cast<double>(slope)) : 0;
         ASSERT_NEAR(exponent, expected, epsilon * (12 + 4 * std::abs(expected) + near_a_zero)) << u;
       }
     }

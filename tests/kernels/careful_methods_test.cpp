@@ -41,17 +41,21 @@ using CarefulMethods = BackEndTest;
 TEST_P(CarefulMethods, AgreeOnStructuredNetworks) {
   Watched watched(device());
   const std::unique_ptr<Device> portable = open_back_end("portable");
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
     std::mt19937_64 random(seed);
     auto [study, description] = structured_network(random);
     SCOPED_TRACE(text("seed {}: {}", seed, description));
+    if (study.network.size == stretched_size) continue;  // where back ends differ in their method
     study.run.transient = 2;
     study.run.steps = least_steps_to_settle;
     if (study.network.size > 5) study.run.exponents = 1 + static_cast<int>(seed % 3);
     const SpectrumEngine engine(study);
-    const Spectra expected = engine.compute(*portable, {1, {}}, control);
+    Watched taken(*portable);
+    const Spectra expected = engine.compute(taken, {1, {}}, control);
     // Rounding differs between back ends, and only a stable orbit forgets that.
     if (expected.regime[0] != Regime::stable) continue;
+    const auto is_wanted = [&](const auto& path) { return path.second > 0 && watched.paths[path.first] < 8; };
+    if (std::ranges::none_of(taken.paths, is_wanted)) continue;
     const Spectra found = engine.compute(watched, {1, {}}, control);
     EXPECT_EQ(found.period, expected.period);
     expect_near(found.whole.exponents, expected.whole.exponents, study.run.single ? 1e-2 : 1e-6);

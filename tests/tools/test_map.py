@@ -36,6 +36,7 @@ def test_a_cell_alone_equals_the_cell_in_a_map(size, precision):
         point = [f"parameters.{name}={float(whole[name][i])!r}" for name, i in zip("abc", index, strict=True)]
         alone = summary("spectrum", "s.toml", *settings(*point))
         assert ["ok", "diverged", "collapsed"].index(alone.pop("status")) == whole["status"][index]
+        assert ["stable", "marginal", "chaotic"].index(alone.pop("regime")) == whole["regime"][index]
         del alone["device"]
         assert len(alone) == (11 if size > 1 else 6)
         for name, value in alone.items():
