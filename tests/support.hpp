@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 #include "host/spectrum/spectra.hpp"
 
 namespace weightscape {

@@ -1,7 +1,7 @@
 #include "tools/command.hpp"
 
 #include "host/file/result.hpp"
-#include "host/survey/pick.hpp"
+#include "host/map/pick.hpp"
 
 namespace weightscape {
 

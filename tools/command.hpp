@@ -7,8 +7,8 @@
 #include <memory>
 #include <variant>
 
-#include "host/job/file_job.hpp"
 #include "host/memory/bank.hpp"
+#include "host/output/file_job.hpp"
 #include "tools/report.hpp"
 
 namespace weightscape {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/map/coexistence.hpp"
 #include "host/spectrum/regime.hpp"
-#include "host/survey/coexistence.hpp"
 
 namespace weightscape {
 namespace {

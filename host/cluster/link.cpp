@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "host/engine/cores.hpp"
+#include "host/device/cores.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 
 namespace weightscape {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "host/cluster/mpi_plugin.hpp"
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 
 namespace weightscape {
 

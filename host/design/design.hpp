@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/design/guide.hpp"
-#include "host/job/file_job.hpp"
 #include "host/memory/lattice_search.hpp"
+#include "host/output/file_job.hpp"
 
 namespace weightscape {
 

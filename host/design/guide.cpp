@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/bank/resonator.hpp"
 #include "host/job/runner.hpp"
 #include "host/memory/local_fit.hpp"
-#include "host/memory/receiver.hpp"
-#include "host/memory/resonator.hpp"
+#include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
 
 namespace weightscape {
@@ -64,8 +64,9 @@ class Bench {
     for (std::size_t s = 0, cell = 0; s < structures.size(); ++s) {
       double worst = 0;
       for (std::size_t k = 0; k < shares_.size(); ++k, ++cell) {
-        const double largest =
-            found.regime[cell] == Regime::stable ? std::min(0.0, found.whole.exponents[cell]) : found.whole.exponents[cell];
+        const double largest = found.regime[cell] == Regime::stable
+                                   ? std::min(0.0, found.whole.exponents[cell])
+                                   : found.whole.exponents[cell];
         const double shortfall = std::clamp(chaos_margin - largest, 0.0, 0.5) +
                                  std::clamp(found.conditional.exponents[cell] + sync_margin, 0.0, 0.5);
         const double fault =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/design/structure.hpp"
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 
 namespace weightscape {
 

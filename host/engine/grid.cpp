@@ -59,10 +59,4 @@ void Grid::write_point(std::int64_t cell, double* point) const {
   }
 }
 
-std::vector<Axis> parameter_axes(const Study& study) {
-  std::vector<Axis> axes = study.axes;
-  std::erase_if(axes, [](const Axis& axis) { return axis.sweeps_memory(); });
-  return axes;
-}
-
 }  // namespace weightscape

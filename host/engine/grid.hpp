@@ -41,7 +41,4 @@ class Grid {
   std::vector<SobolAxis> sobol_;
 };
 
-// The study's axes over parameters of the network.
-std::vector<Axis> parameter_axes(const Study& study);
-
 }  // namespace weightscape

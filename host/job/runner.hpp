@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 #include "host/job/job.hpp"
 #include "host/job/ledger.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "host/engine/devices.hpp"
+#include "host/bank/resonator.hpp"
+#include "host/device/devices.hpp"
 #include "host/file/result.hpp"
 #include "host/memory/patterns.hpp"
-#include "host/memory/resonator.hpp"
 
 namespace weightscape {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/engine/devices.hpp"
-#include "host/memory/resonator.hpp"
+#include "host/bank/resonator.hpp"
+#include "host/device/devices.hpp"
 
 namespace weightscape {
 

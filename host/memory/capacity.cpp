@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "host/engine/grid.hpp"
+#include "host/map/map.hpp"
 #include "host/memory/clusters.hpp"
 #include "host/memory/lattice_search.hpp"
-#include "host/spectrum/map.hpp"
 
 namespace weightscape {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "host/bank/resonator.hpp"
 #include "host/job/job.hpp"
-#include "host/memory/resonator.hpp"
 
 namespace weightscape {
 

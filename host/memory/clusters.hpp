@@ -2,8 +2,8 @@
 
 // The paper's estimate of capacity: the volume of the box over that of a unit's cluster.
 
-#include "host/engine/devices.hpp"
-#include "host/memory/resonator.hpp"
+#include "host/bank/resonator.hpp"
+#include "host/device/devices.hpp"
 
 namespace weightscape {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/job/file_job.hpp"
 #include "host/memory/bank.hpp"
+#include "host/output/file_job.hpp"
 
 namespace weightscape {
 

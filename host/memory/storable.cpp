@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/job/runner.hpp"
-#include "host/spectrum/cells.hpp"
+#include "host/map/cells.hpp"
 #include "host/spectrum/regime.hpp"
 #include "kernels/random.hpp"
 

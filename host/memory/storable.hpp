@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/job/job.hpp"
-#include "host/memory/receiver.hpp"
-#include "host/survey/survey.hpp"
+#include "host/map/survey.hpp"
+#include "host/orbit/receiver.hpp"
 #include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {

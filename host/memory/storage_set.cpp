@@ -7,9 +7,9 @@
 
 #include "host/engine/grid.hpp"
 #include "host/job/runner.hpp"
+#include "host/map/map.hpp"
 #include "host/memory/bank.hpp"
 #include "host/memory/largest_box.hpp"
-#include "host/spectrum/map.hpp"
 
 namespace weightscape {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/engine/grid.hpp"
+#include "host/error.hpp"
 
 namespace weightscape {
 namespace {

@@ -73,4 +73,10 @@ double Study::fixed_value(const std::string& name) const {
   return found->second;
 }
 
+std::vector<Axis> parameter_axes(const Study& study) {
+  std::vector<Axis> axes = study.axes;
+  std::erase_if(axes, [](const Axis& axis) { return axis.sweeps_memory(); });
+  return axes;
+}
+
 }  // namespace weightscape

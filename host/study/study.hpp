@@ -120,6 +120,9 @@ struct Study {
   [[nodiscard]] double fixed_value(const std::string& name) const;
 };
 
+// The study's axes over parameters of the network.
+std::vector<Axis> parameter_axes(const Study& study);
+
 // From a TOML file. Each setting is KEY=VALUE, as after --set.
 Study read_study_file(const std::filesystem::path& path, const Names& settings = {});
 // Paths in the text are relative to the folder of origin.

@@ -1,8 +1,8 @@
-#include "host/engine/cores.hpp"
+#include "host/device/cores.hpp"
 #include "host/file/result.hpp"
-#include "host/job/file_job.hpp"
 #include "host/job/ledger.hpp"
-#include "host/spectrum/map.hpp"
+#include "host/map/map.hpp"
+#include "host/output/file_job.hpp"
 #include "tests/support.hpp"
 
 namespace weightscape {

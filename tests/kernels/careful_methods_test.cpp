@@ -2,7 +2,7 @@
 // kernels.
 
 #include "host/job/runner.hpp"
-#include "host/spectrum/map.hpp"
+#include "host/map/map.hpp"
 #include "tests/structured_networks.hpp"
 #include "tests/support.hpp"
 

@@ -1,7 +1,7 @@
-#include "host/engine/self_check.hpp"
-#include "host/memory/receiver.hpp"
-#include "host/memory/resonator.hpp"
+#include "host/bank/resonator.hpp"
+#include "host/device/self_check.hpp"
 #include "host/orbit/orbits.hpp"
+#include "host/orbit/receiver.hpp"
 #include "tests/support.hpp"
 
 namespace weightscape {

@@ -1,8 +1,8 @@
 // Orbits, runs to a target, coexisting attractors, ensembles and receivers, against exact values.
 
 #include "host/job/runner.hpp"
-#include "host/spectrum/map.hpp"
-#include "host/survey/pick.hpp"
+#include "host/map/map.hpp"
+#include "host/map/pick.hpp"
 #include "tests/support.hpp"
 
 namespace weightscape {

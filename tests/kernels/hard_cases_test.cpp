@@ -3,8 +3,8 @@
 #include <set>
 
 #include "host/job/runner.hpp"
-#include "host/spectrum/map.hpp"
-#include "host/survey/survey.hpp"
+#include "host/map/map.hpp"
+#include "host/map/survey.hpp"
 #include "tests/support.hpp"
 
 namespace weightscape {

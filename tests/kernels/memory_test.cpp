@@ -1,9 +1,9 @@
 #include <set>
 
+#include "host/map/cells.hpp"
 #include "host/memory/bank.hpp"
 #include "host/memory/calibration.hpp"
 #include "host/memory/storable.hpp"
-#include "host/spectrum/cells.hpp"
 #include "tests/reference.hpp"
 #include "tests/support.hpp"
 

@@ -1,6 +1,6 @@
 // Seeded random networks, against an independent QR and against themselves in other company.
 
-#include "host/engine/self_check.hpp"
+#include "host/device/self_check.hpp"
 #include "host/orbit/orbits.hpp"
 #include "tests/exact_reference.hpp"
 #include "tests/reference.hpp"

@@ -1,5 +1,5 @@
-#include "host/engine/cores.hpp"
-#include "host/engine/self_check.hpp"
+#include "host/device/cores.hpp"
+#include "host/device/self_check.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 #include "tools/command.hpp"

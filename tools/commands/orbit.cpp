@@ -1,4 +1,4 @@
-#include "host/spectrum/map.hpp"
+#include "host/map/map.hpp"
 #include "tools/command.hpp"
 
 namespace weightscape {

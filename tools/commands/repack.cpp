@@ -1,4 +1,4 @@
-#include "host/job/merge.hpp"
+#include "host/output/merge.hpp"
 #include "tools/command.hpp"
 #include "tools/describe.hpp"
 

@@ -1,6 +1,6 @@
-#include "host/spectrum/map.hpp"
+#include "host/map/map.hpp"
+#include "host/map/pick.hpp"
 #include "host/spectrum/spectra.hpp"
-#include "host/survey/pick.hpp"
 #include "tools/command.hpp"
 #include "tools/describe.hpp"
 

@@ -1,4 +1,4 @@
-#include "host/job/file_job.hpp"
+#include "host/output/file_job.hpp"
 
 #include <algorithm>
 

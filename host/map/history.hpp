@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/job/job.hpp"
+#include "host/map/survey.hpp"
 #include "host/spectrum/spectra.hpp"
-#include "host/survey/survey.hpp"
 
 namespace weightscape {
 

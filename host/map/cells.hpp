@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/file/layout.hpp"
-#include "host/memory/receiver.hpp"
+#include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
 
 namespace weightscape {

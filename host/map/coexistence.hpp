@@ -3,9 +3,9 @@
 // What a map says of several runs in a cell, and of the attractors that they reach.
 
 #include "host/file/layout.hpp"
+#include "host/map/cells.hpp"
+#include "host/map/survey.hpp"
 #include "host/orbit/orbits.hpp"
-#include "host/spectrum/cells.hpp"
-#include "host/survey/survey.hpp"
 
 namespace weightscape {
 

@@ -1,4 +1,4 @@
-#include "host/spectrum/history.hpp"
+#include "host/map/history.hpp"
 
 #include <cmath>
 

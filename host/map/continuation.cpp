@@ -1,4 +1,4 @@
-#include "host/survey/continuation.hpp"
+#include "host/map/continuation.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "host/engine/cores.hpp"
+#include "host/device/cores.hpp"
 
 #include <sched.h>
 

@@ -1,11 +1,11 @@
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "host/engine/cores.hpp"
-#include "host/engine/self_check.hpp"
+#include "host/device/cores.hpp"
+#include "host/device/self_check.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 #include "kernels/team.hpp"
 

@@ -1,4 +1,4 @@
-#include "host/spectrum/cells.hpp"
+#include "host/map/cells.hpp"
 
 #include <algorithm>
 #include <cmath>

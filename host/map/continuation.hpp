@@ -1,7 +1,7 @@
 #pragma once
 
+#include "host/map/survey.hpp"
 #include "host/orbit/orbits.hpp"
-#include "host/survey/survey.hpp"
 
 namespace weightscape {
 

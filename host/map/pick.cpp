@@ -1,8 +1,8 @@
-#include "host/survey/pick.hpp"
+#include "host/map/pick.hpp"
 
 #include <cmath>
 
-#include "host/survey/continuation.hpp"
+#include "host/map/continuation.hpp"
 #include "kernels/model/batch.hpp"
 
 namespace weightscape {

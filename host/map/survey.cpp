@@ -1,4 +1,4 @@
-#include "host/survey/survey.hpp"
+#include "host/map/survey.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,9 @@
-#include "host/memory/resonator.hpp"
+#include "host/bank/resonator.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "host/file/result.hpp"
 #include "kernels/random.hpp"
 
 namespace weightscape {

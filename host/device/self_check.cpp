@@ -1,12 +1,12 @@
-#include "host/engine/self_check.hpp"
+#include "host/device/self_check.hpp"
 
 #include <cmath>
 #include <mutex>
 #include <set>
 
-#include "host/memory/receiver.hpp"
-#include "host/memory/resonator.hpp"
+#include "host/bank/resonator.hpp"
 #include "host/orbit/orbits.hpp"
+#include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
 
 namespace weightscape {

@@ -1,4 +1,4 @@
-#include "host/memory/receiver.hpp"
+#include "host/orbit/receiver.hpp"
 
 #include <cmath>
 

@@ -1,12 +1,12 @@
-#include "host/spectrum/map.hpp"
+#include "host/map/map.hpp"
 
 #include <algorithm>
 
 #include "host/file/result.hpp"
-#include "host/spectrum/cells.hpp"
-#include "host/spectrum/history.hpp"
-#include "host/survey/coexistence.hpp"
-#include "host/survey/continuation.hpp"
+#include "host/map/cells.hpp"
+#include "host/map/coexistence.hpp"
+#include "host/map/continuation.hpp"
+#include "host/map/history.hpp"
 
 namespace weightscape {
 namespace {

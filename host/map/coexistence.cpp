@@ -1,4 +1,4 @@
-#include "host/survey/coexistence.hpp"
+#include "host/map/coexistence.hpp"
 
 #include <cmath>
 

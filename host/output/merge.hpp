@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/file/result.hpp"
-#include "host/job/file_job.hpp"
+#include "host/output/file_job.hpp"
 
 namespace weightscape {
 

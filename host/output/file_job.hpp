@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "host/engine/devices.hpp"
+#include "host/device/devices.hpp"
 #include "host/file/output.hpp"
 #include "host/job/job.hpp"
 

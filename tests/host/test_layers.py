@@ -1,0 +1,26 @@
+"""Includes point one way."""
+
+import re
+
+from conftest import ROOT
+
+HOST = "study file engine orbit spectrum bank device job cluster output map memory design"
+# Lowest first. The files directly in host/ are below all of its folders.
+LAYERS = ["kernels", "host", *(f"host/{name}" for name in HOST.split()), "tools"]
+
+
+def layer_of(path):
+    top, *rest = str(path).split("/")
+    return LAYERS.index(f"host/{rest[0]}" if top == "host" and len(rest) > 1 else top)
+
+
+def test_no_file_includes_one_from_a_higher_layer():
+    includes = [
+        (path.relative_to(ROOT), included)
+        for top in ("kernels", "host", "tools")
+        for path in (ROOT / top).rglob("*")
+        if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")
+        for included in re.findall(r'#include "(\w+/.*)"', path.read_text())
+    ]
+    assert len(includes) > 300
+    assert [f"{path}: {other}" for path, other in includes if layer_of(other) > layer_of(path)] == []
