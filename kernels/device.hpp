@@ -13,7 +13,7 @@ using AnyLaunch =
     std::variant<SpectrumLaunch, OrbitLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
 
 // How much a device should be given at a time.
-struct Appetite {
+struct LaunchBudget {
   double operations;      // for one launch: a few hundredths of a second
   std::size_t bytes;      // for the batches' memory
   std::int64_t networks;  // the fewest that keep it busy
@@ -30,16 +30,16 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual Appetite appetite() const = 0;
+  [[nodiscard]] virtual LaunchBudget launch_budget() const = 0;
   [[nodiscard]] virtual Footprint footprint(const AnyLaunch& launch) const = 0;
   virtual void run(const AnyLaunch& launch) = 0;
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   // Waits for the work before it.
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
-  // Merges standings on the device, which lie slice by presentation, into the first slice. Unless a device
+  // Merges matches on the device, which lie slice by presentation, into the first slice. Unless a device
   // has a way of its own, it works on a copy on the host.
-  virtual void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations);
+  virtual void merge_slices(Match* matches, std::int64_t slices, std::int64_t presentations);
 
  private:
   friend class Workspace;
@@ -56,15 +56,15 @@ class DeviceWrapper : public Device {
   explicit DeviceWrapper(Device& inner) : inner_(inner) { buffers_in_use_ = inner.buffers_in_use_; }
 
   [[nodiscard]] std::string name() const override { return inner_.name(); }
-  [[nodiscard]] Appetite appetite() const override { return inner_.appetite(); }
+  [[nodiscard]] LaunchBudget launch_budget() const override { return inner_.launch_budget(); }
   [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
     return inner_.footprint(launch);
   }
   void run(const AnyLaunch& launch) override { inner_.run(launch); }
   void upload(void* to, const void* from, std::size_t bytes) override { inner_.upload(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { inner_.download(to, from, bytes); }
-  void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
-    inner_.merge_slices(standings, slices, presentations);
+  void merge_slices(Match* matches, std::int64_t slices, std::int64_t presentations) override {
+    inner_.merge_slices(matches, slices, presentations);
   }
 
  private:

@@ -76,7 +76,7 @@ WS_INLINE auto join_pairs(const Item& item, const Join& join) {
 }
 
 template <class T>
-WS_INLINE constexpr T lesser(T a, T b) {
+WS_INLINE constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 

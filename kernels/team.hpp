@@ -19,7 +19,7 @@ inline constexpr int block_threads = 128;
 // A thread's own T. If InShared, a GPU keeps it in shared memory and so spares its registers. A kernel may
 // have only one of each such T.
 template <class T, bool InShared>
-class Parked {
+class ThreadStorage {
  public:
   WS_INLINE T* operator->() { return &value_; }
   WS_INLINE const T* operator->() const { return &value_; }
@@ -30,7 +30,7 @@ class Parked {
 
 #ifdef __CUDA_ARCH__
 template <class T>
-class Parked<T, true> {
+class ThreadStorage<T, true> {
  public:
   __device__ __forceinline__ T* operator->() const {
     struct Padded {  // so that neighbouring threads use different banks

@@ -75,9 +75,9 @@ Resonator::Resonator(const Study& study)
                    nullptr,
                    study.run.escape,
                    study.input ? no_hint : family_.hint()};
-  flaws_ = {seed_, 0, memory_.mismatch};
+  weight_errors_ = {seed_, 0, memory_.mismatch};
   if (memory_.bits > 0)
-    flaws_.quantum =
+    weight_errors_.quantum =
         family_.largest_weight(memory_.low, memory_.high) / (std::ldexp(1, memory_.bits - 1) - 1);
 }
 
@@ -122,13 +122,13 @@ Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<
   return signals;
 }
 
-std::vector<Standing> Resonator::recall(Device& device, const Units& units, const Signals& signals,
-                                        const RecallExtras& extras, Control& control) const {
+std::vector<Match> Resonator::recall(Device& device, const Units& units, const Signals& signals,
+                                     const RecallExtras& extras, Control& control) const {
   const std::int64_t presentations = signals.count;
-  if (units.prototypes.count == 0) return std::vector<Standing>(presentations);
+  if (units.prototypes.count == 0) return std::vector<Match>(presentations);
   Workspace workspace(device);
   auto launch = begin<RecallLaunch>(workspace);
-  launch.flaws = flaws_;
+  launch.weight_errors = weight_errors_;
   launch.points = {workspace.put(units.prototypes.values), units.prototypes.count,
                    units.order.empty() ? nullptr : workspace.put(units.order)};
   launch.tolerances = workspace.put(units.tolerances);
@@ -140,9 +140,9 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
   launch.carried = put_if_any(workspace, extras.carried);
 
   // A core takes everything as one batch. A GPU is filled with presentations first, and then with slices.
-  const Appetite appetite = device.appetite();
+  const LaunchBudget budget = device.launch_budget();
   const std::int64_t lanes = device.footprint(launch).lanes;
-  const std::int64_t wanted = std::min(appetite.networks, networks_at_once(launch, device));
+  const std::int64_t wanted = std::min(budget.networks, networks_at_once(launch, device));
   const std::int64_t group_size =
       launch.carried != nullptr ? presentations : (presentations + wanted - 1) / wanted;
   const std::int64_t groups = (presentations + group_size - 1) / group_size;
@@ -151,15 +151,15 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
   launch.group_size = static_cast<int>(group_size);
   launch.slices = static_cast<int>(slices);
   reserve_batches(launch, device, workspace, groups * slices);
-  std::vector<Standing> standings(slices * presentations);
-  launch.standings = workspace.put_copy(standings.data(), std::ssize(standings));
+  std::vector<Match> matches(slices * presentations);
+  launch.matches = workspace.put_copy(matches.data(), std::ssize(matches));
 
   const double unit_cost = cost() * static_cast<double>(presentations);
   const double busy = static_cast<double>(groups * slices) / static_cast<double>(wanted);
   const std::int64_t round = lanes * slices;
   for_each_range(
       launch.points.count,
-      (static_cast<std::int64_t>(busy * appetite.operations_in(is_single()) / unit_cost) / round + 1) * round,
+      (static_cast<std::int64_t>(busy * budget.operations_in(is_single()) / unit_cost) / round + 1) * round,
       [&](Range range) {
         control.check();
         launch.first_unit = range.first;
@@ -168,13 +168,13 @@ std::vector<Standing> Resonator::recall(Device& device, const Units& units, cons
         control.operations += unit_cost * static_cast<double>(range.count);
       });
 
-  device.merge_slices(launch.standings, slices, presentations);
-  standings.resize(presentations);
-  workspace.get(standings.data(), launch.standings, presentations);
+  device.merge_slices(launch.matches, slices, presentations);
+  matches.resize(presentations);
+  workspace.get(matches.data(), launch.matches, presentations);
   workspace.get(extras.errors.data(), launch.errors, std::ssize(extras.errors));
   workspace.get(extras.trace.data(), launch.trace, std::ssize(extras.trace));
   workspace.get(extras.carried.data(), launch.carried, std::ssize(extras.carried));
-  return standings;
+  return matches;
 }
 
 Trials Resonator::make_trials(Purpose purpose, int count) const {
@@ -199,18 +199,18 @@ void Resonator::compare(Device& device, const PointSet& units, std::span<const s
                         const std::function<void(std::int64_t, std::span<double>)>& use) const {
   Workspace shared(device);
   auto launch = begin<PairLaunch>(shared);
-  launch.flaws = flaws_;
+  launch.weight_errors = weight_errors_;
   launch.trials = trials.count;
   launch.starts = shared.put(trials.starts);
   launch.noise = shared.put(trials.noise);
   // A core takes a unit through all its trials. A GPU that the units would not fill shares the trials out
   // too.
-  const Appetite appetite = device.appetite();
+  const LaunchBudget budget = device.launch_budget();
   launch.group_size = trials.count;
-  const std::int64_t wanted = std::min(appetite.networks, networks_at_once(launch, device));
+  const std::int64_t wanted = std::min(budget.networks, networks_at_once(launch, device));
   const std::int64_t lanes = device.footprint(launch).lanes;
-  const double pairs = std::min(static_cast<double>(appetite.bytes) / 16 / sizeof(double),
-                                appetite.operations_in(is_single()) / (2 * cost()));
+  const double pairs = std::min(static_cast<double>(budget.bytes) / 16 / sizeof(double),
+                                budget.operations_in(is_single()) / (2 * cost()));
   const std::int64_t at_once =
       std::min(networks_at_once(launch, device),
                (static_cast<std::int64_t>(pairs) / trials.count / lanes + 1) * lanes);

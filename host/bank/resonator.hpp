@@ -64,11 +64,12 @@ class Resonator {
   // With `carried`, each presentation goes on from the last. It starts as NaN.
   Signals transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
                    std::span<double> carried = {}) const;
-  std::vector<Standing> recall(Device& device, const Units& units, const Signals& signals,
-                               const RecallExtras& extras, Control& control) const;
+  std::vector<Match> recall(Device& device, const Units& units, const Signals& signals,
+                            const RecallExtras& extras, Control& control) const;
 
   [[nodiscard]] Trials make_trials(Purpose purpose, int count) const;
-  // Calls use(i, errors) with unit i's error for pattern i in each trial. A unit's number keys its flaws.
+  // Calls use(i, errors) with unit i's error for pattern i in each trial. A unit's number keys its weight
+  // errors.
   void compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
                const PointSet& patterns, const Trials& trials, Control& control,
                const std::function<void(std::int64_t, std::span<double>)>& use) const;
@@ -82,7 +83,7 @@ class Resonator {
   InputSignal input_;
   std::uint64_t seed_;
   Presentation presentation_{};
-  Flaws flaws_{};
+  WeightErrors weight_errors_{};
 };
 
 // How many of a GPU's threads a presentation should have. With more, each would have too few units to drop

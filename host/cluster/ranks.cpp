@@ -39,10 +39,10 @@ class RemoteLedger final : public Ledger {
   RemoteLedger(const Job& job, Link& link, Control& control) : job_(job), link_(link), control_(control) {}
 
   std::optional<Range> take(const Demand& demand) override {
-    Demand larger = demand;
-    if (!job_.one_at_a_time) larger.items = std::min(demand.items * remote_tile_factor, demand.most);
+    Demand remote = demand;
+    if (!job_.one_at_a_time) remote.items = std::min(demand.items * remote_tile_factor, demand.most);
     const std::scoped_lock one_request(mutex_);
-    link_.send(0, Tag::take, encode(larger));
+    link_.send(0, Tag::take, encode(remote));
     const auto range = decode<Range>(link_.wait(Tag::range).bytes);
     return range.count > 0 ? std::optional(range) : std::nullopt;
   }
@@ -71,7 +71,7 @@ class RemoteLedger final : public Ledger {
   std::mutex mutex_;
 };
 
-// The real ledger, for workers that have company on other ranks.
+// The real ledger, for workers that share the job with other ranks.
 class SharedLedger final : public Ledger {
  public:
   SharedLedger(Ledger& ledger, int ranks) : ledger_(ledger), ranks_(ranks) {}

@@ -4,7 +4,7 @@
 #include <array>
 #include <numeric>
 
-#include "host/design/evolution.hpp"
+#include "host/design/cmaes.hpp"
 
 namespace weightscape {
 namespace {
@@ -19,14 +19,14 @@ constexpr std::array stages{Stage{18, 25, 1}, Stage{6, 50, 1}, Stage{2, 100, 1},
 
 struct Lineage {
   Structure structure;
-  Evolution evolution;
+  Cmaes evolution;
   double recent_score = 0;
 };
 
 Lineage start_lineage(Structure structure, double spread) {
   std::vector<double> spreads(structure.genes.size(), spread);
   std::fill(spreads.end() - structure.inputs(), spreads.end(), 3 * spread);  // logarithms of widths
-  Evolution evolution(structure.genes, spreads, population);
+  Cmaes evolution(structure.genes, spreads, population);
   return {std::move(structure), std::move(evolution)};
 }
 
@@ -51,14 +51,14 @@ void advance(std::span<Lineage> lineages, const Guide& guide, int effort, Engine
 }  // namespace
 
 std::vector<Structure> run_campaign(const Guide& guide, const DesignSpace& space,
-                                    const std::vector<Structure>& elders, Engine& random,
+                                    const std::vector<Structure>& elites, Engine& random,
                                     const std::function<void()>& tick) {
   std::vector<Lineage> lineages;
-  if (!elders.empty()) {
+  if (!elites.empty()) {
     for (int i = 0; i < 7; ++i)
-      lineages.push_back(start_lineage(mutated(elders[random() % elders.size()], space, random), 0.05));
-    // An elder would win every early stage, so only every other campaign has one.
-    if (random() % 2 == 0) lineages.push_back(start_lineage(elders[random() % elders.size()], 0.03));
+      lineages.push_back(start_lineage(mutated(elites[random() % elites.size()], space, random), 0.05));
+    // An elite would win every early stage, so only every other campaign has one.
+    if (random() % 2 == 0) lineages.push_back(start_lineage(elites[random() % elites.size()], 0.03));
   }
   std::vector<Structure> newcomers(screened);
   std::ranges::generate(newcomers, [&] { return random_structure(space, random); });

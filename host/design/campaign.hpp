@@ -10,7 +10,7 @@ inline constexpr int population = 16;  // of each lineage
 // ones and their mutants, evolves them all side by side, and keeps ever fewer for ever longer. It returns the
 // last few. `tick` is called between generations, and may throw.
 std::vector<Structure> run_campaign(const Guide& guide, const DesignSpace& space,
-                                    const std::vector<Structure>& elders, Engine& random,
+                                    const std::vector<Structure>& elites, Engine& random,
                                     const std::function<void()>& tick);
 
 }  // namespace weightscape

@@ -12,13 +12,13 @@
 namespace weightscape {
 namespace {
 
-constexpr std::size_t most_elders = 4;
+constexpr std::size_t most_elites = 4;
 constexpr int most_designed_neurons = 16;
 constexpr std::int64_t quick_trials = 4000;
 constexpr int box_checks = 2048;
 
 // A structure whose box has been checked, and whose worth has been measured against a whole bank.
-struct Elder {
+struct Elite {
   double worth;
   Structure structure;
 };
@@ -67,7 +67,7 @@ class Search {
     seconds_before_ = state[1];
     const std::size_t size = 1 + 2 * (options.space.neurons + options.space.wires) + options.space.inputs;
     for (std::size_t at = 2; at < state.size(); at += size) {
-      elders_.push_back(
+      elites_.push_back(
           {state[at], Structure::unflattened(std::span(state).subspan(at + 1, size - 1), options.space)});
     }
     if (rounds_ > 0) control.note(text("resuming after {} rounds", rounds_));
@@ -84,11 +84,11 @@ class Search {
     } catch (const BudgetSpent&) {
       save();
     }
-    if (elders_.empty())
+    if (elites_.empty())
       throw std::runtime_error(
           "no structure was chaotic and synchronising over a whole box. Allow more time, weights or "
           "activations.");
-    return elders_[0].structure;
+    return elites_[0].structure;
   }
 
  private:
@@ -96,9 +96,9 @@ class Search {
 
   void save() {
     std::vector<double> state{static_cast<double>(rounds_), seconds()};
-    for (const Elder& elder : elders_) {
-      state.push_back(elder.worth);
-      std::ranges::copy(elder.structure.flattened(), std::back_inserter(state));
+    for (const Elite& elite : elites_) {
+      state.push_back(elite.worth);
+      std::ranges::copy(elite.structure.flattened(), std::back_inserter(state));
     }
     checkpoints_.snapshot().keep("search", state);
     checkpoints_.save();
@@ -107,21 +107,21 @@ class Search {
   void run_round() {
     std::seed_seq seeds{base_.run.seed >> 32, base_.run.seed & 0xFFFFFFFF, std::int64_t{rounds_}};
     Engine random(seeds);
-    std::vector<Structure> elders;
-    for (const Elder& elder : elders_) elders.push_back(elder.structure);
+    std::vector<Structure> elites;
+    for (const Elite& elite : elites_) elites.push_back(elite.structure);
     const auto tick = [&] {
       if (options_.rounds > 0) return control_.report(rounds_, options_.rounds, "rounds");
       control_.report(std::min(seconds(), options_.budget), options_.budget, "seconds of search");
       if (rounds_ > 0 && seconds() >= options_.budget) throw BudgetSpent{};
     };
     tick();
-    for (const Structure& finalist : run_campaign(guide_, options_.space, elders, random, tick))
+    for (const Structure& finalist : run_campaign(guide_, options_.space, elites, random, tick))
       consider(finalist, random());
     ++rounds_;
     save();
-    if (elders_.empty()) return;
+    if (elites_.empty()) return;
     control_.note(text("round {}, {:.0f} s: the best so far has {} of about {:.4g}", rounds_, seconds(),
-                       options_.goal == Goal::box ? "a box" : "a capacity", elders_[0].worth));
+                       options_.goal == Goal::box ? "a box" : "a capacity", elites_[0].worth));
   }
 
   // Narrows the box until it is within the limit on weights, and every point tried in it is storable.
@@ -142,7 +142,7 @@ class Search {
 
   void consider(Structure structure, std::uint64_t seed) {
     const Guess guess = guide_.judge({structure}, seed, 8)[0];
-    const double to_beat = elders_.size() < most_elders ? 0 : elders_.back().worth;
+    const double to_beat = elites_.size() < most_elites ? 0 : elites_.back().worth;
     if (2 * std::exp(guess.score) < to_beat) return;
     std::optional<Study> study = make_sound(structure, seed);
     if (!study) return;
@@ -154,17 +154,17 @@ class Search {
       LatticeTrials trials(resonator, "", unsaved, devices_, control_);
       worth = guess.lattice.empty() ? 1 : static_cast<double>(product(largest_like(trials, guess.lattice)));
     }
-    // One elder for each wiring, or its variants would crowd out all others.
-    const auto twin = std::ranges::find_if(elders_, [&](const Elder& elder) {
-      return elder.structure.wires == structure.wires && elder.structure.activations == structure.activations;
+    // One elite for each wiring, or its variants would crowd out all others.
+    const auto twin = std::ranges::find_if(elites_, [&](const Elite& elite) {
+      return elite.structure.wires == structure.wires && elite.structure.activations == structure.activations;
     });
-    if (twin == elders_.end()) {
-      elders_.push_back({worth, structure});
+    if (twin == elites_.end()) {
+      elites_.push_back({worth, structure});
     } else if (worth > twin->worth) {
       *twin = {worth, structure};
     }
-    std::ranges::stable_sort(elders_, std::greater(), &Elder::worth);
-    if (elders_.size() > most_elders) elders_.pop_back();
+    std::ranges::stable_sort(elites_, std::greater(), &Elite::worth);
+    if (elites_.size() > most_elites) elites_.pop_back();
   }
 
   const Study& base_;
@@ -173,7 +173,7 @@ class Search {
   Checkpoints& checkpoints_;
   Control& control_;
   Guide guide_;
-  std::vector<Elder> elders_;
+  std::vector<Elite> elites_;
   int rounds_ = 0;
   double seconds_before_ = 0;
   Clock::time_point start_ = Clock::now();

@@ -131,8 +131,8 @@ struct Sample {
     const Units units{points, std::vector(points.count, 0.0), {}};
     const Signals signals = resonator.transmit(device, points, numbers_from(0, points.count));
     std::vector<double> errors;
-    for (const Standing& standing : resonator.recall(device, units, signals, {}, control))
-      errors.push_back(standing.best_error);
+    for (const Match& match : resonator.recall(device, units, signals, {}, control))
+      errors.push_back(match.best_error);
     return errors;
   }
   // Each device lays signals out in its own way, so only a recall can read them.

@@ -106,12 +106,12 @@ void reserve_batches(Launch& launch, const Device& device, Workspace& workspace,
       workspace.reserve<std::byte>(launch.batches * static_cast<std::int64_t>(footprint.batch_bytes));
 }
 
-// How many networks to put in one launch: whole batches, within the device's appetite for memory.
+// How many networks to put in one launch: whole batches, within the device's budget for memory.
 template <class Launch>
 std::int64_t networks_at_once(const Launch& launch, const Device& device) {
   const Footprint footprint = device.footprint(launch);
-  return footprint.lanes * std::max<std::int64_t>(
-                               1, device.appetite().bytes / std::max<std::size_t>(64, footprint.batch_bytes));
+  return footprint.lanes * std::max<std::int64_t>(1, device.launch_budget().bytes /
+                                                         std::max<std::size_t>(64, footprint.batch_bytes));
 }
 
 // Calls visit(workspace, rows) with the launch set up for that many of the points at a time. A launch that

@@ -14,9 +14,9 @@ constexpr auto report_interval = 100ms;
 constexpr auto checkpoint_interval = 1s;
 
 // Worker threads that all stop when one of them fails.
-class Crew {
+class WorkerPool {
  public:
-  explicit Crew(Control& control) : control_(control) {}
+  explicit WorkerPool(Control& control) : control_(control) {}
 
   void start(std::function<void()> work) {
     const std::scoped_lock lock(mutex_);
@@ -63,32 +63,32 @@ class Crew {
 
 Demand demand_of(const Job& job, const Device& device, std::int64_t workers) {
   if (job.one_at_a_time) return {};
-  const Appetite appetite = device.appetite();
+  const LaunchBudget budget = device.launch_budget();
   const double item_bytes = std::max(1.0, job.layout.item_bytes() + job.scratch_bytes);
-  const auto bytes = static_cast<double>(appetite.bytes);
+  const auto bytes = static_cast<double>(budget.bytes);
   const double floor =
-      std::clamp(std::ceil(static_cast<double>(appetite.least_networks) / job.threads_per_item()), 1.0,
+      std::clamp(std::ceil(static_cast<double>(budget.least_networks) / job.threads_per_item()), 1.0,
                  std::max(1.0, bytes / 8 / item_bytes));
   const double room = std::max(floor, std::max(4e6, bytes / 64) / item_bytes);
   const double filling =
       std::min(room, std::max(static_cast<double>(job.least_items),
-                              static_cast<double>(appetite.networks) / job.threads_per_item()));
-  const double items = std::clamp(appetite.operations_in(job.single) / job.item_cost, filling, room);
+                              static_cast<double>(budget.networks) / job.threads_per_item()));
+  const double items = std::clamp(budget.operations_in(job.single) / job.item_cost, filling, room);
   return {static_cast<std::int64_t>(items), static_cast<std::int64_t>(filling), job.granule(device), workers,
           static_cast<std::int64_t>(room),  static_cast<std::int64_t>(floor)};
 }
 
 void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control,
-             const Company& others_finished) {
+             const RemoteWorkers& others_finished) {
   const auto total = static_cast<double>(job.layout.items());
   const auto done_before = static_cast<double>(ledger.done());
   const double operations_before = control.operations;
   const std::size_t workers = job.compute ? devices.size() : 1;
   std::atomic<std::size_t> exhausted = 0;
-  Crew crew(control);
-  crew.attempt([&] {
+  WorkerPool pool(control);
+  pool.attempt([&] {
     for (const auto& device : std::span(devices).first(workers)) {
-      crew.start([&] {
+      pool.start([&] {
         const Demand demand = demand_of(job, *device, static_cast<std::int64_t>(workers));
         while (const std::optional<Range> range = ledger.take(demand)) {
           control.check();
@@ -101,10 +101,10 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
     }
   });
   const auto all_finished = [&] {
-    return crew.finished_within(report_interval) && (!others_finished || others_finished(report_interval));
+    return pool.finished_within(report_interval) && (!others_finished || others_finished(report_interval));
   };
   for (Clock::time_point saved = Clock::now(); !all_finished();) {
-    crew.attempt([&] {
+    pool.attempt([&] {
       const double begun =
           job.one_at_a_time ? 0 : done_before + (control.operations - operations_before) / job.item_cost;
       control.progress(std::clamp(begun, static_cast<double>(ledger.done()), total), total, job.unit);
@@ -113,15 +113,16 @@ void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& co
       ledger.checkpoint();
     });
   }
-  crew.attempt([&] { ledger.checkpoint(); });
-  crew.rethrow();
+  pool.attempt([&] { ledger.checkpoint(); });
+  pool.rethrow();
   if (exhausted < workers && ledger.done() < job.layout.items()) throw Stopped("stopped early");
 }
 
 void share_work(const Devices& devices, std::int64_t count, std::int64_t granule, Control& control,
                 const std::function<void(Device&, Range)>& work, std::int64_t threads_per_item) {
   // One piece for each device, or more to even out their ends, but none too small to fill it.
-  const std::int64_t filling = std::max<std::int64_t>(1, devices[0]->appetite().networks / threads_per_item);
+  const std::int64_t filling =
+      std::max<std::int64_t>(1, devices[0]->launch_budget().networks / threads_per_item);
   const std::int64_t pieces = std::clamp<std::int64_t>(count / filling, 1, 4 * std::ssize(devices));
   const std::int64_t size = (count / pieces / granule + 1) * granule;
   std::atomic<std::int64_t> next = 0;
@@ -134,14 +135,14 @@ void share_work(const Devices& devices, std::int64_t count, std::int64_t granule
       done += range.count;
     }
   };
-  Crew crew(control);
-  crew.attempt([&] {
+  WorkerPool pool(control);
+  pool.attempt([&] {
     for (std::int64_t i = 1; i < std::ssize(devices) && i * size < count; ++i)
-      crew.start([&, i] { take_turns(*devices[i]); });
+      pool.start([&, i] { take_turns(*devices[i]); });
     take_turns(*devices[0]);
   });
-  while (!crew.finished_within(report_interval)) continue;
-  crew.rethrow();
+  while (!pool.finished_within(report_interval)) continue;
+  pool.rethrow();
   if (done < count) throw Stopped("stopped early");
 }
 

@@ -10,12 +10,12 @@ namespace weightscape {
 Demand demand_of(const Job& job, const Device& device, std::int64_t workers);
 
 // Waits up to this long for workers in other processes, and tells whether they have finished.
-using Company = std::function<bool(Clock::duration)>;
+using RemoteWorkers = std::function<bool(Clock::duration)>;
 
 // Runs a worker on each device until the ledger has nothing left, with a checkpoint about once a second.
 // Whatever ends it, finished tiles are saved first. It throws Stopped if the control asked it to stop.
 void run_job(const Job& job, Ledger& ledger, const Devices& devices, Control& control,
-             const Company& others_finished = {});
+             const RemoteWorkers& others_finished = {});
 
 // Deals [0, count) out to the devices, in multiples of the granule, and returns when all of it is done.
 // Each item keeps `threads_per_item` of a GPU's threads busy.

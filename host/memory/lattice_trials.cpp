@@ -34,21 +34,21 @@ std::vector<double> LatticeTrials::count_outcomes(const Lattice& lattice, const 
     }
     const Signals signals = resonator_.transmit(
         device, patterns, numbers_from(first_number(purpose) + trials.first + range.first, range.count));
-    const std::vector<Standing> standings =
+    const std::vector<Match> matches =
         resonator_.recall(device, units, signals, {.own_units = own}, control_);
     const std::scoped_lock lock(mutex);
     for (std::int64_t i = 0; i < range.count; ++i) {
-      const Standing& standing = standings[i];
-      counts[wrong_best] += standing.best_unit != own[i] ? 1 : 0;
-      counts[wrong_winner] += standing.winner != own[i] ? 1 : 0;
-      counts[silent] += standing.own_fired ? 0 : 1;
-      counts[false_alarm] += standing.fired > (standing.own_fired ? 1 : 0) ? 1 : 0;
-      std::int64_t found = standing.best_unit;
+      const Match& match = matches[i];
+      counts[wrong_best] += match.best_unit != own[i] ? 1 : 0;
+      counts[wrong_winner] += match.winner != own[i] ? 1 : 0;
+      counts[silent] += match.own_fired ? 0 : 1;
+      counts[false_alarm] += match.fired > (match.own_fired ? 1 : 0) ? 1 : 0;
+      std::int64_t found = match.best_unit;
       std::int64_t wanted = own[i];
       for (std::size_t input = lattice.size(); input-- > 0;
            found /= lattice[input], wanted /= lattice[input]) {
         counts[first_confusion + input] +=
-            standing.best_unit < 0 || found % lattice[input] != wanted % lattice[input] ? 1 : 0;
+            match.best_unit < 0 || found % lattice[input] != wanted % lattice[input] ? 1 : 0;
       }
     }
   };

@@ -33,19 +33,19 @@ class Learner {
   // The unit that has learnt the signal, or -1.
   std::int64_t hear(const Signals& signal) {
     if (signal.diverged[0] != 0) return -1;
-    const Standing standing = present(bank_.units, signal);
-    if (standing.winner >= 0) return tune(standing.winner, signal);
+    const Match match = present(bank_.units, signal);
+    if (match.winner >= 0) return tune(match.winner, signal);
     const auto [prototype, error] = search(signal);
     if (!std::isfinite(error)) return -1;
-    if (standing.best_unit >= 0 && !clearly_better(error, standing.best_error))
-      return tune(standing.best_unit, signal);
+    if (match.best_unit >= 0 && !clearly_better(error, match.best_error))
+      return tune(match.best_unit, signal);
     return bank_.size() < memory_.max_units ? commit(prototype) : -1;
   }
 
  private:
   using Point = std::vector<double>;
 
-  Standing present(const Units& units, const Signals& signal, const RecallExtras& extras = {}) {
+  Match present(const Units& units, const Signals& signal, const RecallExtras& extras = {}) {
     return resonator_.recall(*devices_[0], units, signal, extras, control_)[0];
   }
 
@@ -87,7 +87,7 @@ class Learner {
   // The prototype that follows the signal best: the best of some scouts spread over the box, and then
   // descent.
   std::pair<Point, double> search(const Signals& signal) {
-    const Standing scouted = present(scouts_, signal);
+    const Match scouted = present(scouts_, signal);
     if (scouted.best_unit < 0) return {{}, HUGE_VAL};
     const std::span<const double> start = scouts_.prototypes.row(scouted.best_unit);
     Point best(start.begin(), start.end());

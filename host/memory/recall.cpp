@@ -86,7 +86,7 @@ class Recall {
     std::vector<double> errors(options_.errors ? count * units_.prototypes.count : 0);
     std::vector<double> trace(
         options_.trace ? count * units_.prototypes.count * resonator_.memory().presentation : 0);
-    std::vector<Standing> standings = resonator_.recall(
+    std::vector<Match> matches = resonator_.recall(
         device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
 
     const auto column = [&](const auto& value) {
@@ -95,13 +95,13 @@ class Recall {
       return Column(std::move(values));
     };
     Tile tile;
-    tile["best_unit"] = column([&](std::int64_t i) { return std::int64_t{standings[i].best_unit}; });
+    tile["best_unit"] = column([&](std::int64_t i) { return std::int64_t{matches[i].best_unit}; });
     tile["best_error"] = column(
-        [&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : standings[i].best_error; });
-    tile["winner"] = column([&](std::int64_t i) { return std::int64_t{standings[i].winner}; });
+        [&](std::int64_t i) { return signals.diverged[i] != 0 ? double{NAN} : matches[i].best_error; });
+    tile["winner"] = column([&](std::int64_t i) { return std::int64_t{matches[i].winner}; });
     if (!labels_.empty())
       tile["recalled_label"] = labels_.values_at(values_of<std::int64_t>(tile, "winner"), label_bytes_);
-    tile["fired"] = column([&](std::int64_t i) { return std::int64_t{standings[i].fired}; });
+    tile["fired"] = column([&](std::int64_t i) { return std::int64_t{matches[i].fired}; });
     tile["outside"] = column([&](std::int64_t i) {
       return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory()));
     });

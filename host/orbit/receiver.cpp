@@ -73,13 +73,13 @@ Synchrony ReceiverTrials::measure(Device& device, const PointSet& points, Contro
   const std::int64_t length = run_.steps / spec_.trials;
   const std::int64_t half = length / 2;
   const Model& model = stepper_.family().shape();
-  const std::vector<std::int64_t> same_flaws(points.count);
+  const std::vector<std::int64_t> same_errors(points.count);
   Workspace shared(device);
   ReceiverLaunch plan{};
   plan.noise = shared.put(noise_);
   plan.noise_length = noise_length;
-  plan.flaws = {static_cast<std::uint64_t>(run_.seed), 0, spec_.mismatch};
-  plan.flaw_numbers = shared.put(same_flaws);
+  plan.weight_errors = {static_cast<std::uint64_t>(run_.seed), 0, spec_.mismatch};
+  plan.error_numbers = shared.put(same_errors);
   plan.threshold = spec_.threshold;
   const std::vector<double> zeros(points.count);
   Synchrony sums{zeros, zeros, zeros, zeros};

@@ -29,7 +29,7 @@ template <InstructionSet Set>
 class CpuDevice final : public Device {
  public:
   [[nodiscard]] std::string name() const override { return "cpu:" + std::string(name_of(Set)); }
-  [[nodiscard]] Appetite appetite() const override { return {4e8, std::size_t{256} << 10U, 1}; }
+  [[nodiscard]] LaunchBudget launch_budget() const override { return {4e8, std::size_t{256} << 10U, 1}; }
 
   [[nodiscard]] Footprint footprint(const AnyLaunch& any) const override {
     return std::visit(

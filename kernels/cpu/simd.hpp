@@ -141,8 +141,8 @@ struct Simd {
     return of(WS_X86(name##_pd)(__VA_ARGS__)); \
   }
   friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) { WS_BY_PRECISION(fmadd, a.all, b.all, c.all) }
-  friend WS_INLINE Simd smaller(Simd a, Simd b) { WS_BY_PRECISION(min, a.all, b.all) }
-  friend WS_INLINE Simd larger(Simd a, Simd b) { WS_BY_PRECISION(max, a.all, b.all) }
+  friend WS_INLINE Simd min(Simd a, Simd b) { WS_BY_PRECISION(min, a.all, b.all) }
+  friend WS_INLINE Simd max(Simd a, Simd b) { WS_BY_PRECISION(max, a.all, b.all) }
   // Logic on bits. As integers they would take a cycle longer on the way to the arithmetic, and on the way
   // back.
   friend WS_INLINE Simd either(Simd a, Simd b){WS_BY_PRECISION(or, a.all, b.all)} WS_INLINE static Simd
@@ -155,8 +155,8 @@ struct Simd {
   friend WS_INLINE Simd either(Simd a, Simd b) { return of_bits(a.bits() | b.bits()); }
   WS_INLINE static Simd both(Simd a, Simd b) { return of_bits(a.bits() & b.bits()); }
   WS_INLINE static Simd differing(Simd a, Simd b) { return of_bits(a.bits() ^ b.bits()); }
-  friend WS_INLINE Simd smaller(Simd a, Simd b) { return of(a.all < b.all ? a.all : b.all); }
-  friend WS_INLINE Simd larger(Simd a, Simd b) { return of(a.all > b.all ? a.all : b.all); }
+  friend WS_INLINE Simd min(Simd a, Simd b) { return of(a.all < b.all ? a.all : b.all); }
+  friend WS_INLINE Simd max(Simd a, Simd b) { return of(a.all > b.all ? a.all : b.all); }
   friend WS_INLINE Simd mul_add(Simd a, Simd b, Simd c) {
 #ifdef __FP_FAST_FMA
     for (int lane = 0; lane < width; ++lane) c.all[lane] = mul_add(a.all[lane], b.all[lane], c.all[lane]);

@@ -45,27 +45,27 @@ class Buffer {
   std::size_t bytes_ = 0;
 };
 
-// Merges every `stride`-th standing after the i-th into it.
+// Merges every `stride`-th match after the i-th into it.
 struct MergeStrided {
-  Standing* standings;
+  Match* matches;
   std::int64_t stride, count;
 
   WS_INLINE void operator()(std::int64_t i) const {
-    Standing merged = standings[i];
-    for (std::int64_t other = i + stride; other < count; other += stride) merge(merged, standings[other]);
-    standings[i] = merged;
+    Match merged = matches[i];
+    for (std::int64_t other = i + stride; other < count; other += stride) merge(merged, matches[other]);
+    matches[i] = merged;
   }
 };
 
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int number)
-      : number_(number), queue_(number), appetite_(appetite_of(queue_.card(), queue_.free_bytes())) {}
+      : number_(number), queue_(number), budget_(launch_budget_of(queue_.card(), queue_.free_bytes())) {}
   // Freeing would otherwise start, or fail with, whichever card this thread had.
   ~CudaDevice() override { forget_error(cudaSetDevice(number_)); }
 
   [[nodiscard]] std::string name() const override { return queue_.card().name; }
-  [[nodiscard]] Appetite appetite() const override { return appetite_; }
+  [[nodiscard]] LaunchBudget launch_budget() const override { return budget_; }
 
   [[nodiscard]] Footprint footprint(const AnyLaunch& any) const override {
     return std::visit([]<class Launch>(const Launch& launch) { return CudaEntry<Launch>::footprint(launch); },
@@ -80,13 +80,13 @@ class CudaDevice final : public Device {
   void download(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
 
   // In rounds, so that a few presentations to a large bank still have many threads.
-  void merge_slices(Standing* standings, std::int64_t slices, std::int64_t presentations) override {
+  void merge_slices(Match* matches, std::int64_t slices, std::int64_t presentations) override {
     constexpr std::int64_t slices_a_thread = 512;
     while (slices > 1) {
       const std::int64_t left = (slices + slices_a_thread - 1) / slices_a_thread;
       with_thrust([&](const auto& policy) {
         thrust::for_each_n(policy, thrust::counting_iterator<std::int64_t>(0), left * presentations,
-                           MergeStrided{standings, left * presentations, slices * presentations});
+                           MergeStrided{matches, left * presentations, slices * presentations});
       });
       slices = left;
     }
@@ -113,7 +113,7 @@ class CudaDevice final : public Device {
 
   int number_;
   Queue queue_;
-  Appetite appetite_;
+  LaunchBudget budget_;
   std::vector<Buffer> buffers_;
 };
 

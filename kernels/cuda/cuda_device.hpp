@@ -12,7 +12,7 @@ struct Gpu {
   std::string name;  // as --device takes it, and then its model in brackets
   std::string uuid;  // the same in every process, unlike its number
   int processors;
-  double double_cost;  // see Appetite
+  double double_cost;  // see LaunchBudget
 };
 
 struct GpuSurvey {
@@ -23,9 +23,9 @@ struct GpuSurvey {
 GpuSurvey survey_gpus();
 std::unique_ptr<Device> make_cuda_device(int number);
 
-inline Appetite appetite_of(const Gpu& card, std::size_t free_bytes) {
+inline LaunchBudget launch_budget_of(const Gpu& card, std::size_t free_bytes) {
   // A card has several streams, and each keeps the largest buffers of every kind of launch.
-  const std::size_t bytes = lesser(free_bytes / 16, std::size_t{4} << 30U);
+  const std::size_t bytes = min(free_bytes / 16, std::size_t{4} << 30U);
   const std::int64_t processors = card.processors;
   return {5e9 * card.processors, bytes, 1024 * processors, 256 * processors, card.double_cost};
 }

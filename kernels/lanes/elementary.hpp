@@ -62,7 +62,7 @@ inline constexpr int scale_floor = is_single<Lane> ? 40 : 300;
 template <bool Deep, class Lane>
 WS_INLINE Decay<Lane> decay(const Lane& a, double rate) {
   using L = Limits<Lane>;
-  const Lane limited = smaller(Lane((Deep ? L::roundable : L::bias) / rate), a);
+  const Lane limited = min(Lane((Deep ? L::roundable : L::bias) / rate), a);
   const Lane rounded = mul_add(limited, Lane(-rate), Lane(L::rounder + L::bias));
   const Lane halvings = Lane(L::rounder + L::bias) - rounded;
   const Lane r = mul_add(limited, Lane(-rate), halvings);
@@ -83,8 +83,8 @@ WS_INLINE Decay<Lane> decay(const Lane& a, double rate) {
   result.denominator = even - odd;
   result.difference = odd + odd;
   if constexpr (Deep) {
-    const Lane kept = smaller(Lane(scale_floor<Lane>), halvings);
-    result.scale = power_of_two(-smaller(Lane(L::bias), halvings));
+    const Lane kept = min(Lane(scale_floor<Lane>), halvings);
+    result.scale = power_of_two(-min(Lane(L::bias), halvings));
     result.floored_scale = power_of_two(-kept);
     result.depth = mul_add(limited - a, Lane(rate), kept - halvings);
   } else {
@@ -151,7 +151,7 @@ WS_INLINE SineCosine<Lane> sine_cosine(const Lane& u) {
   const Lane turns = mul_add(u, Lane(0.5 / pi), Lane(L::rounder)) - Lane(L::rounder);
   const Lane reduced = mul_add(turns, Lane(-2 * pi_rest), mul_add(turns, Lane(-2 * pi), u));
   const Lane angle = select(magnitude(u) < Lane(L::roundable), magnitude(reduced), Lane(not_a_number));
-  return {times_sign(central_sine(smaller(Lane(pi) - angle + Lane(pi_rest), angle)), reduced),
+  return {times_sign(central_sine(min(Lane(pi) - angle + Lane(pi_rest), angle)), reduced),
           central_sine(Lane(pi / 2) - angle + Lane(pi_rest / 2))};
 }
 

@@ -76,12 +76,12 @@ WS_INLINE Real square_root(Real a) {
 
 // Both return their second argument if either is NaN, so callers put second what must not hide one.
 template <std::floating_point Real>
-WS_INLINE Real smaller(Real a, Real b) {
+WS_INLINE Real min(Real a, Real b) {
   return a < b ? a : b;
 }
 
 template <std::floating_point Real>
-WS_INLINE Real larger(Real a, Real b) {
+WS_INLINE Real max(Real a, Real b) {
   return a > b ? a : b;
 }
 

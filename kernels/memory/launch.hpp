@@ -17,7 +17,7 @@ struct Presentation {
 };
 
 // How a unit's non-zero weights differ from its prototype's.
-struct Flaws {
+struct WeightErrors {
   std::uint64_t seed;
   double quantum;   // they are rounded to multiples of this, unless it is 0,
   double mismatch;  // and then get Gaussian error of this size
@@ -41,8 +41,8 @@ struct ReceiverLaunch : NetworkLaunch {
   const double* noise;  // noise_length values, a power of two, used in turn
   int noise_length;
   bool relative_noise;  // it is a share of the size of the state
-  Flaws flaws;
-  const std::int64_t* flaw_numbers;
+  WeightErrors weight_errors;
+  const std::int64_t* error_numbers;
   double threshold;
   Following* followings;  // kept up from launch to launch
 };
@@ -63,8 +63,8 @@ struct TransmitLaunch : NetworkLaunch {
 // trials are dealt into groups; one launch batch takes one batch of units through one group.
 struct PairLaunch : NetworkLaunch {
   Presentation presentation;
-  Flaws flaws;
-  const std::int64_t* unit_numbers;  // which key their flaws
+  WeightErrors weight_errors;
+  const std::int64_t* unit_numbers;  // which key their weight errors
   const double* patterns;
   int trials, group_size;
   const double* starts;  // trial by neuron
@@ -73,7 +73,7 @@ struct PairLaunch : NetworkLaunch {
 };
 
 // How some units have answered one presentation.
-struct Standing {
+struct Match {
   double best_error = __builtin_huge_val();
   double winner_error = __builtin_huge_val();
   std::int32_t best_unit = -1;
@@ -86,7 +86,7 @@ struct Standing {
 // into slices, and the presentations into groups; one launch batch takes one slice through one group.
 struct RecallLaunch : NetworkLaunch {
   Presentation presentation;
-  Flaws flaws;
+  WeightErrors weight_errors;
   const double* tolerances;
   std::int64_t first_unit, end_unit;
   int slices, group_size;
@@ -94,7 +94,7 @@ struct RecallLaunch : NetworkLaunch {
   const void* signals;
   int presentations;
   const std::int32_t* own_units;  // or null
-  Standing* standings;            // slice by presentation, kept up from launch to launch
+  Match* matches;                 // slice by presentation, kept up from launch to launch
 
   // Any of these makes every unit run to the end.
   double* errors;   // presentation by unit, or null
@@ -109,7 +109,7 @@ WS_INLINE bool beats(double error, std::int32_t unit, double other_error, std::i
   return error < other_error || (error == other_error && unit < other_unit);
 }
 
-WS_INLINE void merge(Standing& into, const Standing& other) {
+WS_INLINE void merge(Match& into, const Match& other) {
   if (beats(other.best_error, other.best_unit, into.best_error, into.best_unit)) {
     into.best_error = other.best_error;
     into.best_unit = other.best_unit;

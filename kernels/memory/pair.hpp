@@ -17,18 +17,19 @@ class Pairs {
         network_(launch.model, arena, team),
         x_(network_.vector(arena)),
         samples_(launch.presentation.period + 1),
-        signals_(arena.take<Lane>(lesser(trials_together, launch.group_size) * std::size_t(samples_))) {}
+        signals_(arena.take<Lane>(min(trials_together, launch.group_size) * std::size_t(samples_))) {}
 
   WS_OUTLINE void run(std::int64_t number) {
     const std::int64_t unit_batches = (launch_.points.count + lane_count<Lane> - 1) / lane_count<Lane>;
     const std::int64_t index = number % unit_batches;
     const int begin = static_cast<int>(number / unit_batches) * launch_.group_size;
-    const int end = lesser(begin + launch_.group_size, launch_.trials);
+    const int end = min(begin + launch_.group_size, launch_.trials);
     const Points patterns{launch_.patterns, launch_.points.count};
-    const FlawedBatch<Lane> transmitters(launch_.model, patterns, index);
-    const FlawedBatch<Lane> units(launch_.model, launch_.points, index, launch_.flaws, launch_.unit_numbers);
+    const InexactBatch<Lane> transmitters(launch_.model, patterns, index);
+    const InexactBatch<Lane> units(launch_.model, launch_.points, index, launch_.weight_errors,
+                                   launch_.unit_numbers);
     for (int first = begin; first < end; first += trials_together) {
-      const int count = lesser(trials_together, end - first);
+      const int count = min(trials_together, end - first);
       network_.load(transmitters, true);
       for (int k = 0; k < count; ++k) make_signal(transmitters, first + k, signals_ + k * samples_);
       network_.load(units, true);

@@ -19,24 +19,24 @@ class Units {
     const int groups = (launch_.presentations + launch_.group_size - 1) / launch_.group_size;
     const std::int64_t slice = index / groups;
     const int first = static_cast<int>(index % groups) * launch_.group_size;
-    const int end = lesser(first + launch_.group_size, launch_.presentations);
-    Standing* standings = launch_.standings + slice * launch_.presentations;
+    const int end = min(first + launch_.group_size, launch_.presentations);
+    Match* matches = launch_.matches + slice * launch_.presentations;
     const bool whole_runs =
         launch_.errors != nullptr || launch_.trace != nullptr || launch_.carried != nullptr;
     for (std::int64_t b = launch_.first_unit / lanes + slice; b * lanes < launch_.end_unit;
          b += launch_.slices) {
-      const FlawedBatch<Lane> batch(launch_.model, launch_.points, b, launch_.flaws);
+      const InexactBatch<Lane> batch(launch_.model, launch_.points, b, launch_.weight_errors);
       network_.load(batch, true);
       const Lane firing_limit =
           from_lanes<Lane>([&](int lane) { return sum_for(launch_.tolerances[batch.network(lane)]); });
       for (int p = first; p < end; ++p) {
         if (whole_runs) {
-          record(batch, p, listen_whole(batch, p), Lane(infinity), standings[p]);
+          record(batch, p, listen_whole(batch, p), Lane(infinity), matches[p]);
         } else {
           team_.sync();
-          const Lane limit = larger(firing_limit, Lane(sum_for(standings[p].best_error)));
+          const Lane limit = max(firing_limit, Lane(sum_for(matches[p].best_error)));
           const Lane sum = listen(network_, x_, launch_.presentation, signal(p), limit);
-          if (any(sum <= limit)) record(batch, p, sum, limit, standings[p]);
+          if (any(sum <= limit)) record(batch, p, sum, limit, matches[p]);
         }
       }
     }
@@ -96,7 +96,7 @@ class Units {
   }
 
   WS_OUTLINE void record(const Batch<Lane>& batch, int p, const Lane& sum, const Lane& limit,
-                         Standing& standing) const {
+                         Match& match) const {
     team_.sync();
     each_unit(batch, [&](int lane, std::int64_t row) {
       if (!(lane_of(sum, lane) <= lane_of(limit, lane))) return;
@@ -104,8 +104,7 @@ class Units {
       const double error = error_of(lane_of(sum, lane), launch_.presentation.period);
       const bool fires = error < infinity && error <= launch_.tolerances[unit];
       const bool own = launch_.own_units != nullptr && launch_.own_units[p] == unit;
-      merge(standing,
-            {error, fires ? error : infinity, unit, fires ? unit : -1, fires ? 1 : 0, fires && own});
+      merge(match, {error, fires ? error : infinity, unit, fires ? unit : -1, fires ? 1 : 0, fires && own});
     });
   }
 

@@ -21,12 +21,12 @@ class Receivers {
         saved_(arena.take<Saved>(1)) {}
 
   WS_OUTLINE void run(std::int64_t index) {
-    const FlawedBatch<Lane> batch(launch_.model, launch_.points, index);
+    const InexactBatch<Lane> batch(launch_.model, launch_.points, index);
     const int n = transmitter_.size();
     transmitter_.load(batch, launch_.from == 0);
-    receiver_.load(
-        FlawedBatch<Lane>(launch_.model, launch_.points, index, launch_.flaws, launch_.flaw_numbers),
-        launch_.from == 0);
+    receiver_.load(InexactBatch<Lane>(launch_.model, launch_.points, index, launch_.weight_errors,
+                                      launch_.error_numbers),
+                   launch_.from == 0);
     if (launch_.from == 0) {
       transmitter_.each_neuron([&](int i) { transmitter_.put(sent_, i, batch.start(i)); });
     } else {
@@ -45,7 +45,7 @@ class Receivers {
       if (t >= launch_.switch_on) {
         const Lane gap = compare(t >= launch_.settled, squares);
         if (t == launch_.switch_on) first = gap;
-        if (t >= launch_.settled) worst = larger(worst, gap);
+        if (t >= launch_.settled) worst = max(worst, gap);
         apart =
             select(gap <= Lane(launch_.threshold), apart, Lane(static_cast<double>(t + 1 - launch_.from)));
         receive(t, input);
@@ -58,7 +58,7 @@ class Receivers {
     for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
       Following& so_far = launch_.followings[batch.network(lane)];
       if (launch_.from <= launch_.switch_on) so_far = {lane_of(first, lane), 0, 0, 0, 0};
-      so_far.worst_gap = larger<double>(so_far.worst_gap, lane_of(worst, lane));
+      so_far.worst_gap = max<double>(so_far.worst_gap, lane_of(worst, lane));
       so_far.squares += lane_of(squares, lane);
       so_far.size = lane_of(size_, lane);
       if (lane_of(apart, lane) > 0)
@@ -77,7 +77,7 @@ class Receivers {
     receiver_.each_neuron([&](int i) {
       if (i >= drive) return;
       const Lane noise(launch_.noise[(t * drive + i) & (launch_.noise_length - 1)]);
-      size_ = larger(size_, magnitude(sent_[i]));
+      size_ = max(size_, magnitude(sent_[i]));
       receiver_.put(received_, i,
                     launch_.relative_noise ? mul_add(noise, size_, sent_[i]) : noise + sent_[i]);
     });
@@ -89,18 +89,19 @@ class Receivers {
     Lane largest(0.0);
     receiver_.each_neuron([&](int i) {
       if (i < launch_.model.drive) return;
-      const Lane gap = smaller(magnitude(received_[i] - sent_[i]), Lane(infinity));
-      largest = larger(largest, gap);
+      const Lane gap = min(magnitude(received_[i] - sent_[i]), Lane(infinity));
+      largest = max(largest, gap);
       if (!settled) return;
       squares = mul_add(gap, gap, squares);
-      size_ = larger(size_, magnitude(sent_[i]));
+      size_ = max(size_, magnitude(sent_[i]));
     });
     return largest;
   }
 
   const ReceiverLaunch& launch_;
   Team team_;
-  Network transmitter_, receiver_;  // they differ in their weights alone, so they may share what is parked
+  Network transmitter_,
+      receiver_;  // they differ in their weights alone, so they may share their ThreadStorage
   Vector sent_, received_;
   Lane size_{0.0};
   Saved* saved_;

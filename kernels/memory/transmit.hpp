@@ -15,7 +15,7 @@ class Transmitters {
       : launch_(launch), team_(team), network_(launch.model, arena, team), x_(network_.vector(arena)) {}
 
   WS_OUTLINE void run(std::int64_t index) {
-    const FlawedBatch<Lane> batch(launch_.model, launch_.points, index);
+    const InexactBatch<Lane> batch(launch_.model, launch_.points, index);
     network_.load(batch, true);
     network_.each_neuron([&](int i) { network_.put(x_, i, start(batch, i)); });
     const Lane noise = transmit(network_, x_, launch_.presentation, [&](int t, const Lane& value) {

@@ -22,39 +22,41 @@ struct MemoryKernels {
   using Large = Kernel<LargeNetwork<Lane, Team>, Team>;
 };
 
-WS_CALL double flawed_weight(double weight, Flaws flaws, std::int64_t unit, int slot) {
-  if (flaws.quantum > 0) weight = ::rint(weight / flaws.quantum) * flaws.quantum;
-  if (flaws.mismatch == 0) return weight;
-  return weight + flaws.mismatch * Random(flaws.seed, Stream::mismatch, unit).normal(slot).first;
+WS_CALL double inexact_weight(double weight, WeightErrors weight_errors, std::int64_t unit, int slot) {
+  if (weight_errors.quantum > 0) weight = ::rint(weight / weight_errors.quantum) * weight_errors.quantum;
+  if (weight_errors.mismatch == 0) return weight;
+  return weight +
+         weight_errors.mismatch * Random(weight_errors.seed, Stream::mismatch, unit).normal(slot).first;
 }
 
-// A batch of networks whose weights may be flawed.
+// A batch of networks whose weights may have errors.
 template <class Lane>
-class FlawedBatch : public Batch<Lane> {
+class InexactBatch : public Batch<Lane> {
  public:
-  // Without numbers, a network's flaws are keyed by its row.
-  WS_INLINE FlawedBatch(const Model& model, const Points& points, std::int64_t index, const Flaws& flaws = {},
-                        const std::int64_t* numbers = nullptr)
-      : Batch<Lane>(model, points, index), flaws_(flaws), numbers_(numbers) {}
+  // Without numbers, a network's weight errors are keyed by its row.
+  WS_INLINE InexactBatch(const Model& model, const Points& points, std::int64_t index,
+                         const WeightErrors& weight_errors = {}, const std::int64_t* numbers = nullptr)
+      : Batch<Lane>(model, points, index), weight_errors_(weight_errors), numbers_(numbers) {}
 
   [[nodiscard]] WS_INLINE Lane weight(int i, int j) const {
     const Lane exact = Batch<Lane>::weight(i, j);
-    return flaws_.quantum == 0 && flaws_.mismatch == 0
+    return weight_errors_.quantum == 0 && weight_errors_.mismatch == 0
                ? exact
-               : flawed(exact, Slots{this->model().size}.weight(i, j));
+               : with_errors(exact, Slots{this->model().size}.weight(i, j));
   }
 
  private:
-  [[nodiscard]] WS_OUTLINE Lane flawed(const Lane& exact, int slot) const {
+  [[nodiscard]] WS_OUTLINE Lane with_errors(const Lane& exact, int slot) const {
     const Model& model = this->model();
     if (model.constant[slot] == 0 && is_constant(model, slot)) return exact;  // no wire
     return from_lanes<Lane>([&](int lane) {
       const std::int64_t row = this->network(lane);
-      return flawed_weight(lane_of(exact, lane), flaws_, numbers_ == nullptr ? row : numbers_[row], slot);
+      return inexact_weight(lane_of(exact, lane), weight_errors_, numbers_ == nullptr ? row : numbers_[row],
+                            slot);
     });
   }
 
-  Flaws flaws_;
+  WeightErrors weight_errors_;
   const std::int64_t* numbers_;
 };
 

@@ -28,7 +28,7 @@ WS_INLINE Response<Lane> activate(Activation kind, const Lane& u) {
     }
     case Activation::tent: {
       const Lane inside = select(u < zero, Lane(2.0), Lane(-2.0));
-      return {mul_add(smaller(one, magnitude(u)), Lane(-2.0), one),
+      return {mul_add(min(one, magnitude(u)), Lane(-2.0), one),
               select((Lane(-1.0) <= u) & (u < one), inside, zero), zero};
     }
     case Activation::logistic: {
@@ -39,7 +39,7 @@ WS_INLINE Response<Lane> activate(Activation kind, const Lane& u) {
       return {select(u < zero, lower * e.scale, upper), upper * lower * e.floored_scale, e.depth};
     }
     case Activation::clip:
-      return {larger(Lane(-1.0), smaller(one, u)), select((Lane(-1.0) <= u) & (u < one), one, zero), zero};
+      return {max(Lane(-1.0), min(one, u)), select((Lane(-1.0) <= u) & (u < one), one, zero), zero};
     case Activation::square:
       return {u * u, u + u, zero};
     case Activation::cube:
@@ -47,7 +47,7 @@ WS_INLINE Response<Lane> activate(Activation kind, const Lane& u) {
     case Activation::abs:
       return {magnitude(u), select(u < zero, Lane(-1.0), one), zero};
     case Activation::relu:
-      return {larger(zero, u), select(u < zero, zero, one), zero};
+      return {max(zero, u), select(u < zero, zero, one), zero};
     case Activation::sin: {
       const SineCosine<Lane> both = sine_cosine(u);
       return {both.sine, both.cosine, zero};

@@ -50,7 +50,7 @@ class Batch {
   [[nodiscard]] WS_INLINE const Model& model() const { return model_; }
   [[nodiscard]] WS_INLINE bool holds(int lane) const { return first_ + lane < points_.count; }
   [[nodiscard]] WS_INLINE std::int64_t network(int lane) const {
-    const std::int64_t position = lesser(first_ + lane, points_.count - 1);
+    const std::int64_t position = min(first_ + lane, points_.count - 1);
     return points_.order == nullptr ? position : points_.order[position];
   }
 

@@ -103,7 +103,7 @@ struct LargeNetwork {
   WS_INLINE void step_plain(Vector x, Vector slope, const Work& work) const {
     add_product<N>(bias, weights, x, next);
     const Lane largest =
-        join_pairs<N>([&](int i) { return magnitude(next[i]); }, [](Lane a, Lane b) { return larger(a, b); });
+        join_pairs<N>([&](int i) { return magnitude(next[i]); }, [](Lane a, Lane b) { return max(a, b); });
     work([&](auto first, auto count) {
       const auto f =
           activate<false>(Activation::tanh, pack<decltype(count)::value>(next + decltype(first)::value));
@@ -212,7 +212,7 @@ struct LargeNetwork {
       const Activation kind = model.activations[0];
       Lane largest(0.0);
       WS_UNROLL
-      for (int i = 0; i < size; ++i) largest = larger(largest, magnitude(u[i]));
+      for (int i = 0; i < size; ++i) largest = max(largest, magnitude(u[i]));
       if (model.piecewise || !any(Lane(kind == Activation::gauss ? shallow_gauss : shallow) < largest)) {
         constexpr int group = N == 5 || N == 10 ? 5 : N == 6 || N == 9 ? 3 : 4;
         WS_UNROLL

@@ -120,7 +120,7 @@ template <class Wide, class Lane>
 WS_INLINE void multiply_strips(Block<Lane> matrix, Columns<Lane> from, const Lane* scale, Columns<Lane> to,
                                int first, int rows, int count) {
   for (int height = 0; rows > 0; rows -= height) {
-    height = rows % 4 == 0 ? 4 : lesser(rows, 3);
+    height = rows % 4 == 0 ? 4 : min(rows, 3);
     for_each_index<5, 1>([&](auto index) {
       constexpr int h = decltype(index)::value;
       if (height != h) return;
@@ -150,7 +150,7 @@ WS_OUTLINE void multiply(Block<Lane> matrix, Columns<Lane> from, const Lane* sca
     for (int tile = team.rank(); tile < across * ((n + 3) / 4); tile += team.size()) {
       const int i = tile / across * 4;
       const int j = tile % across * 2;
-      const int shape = (lesser(4, n - i) - 1) * 2 + lesser(2, count - j) - 1;
+      const int shape = (min(4, n - i) - 1) * 2 + min(2, count - j) - 1;
       for_each_index<8>([&](auto index) {
         constexpr int s = decltype(index)::value;
         if (shape == s) multiply_tile<s / 2 + 1, s % 2 + 1, Lane>(matrix, from, scale, to, i, j);

@@ -52,7 +52,7 @@ struct SmallNetwork {
     Vector bias, gain, amplitude;
     Lane input_scale;
   };
-  Parked<Extras, crowded> extras;
+  ThreadStorage<Extras, crowded> extras;
   bool activity, scaled, mixed;
   std::uint32_t activations;
 

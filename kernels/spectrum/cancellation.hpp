@@ -29,7 +29,7 @@ WS_OUTLINE void multiply_with_terms(Block<Lane> matrix, Columns<Lane> from, cons
       for (int m = 0; m < from.rows; ++m) {
         const Lane entry = matrix.data[m * matrix.stride + i];
         sum = mul_add(entry, from(m, j), sum);
-        size = larger(size, magnitude(entry * from(m, j)));
+        size = max(size, magnitude(entry * from(m, j)));
       }
       const Lane factor = scale == nullptr ? Lane(1.0) : scale[i];
       to(i, j) = unless_cancelled(sum, size) * factor;

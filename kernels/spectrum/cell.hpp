@@ -132,9 +132,9 @@ class SpectrumCells {
   }
 
   template <bool Plain>
-  WS_INLINE void push(const Vector& slope, int beat) {
-    whole_.template push<Plain>(network_, slope, beat);
-    conditional_.template push<false>(network_, slope, beat);
+  WS_INLINE void push(const Vector& slope, int alignment) {
+    whole_.template push<Plain>(network_, slope, alignment);
+    conditional_.template push<false>(network_, slope, alignment);
   }
 
   WS_INLINE void iterate_unrolled(std::int64_t first, int count) {
@@ -159,19 +159,19 @@ class SpectrumCells {
       // The orbit's step is one long chain. The tangents' work comes after it, to fill its gaps, unless the
       // step would overwrite the slopes that it needs.
       const Vector slope = orbit_.slope;
-      const int beat = t == count ? Whole::interval : t & -t;
+      const int alignment = t == count ? Whole::interval : t & -t;
       if constexpr (N > 0) {
-        conditional_.template push<false>(network_, slope, beat);
+        conditional_.template push<false>(network_, slope, alignment);
         network_.template step_plain<N>(orbit_.x, orbit_.slope, [&](const auto& finish_neurons) {
-          whole_.template push_plain<N>(network_, slope, beat, finish_neurons);
+          whole_.template push_plain<N>(network_, slope, alignment, finish_neurons);
         });
       } else {
-        if constexpr (in_memory) push<Plain>(slope, beat);
+        if constexpr (in_memory) push<Plain>(slope, alignment);
         network_.template step<Plain ? static_cast<int>(Activation::tanh) : no_hint>(x, orbit_.slope, input);
         orbit_.x = x;
         if constexpr (!in_memory) {
           if constexpr (Network::neurons > small_size) forget_memory();  // or the weights are spilled
-          push<Plain>(slope, beat);
+          push<Plain>(slope, alignment);
         }
       }
       forget_memory();
@@ -256,10 +256,10 @@ class SpectrumCells {
       double growth = -infinity;
       double latest = -infinity;
       for (int k = 0; k < launch_.whole.computed; ++k) {
-        growth = larger(growth, tallies_[k].total[l]);
-        latest = larger(latest, tallies_[k].latest[l]);
+        growth = max(growth, tallies_[k].total[l]);
+        latest = max(latest, tallies_[k].latest[l]);
       }
-      return growth < 0 ? growth / steps : smaller(growth / steps, latest);
+      return growth < 0 ? growth / steps : min(growth / steps, latest);
     });
     const Mask cycling = orbit_.cycling & every_lane<Lane>(autonomous);
     // On a line of fixed points the exponent is 0 but for rounding.
@@ -298,7 +298,7 @@ struct NoSpectrum {
   WS_INLINE void load(const auto& /*network*/, bool /*first_launch*/) {}
   WS_INLINE void restart(const MaskOf<Lane>& /*lanes*/) {}
   template <bool Plain>
-  WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/, int /*beat*/) {}
+  WS_INLINE void push(const auto& /*network*/, const auto& /*slope*/, int /*alignment*/) {}
   template <bool Plain>
   WS_INLINE void rescale(bool /*all*/) {}
   WS_INLINE void begin_measuring() {}

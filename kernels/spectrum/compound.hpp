@@ -131,7 +131,7 @@ struct Volume {
   [[nodiscard]] WS_INLINE Lane largest_minor() const {
     Lane peak = magnitude(minors[0]);
     WS_UNROLL
-    for (int i = 1; i < size; ++i) peak = larger(peak, magnitude(minors[i]));
+    for (int i = 1; i < size; ++i) peak = max(peak, magnitude(minors[i]));
     return peak;
   }
 
@@ -152,7 +152,7 @@ struct Volume {
     Lane least(infinity);
     for_each_index<size>([&](auto index) {
       constexpr unsigned rows = subset(K, decltype(index)::value);
-      if ((rows & outside) == 0) least = smaller(least, magnitude(minors[decltype(index)::value]));
+      if ((rows & outside) == 0) least = min(least, magnitude(minors[decltype(index)::value]));
     });
     return least < largest_minor() * Lane(faint_share);
   }
@@ -160,7 +160,7 @@ struct Volume {
   WS_INLINE void rescale(bool exact_zeros, Health<Lane>& health) {
     Lane peak = largest_minor();
     if (exact_zeros) {
-      peak = larger(Lane(Range<Lane>::bottom), peak);
+      peak = max(Lane(Range<Lane>::bottom), peak);
     } else {
       health.lost = health.lost | (peak < Lane(Range<Lane>::bottom));
     }
@@ -268,7 +268,7 @@ class Compounds {
   }
 
   template <bool Plain>
-  WS_INLINE void push(const Network& network, const typename Network::Vector& all_slopes, int /*beat*/) {
+  WS_INLINE void push(const Network& network, const typename Network::Vector& all_slopes, int /*alignment*/) {
     if (!Plain && computed_ == 0) return;
     Pack<Lane, n> slope = tail<First>(all_slopes);
     if constexpr (linear) {
@@ -420,7 +420,7 @@ class Compounds {
   unsigned outside_;
   bool exact_zeros_, flat_, may_decouple_;
   bool watchful_;  // minors may rightly be 0
-  Parked<Orders<CompoundOf, n>, Network::crowded> compounds_;
+  ThreadStorage<Orders<CompoundOf, n>, Network::crowded> compounds_;
 };
 
 }  // namespace weightscape::inline WS_TARGET

@@ -12,7 +12,7 @@ namespace weightscape::inline WS_TARGET {
 
 template <class Lane>
 WS_INLINE Lane bounded_power(const Lane& exponent, int least = -Limits<Lane>::bias) {
-  return power_of_two(smaller(Lane(Limits<Lane>::bias), larger(Lane(least), exponent)));
+  return power_of_two(min(Lane(Limits<Lane>::bias), max(Lane(least), exponent)));
 }
 
 template <class Lane>
@@ -71,8 +71,8 @@ class Eliminator {
       });
     }
     const auto entry = [&](int i) { return x[i]; };
-    Pivot pivot = further(join_pairs<N>(entry, [](Lane a, Lane b) { return larger(a, b); }),
-                          join_pairs<N>(entry, [](Lane a, Lane b) { return smaller(a, b); }));
+    Pivot pivot = further(join_pairs<N>(entry, [](Lane a, Lane b) { return max(a, b); }),
+                          join_pairs<N>(entry, [](Lane a, Lane b) { return min(a, b); }));
     if (task_.seeks_faint) for_each_index<N>([&](auto i) { seek_faint(x[decltype(i)::value], pivot); });
     invert(pivot);
     Mask seen = !task_.lanes;
@@ -164,8 +164,8 @@ class Eliminator {
       for (int i = frame_.rows % 2; i < frame_.rows; i += 2) {
         const Lane a = in_register(frame_(i, column));
         const Lane b = in_register(frame_(i + 1, column));
-        highest = larger(highest, larger(a, b));
-        lowest = smaller(lowest, smaller(a, b));
+        highest = max(highest, max(a, b));
+        lowest = min(lowest, min(a, b));
       }
       return further(highest, lowest);
     }
@@ -190,9 +190,9 @@ class Eliminator {
   // Counts a pivot in its column's growth.
   WS_INLINE void count(int column, const Pivot& pivot) {
     found_.alive = found_.alive + pivot.unit;
-    found_.highest = larger(found_.highest, pivot.size);
+    found_.highest = max(found_.highest, pivot.size);
     found_.lowest =
-        smaller(select(Lane(L::least_normal) <= pivot.size, pivot.size, found_.lowest), found_.lowest);
+        min(select(Lane(L::least_normal) <= pivot.size, pivot.size, found_.lowest), found_.lowest);
     if (team_.rank() != 0) return;
     const Lane grown = task_.growth[column] * pivot.size;
     const Lane doublings = binary_exponent(grown);
@@ -262,7 +262,7 @@ class Eliminator {
     const Columns<Lane> terms{task_.terms, frame_.rows, frame_.capacity};
     const Lane lead = gather(&terms(0, j), pivot);
     for (int i = 0; i < frame_.rows; ++i) {
-      terms(i, j) = larger(terms(i, j), magnitude(multiplier(i, column)) * lead);
+      terms(i, j) = max(terms(i, j), magnitude(multiplier(i, column)) * lead);
       frame_(i, j) = unless_cancelled(frame_(i, j), terms(i, j));
     }
   }

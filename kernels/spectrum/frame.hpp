@@ -5,13 +5,13 @@
 // orthogonal step this is blind to the scale of rows, so saturated neurons keep their tiny exponents and zero
 // slopes leave exact zeros. One Gram-Schmidt at each end of the run turns the total into the Euclidean one.
 //
-// A quick frame eliminates only every few steps (pace.hpp). Where A = 0 it also leaves out the last column,
-// whose exponent follows from the determinant.
+// A quick frame eliminates only every few steps (elimination_interval.hpp). Where A = 0 it also leaves out
+// the last column, whose exponent follows from the determinant.
 
 #include "kernels/model/large_network.hpp"
+#include "kernels/spectrum/elimination_interval.hpp"
 #include "kernels/spectrum/jacobian_blocks.hpp"
 #include "kernels/spectrum/launch.hpp"
-#include "kernels/spectrum/pace.hpp"
 #include "kernels/spectrum/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -27,7 +27,7 @@ class Frame {
   static constexpr int interval = 1 << 30;
 
   struct Saved {
-    Pace<Lane> pace;
+    EliminationInterval<Lane> timing;
     Lane alive;                     // columns that are not 0
     Lane volume, volume_doublings;  // the product of all slopes since the last report
     Lane log_determinant;           // of the weights
@@ -51,8 +51,8 @@ class Frame {
         may_cancel_(flat_ || (is_single<Lane> && may_decouple_)),
         revives_(launch.revives),
         finds_zeros_(!is_single<Lane> && launch.finds_zeros),
-        longest_wait_(launch.quick ? Pace<Lane>::longest_for(launch.model) : 1),
-        allowance_(Pace<Lane>::allowance(static_cast<double>(launch.schedule.steps))),
+        longest_wait_(launch.quick ? EliminationInterval<Lane>::longest_for(launch.model) : 1),
+        allowance_(EliminationInterval<Lane>::allowance(static_cast<double>(launch.schedule.steps))),
         capacity_(request.computed),
         buffers_{arena.take<Lane>(n_ * capacity_), arena.take<Lane>(n_ * capacity_)},
         terms_(arena.take<Lane>(finds_zeros_ ? n_ * (capacity_ + 1) : 0)),
@@ -63,8 +63,17 @@ class Frame {
   WS_OUTLINE void load(const Network& network, bool first_launch) {
     if (!first_launch) return;
     const Mask none = every_lane<Lane>(false);
-    saved = {
-        Pace<Lane>::cautious(), Lane(k_), Lane(1.0), Lane(0.0), Lane(0.0), none, none, none, none, k_, false};
+    saved = {EliminationInterval<Lane>::cautious(),
+             Lane(k_),
+             Lane(1.0),
+             Lane(0.0),
+             Lane(0.0),
+             none,
+             none,
+             none,
+             none,
+             k_,
+             false};
     blocks_.load(network);
     for (int i = team_.rank(); finds_zeros_ && i < n_ * (capacity_ + 1); i += team_.size())
       terms_[i] = Lane(0.0);
@@ -76,7 +85,7 @@ class Frame {
   WS_OUTLINE void restart(const Mask& lanes) {
     saved.faint = saved.faint & !lanes;
     saved.cancelled = saved.cancelled & !lanes;
-    saved.pace.rounding = only_where(!lanes, saved.pace.rounding);
+    saved.timing.rounding = only_where(!lanes, saved.timing.rounding);
     saved.alive = select(lanes, Lane(k_), saved.alive);
     saved.columns = k_;
     each_entry(k_, [&](int i, int j) {
@@ -85,21 +94,21 @@ class Frame {
     });
   }
 
-  // For the beat, see Pace.
+  // For the alignment, see EliminationInterval.
   template <bool Plain>
-  WS_INLINE void push(const Network& network, const Lane* slopes, int beat) {
+  WS_INLINE void push(const Network& network, const Lane* slopes, int alignment) {
     if (n_ > 0)
-      with_length<Lane>(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes, beat); });
+      with_length<Lane>(n_, [&](auto n) { push_columns<decltype(n)::value>(network, slopes, alignment); });
   }
 
   // The same for LargeNetwork::step_plain, whose neurons it finishes between its columns. Each column is
   // eliminated as it is formed.
   template <int N, class Finish>
-  WS_INLINE void push_plain(const Network& network, const Lane* slope, int beat,
+  WS_INLINE void push_plain(const Network& network, const Lane* slope, int alignment,
                             const Finish& finish_neurons) {
     const Columns<Lane> from{frame().data, N, N};
     const Columns<Lane> to{work().data, N, N};
-    const Look look = look_at<N, true>(network, slope, network.depth, beat);
+    const Look look = look_at<N, true>(network, slope, network.depth, alignment);
     const bool deep = any(look.deep & look.due);
     const bool at_once = any(look.due) && !deep;
     Eliminator<N, false, Lane, Team> eliminator(
@@ -141,7 +150,7 @@ class Frame {
     saved.alive = Lane(k_);
     saved.columns = k_;
     saved.died = every_lane<Lane>(false);
-    saved.pace.rounding = only_where(saved.pace.rounding == Lane(infinity), saved.pace.rounding);
+    saved.timing.rounding = only_where(saved.timing.rounding == Lane(infinity), saved.timing.rounding);
     if (revives_) revive();
     measure_lengths();
     clear(true);
@@ -174,7 +183,7 @@ class Frame {
     const Mask cancelled =
         saved.cancelled |
         (saved.died & every_lane<Lane>(is_single<Lane> && flat_ && may_decouple_ && k_ > 1));
-    return {saved.pace.rounding, cancelled, Mask(saved.faint & saved.died),
+    return {saved.timing.rounding, cancelled, Mask(saved.faint & saved.died),
             Mask(saved.faint & every_lane<Lane>(may_decouple_)), saved.regular};
   }
 
@@ -207,12 +216,12 @@ class Frame {
     Lane highest = doublings_[0];
     Lane lowest = highest;
     for (int j = 1; j < k_; ++j) {
-      highest = larger(highest, doublings_[j]);
-      lowest = smaller(lowest, doublings_[j]);
+      highest = max(highest, doublings_[j]);
+      lowest = min(lowest, doublings_[j]);
     }
-    saved.pace.know_weights(highest - lowest);
+    saved.timing.know_weights(highest - lowest);
     const Lane last = doublings_[capacity_ - 1];
-    const Lane spread = smaller(lowest, last) - larger(highest, last);
+    const Lane spread = min(lowest, last) - max(highest, last);
     saved.regular = every_lane<Lane>(capacity_ == n_) & (Lane(regular_share<Lane>) < bounded_power(spread));
     clear();
   }
@@ -222,7 +231,7 @@ class Frame {
     team_.sync();
     for (int j = team_.rank(); j < k_; j += team_.size()) {
       Lane least(0.0);
-      for (int i = 0; i < n_; ++i) least = larger(least, magnitude(frame()(i, j)) * Lane(two_to(-12)));
+      for (int i = 0; i < n_; ++i) least = max(least, magnitude(frame()(i, j)) * Lane(two_to(-12)));
       for (int i = 0; i < n_; ++i)
         frame()(i, j) =
             select(magnitude(frame()(i, j)) < least, least * Lane(blocks_.start(i, j)), frame()(i, j));
@@ -238,7 +247,7 @@ class Frame {
   WS_INLINE void clear(bool from_lengths = false) {
     team_.sync();
     for (int j = team_.rank(); j < capacity_; j += team_.size()) {
-      growth_[j] = from_lengths && j < k_ ? Lane(1.0) / larger(Lane(L::epsilon), multiplier_[j]) : Lane(1.0);
+      growth_[j] = from_lengths && j < k_ ? Lane(1.0) / max(Lane(L::epsilon), multiplier_[j]) : Lane(1.0);
       doublings_[j] = Lane(0.0);
     }
     saved.volume = Lane(1.0);
@@ -252,7 +261,7 @@ class Frame {
 
   // Takes a step's slopes into the volume, and finds the lanes that must be eliminated after it.
   template <int N, bool Plain = false>
-  WS_INLINE Look look_at(const Network& network, const Lane* slope, const Lane* depth, int beat) {
+  WS_INLINE Look look_at(const Network& network, const Lane* slope, const Lane* depth, int alignment) {
     const int n = N > 0 ? N : n_;
     Lane depths(0.0);
     for (int i = 0; network.may_be_deep && i < n; ++i) depths = depths + depth[i];
@@ -262,23 +271,23 @@ class Frame {
     const auto size = [&](int i) { return Plain ? slope[i] : magnitude(slope[i]); };
     Lane steepest(1 / 256.0);
     WS_UNROLL
-    for (int i = 0; i < n; ++i) steepest = larger(steepest, size(i));
-    const Lane weak = steepest * Lane(Pace<Lane>::weak_slope);
+    for (int i = 0; i < n; ++i) steepest = max(steepest, size(i));
+    const Lane weak = steepest * Lane(EliminationInterval<Lane>::weak_slope);
     Lane strong(0.0);
     WS_UNROLL
     for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= size(i), Lane(1.0));
     // Only an elimination counts a slope's depth. In sparse wiring a column may lie wholly in such rows.
     const Mask due =
-        saved.pace.step(beat) | (strong < saved.alive) | (deep & every_lane<Lane>(may_decouple_));
+        saved.timing.step(alignment) | (strong < saved.alive) | (deep & every_lane<Lane>(may_decouple_));
     return {due, deep};
   }
 
   template <int N>
-  WS_OUTLINE void push_columns(const Network& network, const Lane* slopes, int beat) {
+  WS_OUTLINE void push_columns(const Network& network, const Lane* slopes, int alignment) {
     const int n = N > 0 ? N : n_;
     team_.sync();
     const auto [matrix, slope, depth] = blocks_.at(network, slopes);
-    const Look look = look_at<N>(network, slope, depth, beat);
+    const Look look = look_at<N>(network, slope, depth, alignment);
     const bool activity = network.model.activity;
     if (activity) {
       for (int j = team_.rank(); j < saved.columns; j += team_.size()) {
@@ -325,14 +334,14 @@ class Frame {
     if (may_cancel_) {
       constexpr double suspect = regular_share<Lane> / (is_single<Lane> ? 16 : 1);
       saved.cancelled =
-          saved.cancelled | (due & (pivots.lowest < larger(Lane(1.0), pivots.highest) * Lane(suspect)));
+          saved.cancelled | (due & (pivots.lowest < max(Lane(1.0), pivots.highest) * Lane(suspect)));
     }
     if (longest_wait_ > 1) {
       // With flat pieces columns may rightly die, but a rank that drops unseen leaves a pivot of noise
       // instead.
       const Mask unaccountable =
           flat_ ? pivots.lowest * Lane(1 / (1024 * L::epsilon)) < pivots.highest : pivots.alive < saved.alive;
-      saved.pace.learn(due, pivots, unaccountable, allowance_, longest_wait_);
+      saved.timing.learn(due, pivots, unaccountable, allowance_, longest_wait_);
     }
     saved.alive = select(due, pivots.alive, saved.alive);
     saved.faint = saved.faint | pivots.faint;

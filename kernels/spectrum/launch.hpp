@@ -108,7 +108,7 @@ WS_INLINE std::int64_t first_half(const Schedule& schedule) {
 }
 
 WS_INLINE std::int64_t segment_end(const Schedule& schedule, std::int64_t t) {
-  return lesser(t + schedule.longest_segment, block_start(schedule, block_at(schedule, t) + 1));
+  return min(t + schedule.longest_segment, block_start(schedule, block_at(schedule, t) + 1));
 }
 
 }  // namespace WS_TARGET

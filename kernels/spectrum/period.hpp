@@ -34,8 +34,8 @@ WS_OUTLINE Cycle<Lane> find_cycle(const Network& network, typename Network::Vect
   const Lane zero(0.0);
   network.assign(origin, x);
   Lane size(1.0);
-  network.each_neuron([&](int i) { size = larger(size, magnitude(x[i])); });
-  const Lane contraction = exp_of_negative(larger(zero, -exponent));
+  network.each_neuron([&](int i) { size = max(size, magnitude(x[i])); });
+  const Lane contraction = exp_of_negative(max(zero, -exponent));
   Lane remaining(1.0);
   Lane period(0.0);
   MaskOf<Lane> searching = asked;
@@ -48,19 +48,19 @@ WS_OUTLINE Cycle<Lane> find_cycle(const Network& network, typename Network::Vect
     Lane to_start(0.0);
     Lane to_halfway(0.0);
     network.each_neuron([&](int i) {
-      distance = larger(distance, magnitude(x[i] - origin[i]));
-      to_start = larger(to_start, magnitude(x[i] - earlier[i]));
-      to_halfway = larger(to_halfway, magnitude(x[i] - earlier[network.size() + i]));
+      distance = max(distance, magnitude(x[i] - origin[i]));
+      to_start = max(to_start, magnitude(x[i] - earlier[i]));
+      to_halfway = max(to_halfway, magnitude(x[i] - earlier[network.size() + i]));
     });
     from_start = from_start | (searching & (to_start <= size * Lane(near_cycle)));
     from_halfway = from_halfway | (searching & (to_halfway <= size * Lane(near_cycle)));
     remaining = remaining * contraction;
     const Lane damping = Lane(1.0) - remaining;
     period = select((period == zero) & (distance <= size * Lane(4 * tolerance)), Lane(p), period);
-    ambiguous = ambiguous |
-                ((period == zero) &
-                 (distance * larger(Lane(rounding / widest_alternation), damping) <= size * Lane(rounding)));
-    searching = searching & !(distance <= size * larger(Lane(at_rest), damping * Lane(tolerance)));
+    ambiguous =
+        ambiguous | ((period == zero) &
+                     (distance * max(Lane(rounding / widest_alternation), damping) <= size * Lane(rounding)));
+    searching = searching & !(distance <= size * max(Lane(at_rest), damping * Lane(tolerance)));
   }
   return {select(asked & !searching & !ambiguous, period, zero), MaskOf<Lane>(from_start & from_halfway),
           from_halfway};

@@ -79,7 +79,7 @@ WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell,
   const double* exponents = request.exponents + cell * request.reported;
   bool low = false;
   for (int k = 0; k < request.computed; ++k)
-    low = low || (exponents[k] > -infinity && exponents[k] < larger(0.0, exponents[0]) + bound);
+    low = low || (exponents[k] > -infinity && exponents[k] < max(0.0, exponents[0]) + bound);
   return low;
 }
 
@@ -104,7 +104,7 @@ WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>* tall
   double growth = -infinity;
   for (int k = 0; k < launch.whole.computed; ++k) {
     if (tallies[k].total[lane] > -infinity)
-      growth = larger(growth, tallies[k].total[lane] - tallies[k].anchored[lane]);
+      growth = max(growth, tallies[k].total[lane] - tallies[k].anchored[lane]);
   }
   // Without flat pieces, a long cycle meets a zero slope only by rounding on to a critical point.
   if (growth == -infinity) return launch.whole.computed > 0 && !launch.model.flat && period == 0;

@@ -59,8 +59,8 @@ WS_INLINE void allow_for_neighbours(const double* exponents, double* errors, int
   const auto widen = [&](int k, int other) {
     if (exponents[k] == -infinity || exponents[other] == -infinity) return;
     const double gap = magnitude(exponents[k] - exponents[other]);
-    errors[k] = larger(errors[k], errors[other] - gap / significant_errors);
-    if (gap * steps < nats_to_separate) errors[k] = larger(errors[k], gap / 2);
+    errors[k] = max(errors[k], errors[other] - gap / significant_errors);
+    if (gap * steps < nats_to_separate) errors[k] = max(errors[k], gap / 2);
   };
   for (int k = 1; k < count; ++k) widen(k, k - 1);
   for (int k = count - 1; k > 0; --k) widen(k - 1, k);

@@ -64,7 +64,7 @@ struct Tally {
     total[lane] -= first_half[0][lane];
     const double surprise = total[lane] / second_steps - first_half[0][lane] / first_steps;
     const double between = surprise * surprise * BlockWeights(first_steps, second_steps).weight;
-    squares[lane] = larger(0.0, squares[lane] - first_half[1][lane] - between);
+    squares[lane] = max(0.0, squares[lane] - first_half[1][lane] - between);
     jumps[lane] -= first_half[2][lane];
   }
 
@@ -74,7 +74,7 @@ struct Tally {
   // +- 0.17, so it is believed only above 0.4.
   [[nodiscard]] WS_INLINE double inefficiency(int lane, double steps, double blocks) const {
     const double unlike = jumps[lane] * steps / (2 * blocks * squares[lane]);  // 1 - r
-    return unlike < 0.6 ? smaller(blocks, 2 / unlike - 1) : 1;
+    return unlike < 0.6 ? min(blocks, 2 / unlike - 1) : 1;
   }
 
   // By batch means.

@@ -33,8 +33,8 @@ class ModelOfH100 final : public DeviceWrapper {
   ModelOfH100(std::unique_ptr<Device> cpu, Work& work)
       : DeviceWrapper(*cpu), cpu_(std::move(cpu)), work_(work) {}
 
-  [[nodiscard]] Appetite appetite() const override {
-    return appetite_of({"", "", processors, 1}, std::size_t{79} << 30U);
+  [[nodiscard]] LaunchBudget launch_budget() const override {
+    return launch_budget_of({"", "", processors, 1}, std::size_t{79} << 30U);
   }
 
   // A recall is sliced by the lanes, of which a card's thread has one.

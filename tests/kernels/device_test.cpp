@@ -69,22 +69,22 @@ TEST_P(Launches, AJobGetsTheCheckWhereNoMachineHasTestedTheKernels) {
 TEST_P(Launches, SlicesMergeIntoTheFirst) {
   constexpr int presentations = 3;
   for (const int slices : {1, 2, 1100}) {
-    std::vector<Standing> standings;
+    std::vector<Match> matches;
     for (int slice = 0; slice < slices; ++slice) {
       for (int p = 0; p < presentations; ++p) {
         const double error = std::abs(slice - p * (slices - 1) / 2);
-        standings.push_back({error, 1, slice, slice, p, slice == slices - 1 && p == 1});
+        matches.push_back({error, 1, slice, slice, p, slice == slices - 1 && p == 1});
       }
     }
     Workspace workspace(device());
-    Standing* on_device = workspace.put_copy(standings.data(), std::ssize(standings));
+    Match* on_device = workspace.put_copy(matches.data(), std::ssize(matches));
     device().merge_slices(on_device, slices, presentations);
-    workspace.get(standings.data(), on_device, presentations);
+    workspace.get(matches.data(), on_device, presentations);
     for (int p = 0; p < presentations; ++p) {
-      EXPECT_EQ(standings[p].best_unit, p * (slices - 1) / 2);
-      EXPECT_EQ(standings[p].winner, 0);
-      EXPECT_EQ(standings[p].fired, p * slices);
-      EXPECT_EQ(standings[p].own_fired, p == 1);
+      EXPECT_EQ(matches[p].best_unit, p * (slices - 1) / 2);
+      EXPECT_EQ(matches[p].winner, 0);
+      EXPECT_EQ(matches[p].fired, p * slices);
+      EXPECT_EQ(matches[p].own_fired, p == 1);
     }
   }
 }

@@ -37,7 +37,8 @@ Factors eliminated(Matrix frame) {
   return {frame, growth * Eigen::pow(2.0, doublings)};
 }
 
-// A lane's company chooses the code, so all of it must break ties alike. Small whole numbers give many.
+// The other lanes decide which code path runs, so all paths must break ties alike. Small whole numbers give
+// many.
 TEST(Elimination, EveryFormTakesTheSamePivots) {
   std::mt19937_64 random(10);
   std::uniform_int_distribution entry(-2, 2);

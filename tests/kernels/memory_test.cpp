@@ -65,8 +65,8 @@ Units units_at(const std::vector<double>& prototypes, double tolerance) {
 
 class Memory : public BackEndTest {
  protected:
-  std::vector<Standing> present(const Resonator& resonator, const Units& units,
-                                const std::vector<double>& patterns, const RecallExtras& extras = {}) {
+  std::vector<Match> present(const Resonator& resonator, const Units& units,
+                             const std::vector<double>& patterns, const RecallExtras& extras = {}) {
     const Signals signals =
         resonator.transmit(device(), {std::ssize(patterns), patterns}, numbers_from(0, std::ssize(patterns)));
     return resonator.recall(device(), units, signals, extras, control);
@@ -101,7 +101,7 @@ TEST_P(ShortMemory, ErrorsEqualAPlainImplementation) {
       const Resonator resonator(study);
       std::vector<double> errors(10);
       present(resonator, units_at(prototypes, 0), patterns, {.errors = errors});
-      const std::vector<Standing> quick = present(resonator, units_at(prototypes, 0), patterns);
+      const std::vector<Match> quick = present(resonator, units_at(prototypes, 0), patterns);
       for (std::size_t p = 0; p < patterns.size(); ++p) {
         std::vector<double> x = start_values(study);
         const std::vector<double> signal = plain_signal(study, patterns[p], x);
@@ -157,7 +157,7 @@ TEST_P(Memory, EarlyExitAndArrangementChangeNothing) {
       std::vector<double> errors(333 * 30);
       present(resonator, units, patterns, {.errors = errors});
       arrange(units, 1000);
-      const std::vector<Standing> quick = present(resonator, units, patterns);
+      const std::vector<Match> quick = present(resonator, units, patterns);
       for (int p = 0; p < 30; ++p) {
         std::vector<double> row(errors.begin() + 333 * p, errors.begin() + 333 * (p + 1));
         EXPECT_EQ(quick[p].best_unit, std::ranges::min_element(row) - row.begin());
@@ -178,8 +178,8 @@ TEST_P(ShortMemory, TheOrderOfUnitsDoesNotChangeTheWinningPrototype) {
   std::vector<double> shuffled = prototypes;
   std::ranges::shuffle(shuffled, random);
   const std::vector<double> patterns = evenly_spaced(-0.9, 0.9, 20);
-  const std::vector<Standing> one = present(resonator, units_at(prototypes, 0.2), patterns);
-  const std::vector<Standing> other = present(resonator, units_at(shuffled, 0.2), patterns);
+  const std::vector<Match> one = present(resonator, units_at(prototypes, 0.2), patterns);
+  const std::vector<Match> other = present(resonator, units_at(shuffled, 0.2), patterns);
   for (int p = 0; p < 20; ++p) EXPECT_EQ(prototypes.at(one[p].winner), shuffled.at(other[p].winner));
 }
 
@@ -188,7 +188,7 @@ TEST_P(ShortMemory, NothingWinsForAFarPatternOrInAnEmptyBank) {
   Study study = tent_memory(3, random);
   study.network.activation.assign(3, Activation::identity);
   const Resonator resonator(study);
-  const std::vector<Standing> far = present(resonator, units_at({0, 0.1}, 0.025), {2, 1e6});
+  const std::vector<Match> far = present(resonator, units_at({0, 0.1}, 0.025), {2, 1e6});
   EXPECT_EQ(far[0].winner, -1);
   EXPECT_EQ(far[0].best_unit, 1);
   EXPECT_EQ(far[1].best_unit, -1);  // the transmitter diverged
@@ -202,9 +202,9 @@ TEST_P(Memory, NoiseHasTheStatedPower) {
       "memory = {inputs = ['p'], low = 0, high = 1}";
   for (const auto& [setting, size] : {std::pair("memory.snr_db=20", 0.2), {"memory.noise_std=0.03", 0.03}}) {
     double power = 0;
-    for (const Standing& standing :
+    for (const Match& match :
          present(Resonator(parse_study(study, "s", {setting})), units_at({0}, 0), std::vector(1000, 0.0))) {
-      power += standing.best_error * standing.best_error / 1000;
+      power += match.best_error * match.best_error / 1000;
     }
     EXPECT_NEAR(std::sqrt(power), size, 0.015 * size);
   }
@@ -231,7 +231,7 @@ TEST_P(Memory, ACalibratedUnitFiresForItsPrototype999TimesInAThousand) {
   Units units = units_at({0.3}, NAN);
   calibrate(resonator, units, devices, control);
   const auto silent =
-      std::ranges::count(present(resonator, units, std::vector(40000, 0.3)), -1, &Standing::winner);
+      std::ranges::count(present(resonator, units, std::vector(40000, 0.3)), -1, &Match::winner);
   EXPECT_GT(silent, 4);
   EXPECT_LT(silent, 110);
 }
@@ -262,7 +262,7 @@ TEST_P(Memory, OnlyChaosThatAReceiverFollowsIsStorable) {
 TEST_P(ShortMemory, APairsErrorsDoNotDependOnHowItsTrialsAreDealtOut) {
   struct Narrow : DeviceWrapper {
     using DeviceWrapper::DeviceWrapper;
-    [[nodiscard]] Appetite appetite() const override { return {1e9, 1 << 20, networks}; }
+    [[nodiscard]] LaunchBudget launch_budget() const override { return {1e9, 1 << 20, networks}; }
     std::int64_t networks = 1;
   } narrow(device());
   std::mt19937_64 random(7);

@@ -110,7 +110,7 @@ TEST_P(QuickFrame, RoundingStaysWithinTheReportedErrors) {
   }
 }
 
-TEST_P(QuickFrame, ACellIsTheSameInCompanyThatNeedsAnotherPace) {
+TEST_P(QuickFrame, ACellIsTheSameAmongOthersThatNeedAnotherInterval) {
   std::mt19937_64 random(9);
   for (const int size : {5, 8, 14, 19}) {
     for (const Activation kind : {Activation::tanh, Activation::relu, Activation::sin}) {

@@ -1,4 +1,4 @@
-// Seeded random networks, against an independent QR and against themselves in other company.
+// Seeded random networks, against an independent QR and against themselves among other cells.
 
 #include "host/device/self_check.hpp"
 #include "host/orbit/orbits.hpp"
@@ -135,7 +135,7 @@ TEST_P(RandomNetworks, TheLargestNetworkEqualsQr) {
   expect_agreement(cell.conditional, expected.conditional, 1e-6);
 }
 
-TEST_P(RandomNetworks, ACellAloneEqualsItselfInAnyCompany) {
+TEST_P(RandomNetworks, ACellAloneEqualsItselfAmongOthers) {
   std::mt19937_64 random(7);
   for (const int size : {1, 2, 3, 4, 5, 9}) {
     for_each_shape(size, [&](NetworkShape shape) {
@@ -185,7 +185,7 @@ TEST(SelfCheck, CatchesADeviceThatComputesWrongly) {
 
    public:
     [[nodiscard]] std::string name() const override { return "faulty"; }
-    [[nodiscard]] Appetite appetite() const override { return real_->appetite(); }
+    [[nodiscard]] LaunchBudget launch_budget() const override { return real_->launch_budget(); }
     [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
       return real_->footprint(launch);
     }

@@ -8,12 +8,12 @@ namespace weightscape {
 
 // The covariance matrix adaptation evolution strategy, with the settings of Hansen's tutorial (arXiv
 // 1604.00772). It asks for a whole generation at a time, and goes by ranks alone, which suits a noisy score.
-class Evolution {
+class Cmaes {
  public:
-  Evolution(const std::vector<double>& start, const std::vector<double>& spreads, int population);
-  Evolution(Evolution&&) noexcept;
-  Evolution& operator=(Evolution&&) noexcept;
-  ~Evolution();
+  Cmaes(const std::vector<double>& start, const std::vector<double>& spreads, int population);
+  Cmaes(Cmaes&&) noexcept;
+  Cmaes& operator=(Cmaes&&) noexcept;
+  ~Cmaes();
 
   std::vector<std::vector<double>> ask(Engine& random);
   // The scores of the last generation asked for. Higher is better.

@@ -1,4 +1,4 @@
-#include "host/design/evolution.hpp"
+#include "host/design/cmaes.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
@@ -9,14 +9,14 @@ namespace weightscape {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-struct Evolution::State {
+struct Cmaes::State {
   VectorXd mean, weights, path, step_path;
   MatrixXd covariance;
   MatrixXd whitened, steps;  // the last generation, a column each
   double step_size = 1;
 };
 
-Evolution::Evolution(const std::vector<double>& start, const std::vector<double>& spreads, int population)
+Cmaes::Cmaes(const std::vector<double>& start, const std::vector<double>& spreads, int population)
     : state_(std::make_unique<State>()) {
   State& s = *state_;
   const Eigen::Index n = std::ssize(start);
@@ -30,11 +30,11 @@ Evolution::Evolution(const std::vector<double>& start, const std::vector<double>
   s.weights /= s.weights.sum();
 }
 
-Evolution::Evolution(Evolution&&) noexcept = default;
-Evolution& Evolution::operator=(Evolution&&) noexcept = default;
-Evolution::~Evolution() = default;
+Cmaes::Cmaes(Cmaes&&) noexcept = default;
+Cmaes& Cmaes::operator=(Cmaes&&) noexcept = default;
+Cmaes::~Cmaes() = default;
 
-std::vector<std::vector<double>> Evolution::ask(Engine& random) {
+std::vector<std::vector<double>> Cmaes::ask(Engine& random) {
   State& s = *state_;
   for (double& value : s.whitened.reshaped()) value = normal(random);
   const Eigen::SelfAdjointEigenSolver<MatrixXd> axes(s.covariance);
@@ -49,7 +49,7 @@ std::vector<std::vector<double>> Evolution::ask(Engine& random) {
   return generation;
 }
 
-void Evolution::tell(std::span<const double> scores) {
+void Cmaes::tell(std::span<const double> scores) {
   State& s = *state_;
   std::vector<Eigen::Index> best(scores.size());
   std::iota(best.begin(), best.end(), 0);
@@ -78,6 +78,6 @@ void Evolution::tell(std::span<const double> scores) {
   s.step_size *= std::exp(step_rate / damping * (s.step_path.norm() / expected_length - 1));
 }
 
-std::vector<double> Evolution::mean() const { return {state_->mean.begin(), state_->mean.end()}; }
+std::vector<double> Cmaes::mean() const { return {state_->mean.begin(), state_->mean.end()}; }
 
 }  // namespace weightscape

@@ -2,7 +2,7 @@
 
 // How seldom a frame may be eliminated. Each step in between costs its last column about as many bits as its
 // pivots spread in a step, so the interval follows the spread that has been seen. Intervals are powers of two
-// on a common beat, so that lanes fall due together.
+// and start at their own multiples, so that lanes fall due together.
 //
 // Each elimination also shows how much the wait has cost. The sum of that goes into the errors of the
 // exponents that bear it, and a cell stops waiting before it would outgrow their statistical errors.
@@ -13,7 +13,7 @@
 namespace weightscape::inline WS_TARGET {
 
 template <class Lane>
-struct Pace {
+struct EliminationInterval {
   using Mask = MaskOf<Lane>;
   using L = Limits<Lane>;
   static constexpr int longest_interval = is_single<Lane> ? 4 : 8;
@@ -32,12 +32,12 @@ struct Pace {
   Lane rounding;   // the nats that waiting may have added to the last column's growth; infinite if unknown
   Lane cancelled;  // the further bits that a product with the weights may lose
 
-  WS_INLINE static Pace cautious() {
+  WS_INLINE static EliminationInterval cautious() {
     return {Lane(2 * bits_to_spend), Lane(1.0), Lane(0.0), Lane(0.0), Lane(infinity)};
   }
 
   WS_INLINE void know_weights(const Lane& pivot_bits) {
-    cancelled = larger(Lane(0.0), pivot_bits - Lane(usual_weights));
+    cancelled = max(Lane(0.0), pivot_bits - Lane(usual_weights));
   }
 
   // With a linear part the Jacobian passes near to singular without warning. With flat pieces its rank drops,
@@ -52,10 +52,10 @@ struct Pace {
     return (is_single<Lane> ? 1 : 1e-3) * square_root(run_steps);
   }
 
-  // `beat` is the largest power of two that divides the step's number.
-  WS_INLINE Mask step(int beat) {
+  // `alignment` is the largest power of two that divides the step's number.
+  WS_INLINE Mask step(int alignment) {
     steps = steps + Lane(1.0);
-    return interval <= Lane(beat);
+    return interval <= Lane(alignment);
   }
 
   // After an elimination of these lanes. `unaccountable` ones have lost what no estimate covers.
@@ -63,17 +63,17 @@ struct Pace {
                        double allowed, int longest) {
     const Lane one(1.0);
     const Lane highest = binary_exponent(pivots.highest);
-    const Lane bits = larger(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));
+    const Lane bits = max(highest - binary_exponent(pivots.lowest), magnitude(highest) * Lane(0.25));
     const Lane mean = bits / steps;
     // The last step's slopes only scale rows, which costs nothing. Its weights may.
-    const Lane spent = bits - mean + smaller(mean, cancelled);
-    const Lane lost = power_of_two(smaller(spent + Lane(caution - L::mantissa), Lane(2.0)));
+    const Lane spent = bits - mean + min(mean, cancelled);
+    const Lane lost = power_of_two(min(spent + Lane(caution - L::mantissa), Lane(2.0)));
     const Mask ruined = unaccountable | (Lane(L::bias - 8) < highest);
     rounding = rounding + only_where(lanes & (one < steps), select(ruined, Lane(infinity), lost));
-    const Lane per_step = smaller(mean, Lane(2 * bits_to_spend));
+    const Lane per_step = min(mean, Lane(2 * bits_to_spend));
     spread = select(lanes, mul_add(per_step - spread, Lane(0.125), spread), spread);
     steps = select(lanes, Lane(0.0), steps);
-    const Lane budget = Lane(bits_to_spend) - smaller(spread, cancelled);
+    const Lane budget = Lane(bits_to_spend) - min(spread, cancelled);
     interval = one;
     WS_UNROLL
     for (int longer = 2; longer <= longest_interval; longer *= 2) {
@@ -81,7 +81,7 @@ struct Pace {
       const int charged = is_single<Lane> && longer > 2 ? longer : longer - 1;
       interval = select(spread * Lane(charged) <= budget, Lane(longer), interval);
     }
-    interval = smaller(interval, select(rounding < Lane(allowed), Lane(longest), one));
+    interval = min(interval, select(rounding < Lane(allowed), Lane(longest), one));
   }
 };
 
