@@ -19,6 +19,6 @@ struct OnHost {
   [[nodiscard]] auto on(cudaStream_t /*stream*/) const { return thrust::device; }
 };
 
-OnHost par(auto& /*allocator*/) { return {}; }
+inline constexpr OnHost par;
 
 }  // namespace thrust::cuda

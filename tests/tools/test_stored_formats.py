@@ -5,14 +5,15 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from conftest import EXAMPLES, ROOT, assert_same_bits, contents, run, summary
+from conftest import EXAMPLES, ROOT, assert_same_bits, contents, refusal, run, summary
 
 STORED = ROOT / "tests/stored/v1"
 
 
 @pytest.mark.parametrize("name", ["map", "set", "bank", "recall", "capacity", "orbit", "spectrum", "survey"])
-def test_a_stored_result_opens_whole(name):
-    path = STORED / f"{name}.h5"
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_stored_result_opens_whole(version, name):
+    path = STORED.with_name(version) / f"{name}.h5"
     assert summary("info", path)["complete"]
     run("repack", path, "-o", "copy.h5")
     assert_same_bits("copy.h5", path)
@@ -63,3 +64,18 @@ def test_a_stored_shard_merges_with_a_new_one(old):
     assert summary("merge", "new.h5", STORED / f"shard-{old}.h5", "-o", "whole.h5")["complete"]
     assert contents("whole.h5").keys() == contents(STORED / "map.h5").keys()
     assert summary("info", "whole.h5")["format_version"] == 1
+
+
+def test_basins_whose_attractors_were_numbered_otherwise_are_not_mixed_with_new_ones():
+    old = STORED / "basins-part.h5"
+    assert summary("info", old)["complete"]
+    run("map", old, "--shard", "1/2", "-o", "new.h5")
+    assert "attractors are numbered" in refusal("merge", old, "new.h5", "-o", "whole.h5")
+    shutil.copy(old, "part.h5")
+    again = ["map", old, "--shard", "0/2", "-o", "part.h5"]
+    assert "already finished" in run(*again).stderr
+    with h5py.File("part.h5", "r+") as file:
+        file["status"][0] = 255
+    assert "cannot be resumed" in refusal(*again)
+    run(*again, "--restart")
+    assert summary("merge", "part.h5", "new.h5", "-o", "whole.h5")["complete"]
