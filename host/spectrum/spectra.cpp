@@ -36,6 +36,15 @@ bool agree(const SpectrumColumns& first, std::int64_t cell, const SpectrumColumn
   return true;
 }
 
+// A chaotic orbit may pass close to its later cycle just when the kernel looks. Its blocks then drift by more
+// nats than the phase of a cycle explains.
+bool shows_a_transient(const Spectra& spectra, std::int64_t cell, std::int64_t steps) {
+  constexpr double nats_of_phase = 20;
+  return (spectra.doubts[cell] & Doubt::correlated) != 0 && spectra.period[cell] > 0 &&
+         spectra.status[cell] == Status::ok && steps >= least_steps_to_settle &&
+         spectra.whole.errors[cell * spectra.whole.width] * static_cast<double>(steps) > nats_of_phase;
+}
+
 }  // namespace
 
 // Computes cells of one wiring by the fastest method, and again by a more careful one where that leaves a
@@ -61,7 +70,8 @@ class SpectrumEngine::Solver {
     std::map<Method, std::vector<std::int64_t>> again;
     std::vector<std::int64_t> faded;
     for (std::int64_t cell = 0; cell < points.count; ++cell) {
-      const unsigned doubts = spectra.doubts[cell];
+      const unsigned doubts =
+          spectra.doubts[cell] | (shows_a_transient(spectra, cell, stretch_.steps) ? Doubt::settled_late : 0);
       if (doubts == 0) continue;
       if (const Method next = answer(doubts, method, points, cell); next != method) {
         again[next].push_back(cell);
@@ -132,6 +142,8 @@ class SpectrumEngine::Solver {
     launch.in_registers = plan_.in_registers && launch.quick;
     launch.finds_zeros = method.finds_zeros;
     launch.revives = method.revives;
+    // As many steps as a cell keeps that had settled by halfway.
+    if (method.restarted) launch.schedule.steps -= first_half(launch.schedule);
     const int n = launch.model.size;
     std::vector<Pass> passes = plan_passes(wiring_, n, method.all_vectors ? n : engine_.whole_width());
     const bool is_progress = stretch_.is_progress && method == Method{};

@@ -162,14 +162,14 @@ TEST_P(HardCases, ChaosThatDiesDuringTheRunGivesTheExponentsOfItsCycle) {
   const double exponent = spectrum(henon, {at[0], at[1], at[2], "run.transient=1000000"}).lyapunov[0];
   ASSERT_LT(exponent, 0);
   int settled = 0;
-  for (const Cell& cell : sweep(henon, at, evenly_spaced(0, 0.1, 100))) {
+  for (const Cell& cell : sweep(henon, at, evenly_spaced(0, 0.1, 1000))) {
     if (cell.period == 0) continue;
     ++settled;
     EXPECT_EQ(cell.period, 11);
     EXPECT_NEAR(cell.lyapunov[0], exponent, 1e-3);
     EXPECT_EQ(cell.dimension, 0);
   }
-  EXPECT_GT(settled, 20);
+  EXPECT_GT(settled, 200);
 }
 
 TEST_P(HardCases, RoundingDoesNotDoubleAPeriod) {

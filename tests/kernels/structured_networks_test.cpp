@@ -36,6 +36,7 @@ class StructuredNetworks : public BackEndTest {
   // ended.
   std::vector<double> orbit_behind(const Spectra& spectra, Study study) {
     const std::ptrdiff_t n = study.network.size;
+    const std::ptrdiff_t spared = study.run.steps / 2 * n;  // by a second run
     study.run.steps += std::exchange(study.run.transient, 0) + 2;
     const auto follow = [&](std::vector<double> start) {
       return OrbitEngine(study).states(device(), {1, {}, std::move(start)}, control);
@@ -53,7 +54,8 @@ class StructuredNetworks : public BackEndTest {
       }
       for (int run = 0; run < 2; ++run) {
         states = follow({states.end() - n * run, states.end()});
-        if (std::ranges::equal(std::span(states).last(n), spectra.last_state)) return states;
+        if (std::ranges::equal(std::span(states).last(n + run * spared).first(n), spectra.last_state))
+          return states;
       }
     }
     return {};
