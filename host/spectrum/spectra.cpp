@@ -69,16 +69,20 @@ class SpectrumEngine::Solver {
     Spectra spectra = run_passes(points, method);
     std::map<Method, std::vector<std::int64_t>> again;
     std::vector<std::int64_t> faded;
+    std::vector<std::int64_t> unresolved;
     for (std::int64_t cell = 0; cell < points.count; ++cell) {
       const unsigned doubts =
           spectra.doubts[cell] | (shows_a_transient(spectra, cell, stretch_.steps) ? Doubt::settled_late : 0);
       if (doubts == 0) continue;
       if (const Method next = answer(doubts, method, points, cell); next != method) {
         again[next].push_back(cell);
-      } else if ((doubts & Doubt::faded) != 0 && !method.all_vectors) {
-        faded.push_back(cell);
+        continue;
       }
+      if ((doubts & Doubt::faded) != 0 && !method.all_vectors) faded.push_back(cell);
+      const bool by_frame = method.every_step || !plan_.in_registers;
+      if ((doubts & Doubt::cancelled) != 0 && by_frame && !method.finds_zeros) unresolved.push_back(cell);
     }
+    widen_where_rounding_decides(unresolved, spectra, points, method);
     for (const std::int64_t cell : with_hidden_growth(faded, spectra, points, method))
       again[answer(Doubt::too_few_vectors, method, points, cell)].push_back(cell);
     for (const auto& [next, cells] : again) {
@@ -133,6 +137,27 @@ class SpectrumEngine::Solver {
       ++row;
     }
     return changed;
+  }
+
+  // Deep saturation in sparse wiring can leave a pivot that is not zero, but is below the rounding of its
+  // terms. No double can give its exponent, so the error is made as large as the change from setting such
+  // entries to zero.
+  void widen_where_rounding_decides(const std::vector<std::int64_t>& cells, Spectra& spectra,
+                                    const PointSet& points, Method method) const {
+    if (cells.empty()) return;
+    method.finds_zeros = method.every_step = true;
+    const Spectra zeroed = run_passes(points.select(cells), method);
+    for (const auto part : {&Spectra::whole, &Spectra::conditional}) {
+      SpectrumColumns& own = spectra.*part;
+      for (std::size_t e = 0; e < cells.size() * own.width; ++e) {
+        const std::size_t place = cells[e / own.width] * own.width + e % own.width;
+        const double exponent = own.exponents[place];
+        const double other = (zeroed.*part).exponents[e];
+        if (std::isfinite(exponent))
+          own.errors[place] =
+              std::max(own.errors[place], std::abs(std::isfinite(other) ? exponent - other : exponent));
+      }
+    }
   }
 
   [[nodiscard]] Spectra run_passes(const PointSet& points, const Method& method) const {

@@ -71,11 +71,11 @@ WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& sche
 }
 
 // A singular Jacobian that rounding makes regular has an exponent near ln(epsilon), or a fraction of that if
-// a vector takes several steps to vanish. With a linear part, exponents as low as the second bound are
-// common.
+// a vector takes several steps to vanish. With a linear part, a quarter of single precision's is common, so
+// there it takes half.
 template <class Lane>
 WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell, bool linear) {
-  const double bound = -Limits<Lane>::mantissa * ln2 / (linear ? 2 : 4);
+  const double bound = -Limits<Lane>::mantissa * ln2 / (linear && is_single<Lane> ? 2 : 4);
   const double* exponents = request.exponents + cell * request.reported;
   bool low = false;
   for (int k = 0; k < request.computed; ++k)
