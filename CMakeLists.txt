@@ -40,10 +40,11 @@ set(sanitized "$<AND:$<NOT:$<STREQUAL:${sanitizers},>>,$<COMPILE_LANGUAGE:CXX>,$
 if(WEIGHTSCAPE_SANITIZE)
   # Flattened kernels with checks would take GCC ten minutes a file.
   target_compile_options(weightscape_options INTERFACE
-    "$<${sanitized}:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS;-Dflatten=noinline>")
+    "$<${sanitized}:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-UNDEBUG;-D_GLIBCXX_ASSERTIONS;-Dflatten=noinline>")
   target_link_options(weightscape_options INTERFACE -fsanitize=${WEIGHTSCAPE_SANITIZE})
 endif()
 
+include(cmake/systems.cmake)
 add_subdirectory(kernels)
 add_subdirectory(host)
 add_subdirectory(tools)

@@ -1,16 +1,11 @@
 #pragma once
 
+#include <cassert>
 #include <string>
-#include <variant>
 
-#include "kernels/memory/launch.hpp"
-#include "kernels/orbit/launch.hpp"
-#include "kernels/spectrum/launch.hpp"
+#include "kernels/compiled.hpp"
 
 namespace weightscape {
-
-using AnyLaunch =
-    std::variant<SpectrumLaunch, OrbitLaunch, ReceiverLaunch, TransmitLaunch, PairLaunch, RecallLaunch>;
 
 // How much a device should be given at a time.
 struct LaunchBudget {
@@ -84,6 +79,8 @@ class Workspace {
 
   template <class T>
   T* reserve(std::int64_t count) {
+    assert(count >= 0 && device_.buffers_in_use_ == first_buffer_ + arrays_);
+    ++arrays_;
     return static_cast<T*>(
         device_.buffer(device_.buffers_in_use_++, static_cast<std::size_t>(count) * sizeof(T) + 1));
   }
@@ -115,6 +112,7 @@ class Workspace {
  private:
   Device& device_;
   std::size_t first_buffer_;
+  std::size_t arrays_ = 0;
 };
 
 }  // namespace weightscape

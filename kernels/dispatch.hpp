@@ -1,90 +1,91 @@
 #pragma once
 
+// From a launch's KernelChoice to the kernel's type.
+
 #include <type_traits>
 
-#include "kernels/model/small_network.hpp"
+#include "kernels/system/launch.hpp"
+#include "kernels/system/system.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
-// Each kind of launch specialises this with two aliases: Small<Network> for networks in registers, and
-// Large<Lane, Team>. Both name a class that is built from (launch, arena, team) and has run(batch).
-// It also gives the least size of its networks, and how many SIMD registers of them to interleave. If it has
-// may_stretch(launch), a wide CPU then runs Small at the stretched size too.
+// Each kind of launch specialises this with two aliases of a system: Small, for Storage::registers, and
+// General. Both name a class that is built from (launch, arena, team), has run(batch), and names its system
+// `Iterated`. It also gives the least size of its systems, and how many SIMD registers of them to interleave.
 template <class Launch>
 struct Kernels;
 
-template <class Launch>
-concept HasLoneKernel = Kernels<Launch>::runs_lone_networks;
-
-template <class Launch>
-concept HasStretchedKernel = requires { &Kernels<Launch>::may_stretch; };
-
-template <class T>
-struct Tag {
-  using Type = T;
+// For a launch that has one kernel, wherever its system is held.
+template <template <class> class Kernel>
+struct KernelFor {
+  static constexpr bool has_tangents = false;
+  template <class S>
+  using Small = Kernel<S>;
+  template <class S>
+  using General = Kernel<S>;
 };
 
-template <class Real, class BackEnd, class Launch, class Visitor>
-void visit_size(const Launch& launch, const Visitor& visitor) {
-  const auto visit_network = [&](auto network) {
-    using Kernel = typename Kernels<Launch>::template Small<typename decltype(network)::Type>;
-    visitor(Tag<Kernel>{}, Tag<typename decltype(network)::Type::Lane>{}, Tag<Alone>{});
-  };
-  if constexpr (has_wide_registers && !on_gpu && HasStretchedKernel<Launch>) {
-    using Lane = typename BackEnd::template SmallLane<Real, 1>;
-    if (launch.model.size == stretched_size && !launch.model.linear && Kernels<Launch>::may_stretch(launch))
-      return visit_network(Tag<SmallNetwork<Lane, stretched_size, false>>{});
-  }
-  if (!launch.in_registers) {
-    using Lane = typename BackEnd::template LargeLane<Real>;
-    using Team = typename BackEnd::Team;
-    if constexpr (BackEnd::runs_lone_networks && HasLoneKernel<Launch>) {
-      if (launch.lone)
-        return visitor(Tag<typename Kernels<Launch>::template Large<Real, Team>>{}, Tag<Real>{}, Tag<Team>{});
-    }
-    visitor(Tag<typename Kernels<Launch>::template Large<Lane, Team>>{}, Tag<Lane>{}, Tag<Team>{});
-    return;
-  }
-  const auto visit_form = [&](auto size) {
-    constexpr int n = decltype(size)::value;
-    using Lane = typename BackEnd::template SmallLane<Real, Kernels<Launch>::registers(n)>;
-    if (launch.model.linear) {
-      visit_network(Tag<SmallNetwork<Lane, n, true>>{});
-    } else {
-      visit_network(Tag<SmallNetwork<Lane, n, false>>{});
-    }
-  };
-  static_assert(small_size == 4);
-  switch (launch.model.size) {
-    case 1:
-      return visit_form(Index<Kernels<Launch>::least_size>{});
-    case 2:
-      return visit_form(Index<2>{});
-    case 3:
-      return visit_form(Index<3>{});
-    default:
-      return visit_form(Index<4>{});
-  }
-}
+// The variants in which a system is compiled. This is for one that is a template of its lane type alone.
+template <template <class> class S>
+struct OneVariant {
+  template <class Lane, class Team>
+  using General = S<Lane>;
 
-// Calls visitor(Tag<Kernel>, Tag<Lane>, Tag<Team>) with the kernel that suits the launch.
-template <class BackEnd, class Launch, class Visitor>
+  // Calls visitor(Tag<System>) with the one that has the model's size, in the lane type for that size.
+  template <template <int> class LaneFor, int LeastSize, class Visitor>
+  static void visit_small(const Model& /*model*/, const Visitor& visitor) {
+    constexpr int n = S<double>::dimension;
+    if constexpr (n <= small_size) visitor(Tag<S<LaneFor<n>>>{});
+  }
+};
+
+template <class Variants, class BackEnd, class Launch, class Real>
+struct Dispatch {
+  using Own = Kernels<Launch>;
+  template <int N>
+  using SmallLane = typename BackEnd::template SmallLane<Real, Own::registers(N)>;
+  template <class Lane>
+  using General =
+      typename Own::template General<typename Variants::template General<Lane, typename BackEnd::Team>>;
+
+  template <class Visitor>
+  static void visit(const Launch& launch, const Visitor& visitor) {
+    assert(launch.model.size >= Own::least_size);
+    const auto visit_small = [&](auto system) {
+      visitor(Tag<typename Own::template Small<typename decltype(system)::Type>>{});
+    };
+    const Storage storage = launch.kernel.storage;
+    if (storage == Storage::registers)
+      return Variants::template visit_small<SmallLane, Own::least_size>(launch.model, visit_small);
+    if constexpr (BackEnd::is_wide_cpu && Own::has_tangents) {
+      if constexpr (requires { typename Variants::template Wide<Real>; }) {
+        if (storage == Storage::wide_registers)
+          return visit_small(Tag<typename Variants::template Wide<SmallLane<wide_size>>>{});
+      }
+      if (storage == Storage::rows) return visitor(Tag<General<Real>>{});
+    }
+    visitor(Tag<General<typename BackEnd::template GeneralLane<Real>>>{});
+  }
+};
+
+// Calls visitor(Tag<Kernel>).
+template <class Variants, class BackEnd, class Launch, class Visitor>
 void visit_kernel(const Launch& launch, const Visitor& visitor) {
   if (launch.model.single) {
-    visit_size<float, BackEnd>(launch, visitor);
+    Dispatch<Variants, BackEnd, Launch, float>::visit(launch, visitor);
   } else {
-    visit_size<double, BackEnd>(launch, visitor);
+    Dispatch<Variants, BackEnd, Launch, double>::visit(launch, visitor);
   }
 }
 
-template <class BackEnd, class Launch>
+template <class Variants, class BackEnd, class Launch>
 Footprint measure_footprint(const Launch& launch) {
   Footprint footprint{};
-  visit_kernel<BackEnd>(launch, [&](auto kernel, auto lane, auto team) {
+  visit_kernel<Variants, BackEnd>(launch, [&](auto kernel) {
+    using Kernel = typename decltype(kernel)::Type;
     Arena arena(nullptr);
-    [[maybe_unused]] const typename decltype(kernel)::Type unbound(launch, arena,
-                                                                   typename decltype(team)::Type{});
-    footprint = {lane_count<typename decltype(lane)::Type>, arena.used()};
+    [[maybe_unused]] const Kernel unbound(launch, arena, typename Kernel::Iterated::Team{});
+    footprint = {lane_count<typename Kernel::Iterated::Lane>, arena.used()};
   });
   return footprint;
 }

@@ -55,6 +55,11 @@ struct Index {
   static constexpr int value = Value;
 };
 
+template <class T>
+struct Tag {
+  using Type = T;
+};
+
 // Calls body(Index<i>) for i in [First, End), for loops whose counter must be a constant expression.
 template <int End, int First = 0, class Body>
 WS_INLINE void for_each_index(const Body& body) {

@@ -6,7 +6,7 @@
 
 namespace weightscape::inline WS_TARGET {
 
-// A team is the threads that share one large network. They split its loops, and every sum is taken by one
+// A team is the threads that share one large system. They split its loops, and every sum is taken by one
 // of them, so results do not depend on a team's size. This is the team of one.
 struct Alone {
   WS_INLINE static constexpr int rank() { return 0; }

@@ -29,6 +29,9 @@ def main(build: Path, target: Path) -> None:
         # The interpreter's self-test is made of planted faults.
         if re.search("cmake_pch|site-packages|selftest.cu", entry["file"]):
             continue
+        # One system's kernels stand for all.
+        if re.search(r"-DWS_SYSTEM=(?!Network\b)", entry["command"]):
+            continue
         if entry["file"].endswith(".cu"):
             entries[entry["file"]] = entry | {"command": as_cpp(entry)}
         elif entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:

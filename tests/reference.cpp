@@ -2,7 +2,7 @@
 
 #include <Eigen/QR>
 
-#include "kernels/spectrum/general_position.hpp"
+#include "kernels/general_position.hpp"
 
 namespace weightscape::reference {
 namespace {

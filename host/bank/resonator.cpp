@@ -73,8 +73,8 @@ Resonator::Resonator(const Study& study)
                    std::pow(10, -memory_.snr_db / 10),
                    study.network.start.empty(),
                    nullptr,
-                   study.run.escape,
-                   study.input ? no_hint : family_.hint()};
+                   study.run.escape};
+  kernel_ = choose_kernel(family_.shape(), {.has_options = study.input.has_value()});
   weight_errors_ = {seed_, 0, memory_.mismatch};
   if (memory_.bits > 0)
     weight_errors_.quantum =
@@ -89,7 +89,7 @@ template <class Launch>
 Launch Resonator::begin(Workspace& workspace) const {
   Launch launch{};
   launch.model = family_.upload(workspace);
-  launch.in_registers = size() <= small_size;
+  launch.kernel = kernel_;
   launch.presentation = presentation_;
   std::vector<double> unused;  // the whole presentation is one window
   launch.presentation.input = input_.window(0, memory_.presentation, workspace, unused);

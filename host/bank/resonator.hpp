@@ -82,6 +82,7 @@ class Resonator {
   Family family_;
   InputSignal input_;
   std::uint64_t seed_;
+  KernelChoice kernel_{};
   Presentation presentation_{};
   WeightErrors weight_errors_{};
 };

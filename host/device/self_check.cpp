@@ -18,18 +18,24 @@ struct Kind {
   int size;
   bool single;
   bool linear = false, activity = false, piecewise = false;
-  bool in_registers = true, quick = true, lone = false;
+  Storage storage = Storage::registers;
+  bool quick = true;
 
   auto operator<=>(const Kind&) const = default;
 };
 
 Kind kind_of(const AnyLaunch& any) {
-  const NetworkLaunch launch = std::visit([](const NetworkLaunch& one) { return one; }, any);
+  const SystemLaunch launch = std::visit([](const SystemLaunch& one) { return one; }, any);
   const Model& model = launch.model;
   const auto* spectrum = std::get_if<SpectrumLaunch>(&any);
-  return {any.index(),    model.size,      model.single,        model.linear,
-          model.activity, model.piecewise, launch.in_registers, spectrum == nullptr || spectrum->quick,
-          launch.lone};
+  return {any.index(),
+          model.size,
+          model.single,
+          model.network.linear,
+          model.network.activity,
+          model.jacobian.piecewise,
+          launch.kernel.storage,
+          spectrum == nullptr || spectrum->frame.quick};
 }
 
 // Sends a sample's launches to the kernel of this kind, where they would have started with a faster one.
@@ -45,14 +51,13 @@ class Steered final : public DeviceWrapper {
  private:
   [[nodiscard]] AnyLaunch steer(AnyLaunch any) const {
     if (any.index() != kind_.launch) return any;
-    std::visit(
-        [&](NetworkLaunch& launch) {
-          launch.in_registers = launch.in_registers && kind_.in_registers;
-          launch.lone = kind_.lone && launch.model.size == kind_.size;
-        },
-        any);
-    if (auto* spectrum = std::get_if<SpectrumLaunch>(&any); spectrum != nullptr && !kind_.quick)
-      spectrum->quick = spectrum->plain = false;
+    KernelChoice& kernel =
+        std::visit([](SystemLaunch& launch) -> KernelChoice& { return launch.kernel; }, any);
+    if (kind_.storage == Storage::memory || kind_.storage == Storage::rows) kernel.storage = kind_.storage;
+    if (auto* spectrum = std::get_if<SpectrumLaunch>(&any); spectrum != nullptr && !kind_.quick) {
+      spectrum->frame.quick = false;
+      kernel.hint = no_hint;
+    }
     return any;
   }
 

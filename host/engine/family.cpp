@@ -31,14 +31,31 @@ Family::Family(const Study& study, Names varying)
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_partition(order_,
                                 [&](int neuron) { return std::ranges::count(network.drive, neuron) > 0; });
+  shape_.kernels = &compiled<systems::Network>();
   shape_.size = network.size;
   shape_.drive = static_cast<int>(network.drive.size());
   shape_.parameters = static_cast<int>(parameters_.size());
   shape_.single = study.run.single;
-  shape_.activity = network.activity;
+  shape_.network.activity = network.activity;
   shape_.seed = study.run.seed;
   fill_slots(study);
   classify(network);
+}
+
+Family::Family(const SystemSpec& system, const RunSpec& run)
+    : parameters_(system.parameters), order_(system.start.size()), state_bound_(HUGE_VAL) {
+  std::iota(order_.begin(), order_.end(), 0);
+  shape_.kernels = &system.kernels;
+  shape_.size = static_cast<int>(order_.size());
+  shape_.drive = system.drive;
+  shape_.parameters = shape_.start_slot = static_cast<int>(parameters_.size());
+  shape_.single = run.single;
+  shape_.hint = no_hint;
+  constant_.resize(parameters_.size());
+  constant_.insert(constant_.end(), system.start.begin(), system.start.end());
+  for (int slot = 0; slot < shape_.parameters; ++slot) terms_.push_back({slot, 1});
+  for (int slot = 0; slot <= std::ssize(constant_); ++slot)
+    first_term_.push_back(std::min(slot, shape_.parameters));
 }
 
 void Family::fill_slots(const Study& study) {
@@ -77,31 +94,40 @@ void Family::fill_slots(const Study& study) {
     const int place = order_[slot / n] * n + order_[slot % n];
     draws_.push_back(is_drawn(study, place) ? place : -1);
   }
+  assert(std::ssize(constant_) == Slots{n}.count());
+  shape_.start_slot = Slots{n}.start(0);
+  shape_.drawn_slots = static_cast<int>(draws_.size());
+  shape_.spread_slot = Slots{n}.spread();
 }
 
 void Family::classify(const NetworkSpec& network) {
   using enum Activation;
   const int n = size();
-  shape_.linear = !all_are(network.linear, 0);
-  shape_.scaled = !all_are(network.gain, 1) || !all_are(network.amplitude, 1);
-  shape_.piecewise = true;
-  state_bound_ = shape_.linear || shape_.activity ? HUGE_VAL : 0;
+  shape_.network.linear = !all_are(network.linear, 0);
+  shape_.network.scaled = !all_are(network.gain, 1) || !all_are(network.amplitude, 1);
+  shape_.jacobian.piecewise = true;
+  state_bound_ = shape_.network.linear || shape_.network.activity ? HUGE_VAL : 0;
   for (const int i : order_) {
     const Activation kind = network.activation[i];
-    if (activations_.size() < stretched_size)
-      shape_.first_activations |= static_cast<unsigned>(kind) << (4 * activations_.size());
+    if (activations_.size() < wide_size)
+      shape_.network.first_activations |= static_cast<unsigned>(kind) << (4 * activations_.size());
     activations_.push_back(kind);
-    shape_.mixed = shape_.mixed || kind != activations_[0];
-    shape_.piecewise = shape_.piecewise && is_one_of(kind, {tent, clip, identity, abs, relu});
-    shape_.flat = shape_.flat || is_one_of(kind, {tent, clip, relu});
+    shape_.network.mixed = shape_.network.mixed || kind != activations_[0];
+    shape_.jacobian.piecewise =
+        shape_.jacobian.piecewise && is_one_of(kind, {tent, clip, identity, abs, relu});
+    shape_.jacobian.flat = shape_.jacobian.flat || is_one_of(kind, {tent, clip, relu});
     const bool confined =
         is_one_of(kind, {tent, tanh, logistic, clip, sin, gauss}) && network.amplitude[i].terms.empty();
     state_bound_ = std::max(state_bound_, confined ? std::abs(network.amplitude[i].constant) : HUGE_VAL);
 
-    const bool bare = std::ranges::all_of(
+    const bool factors_out = std::ranges::all_of(
         order_, [&](int j) { return network.linear[network.activity ? j * n + i : i * n + j].is(0); });
-    bare_.push_back(bare ? 1 : 0);
+    factors_out_.push_back(factors_out ? 1 : 0);
   }
+  const NetworkForm& form = shape_.network;
+  shape_.jacobian.constant_factor = !form.linear;
+  const bool plain = !form.activity && !form.linear && !form.scaled && !form.mixed;
+  shape_.hint = plain ? static_cast<int>(activations_[0]) : no_hint;
 }
 
 void Family::restore_order(std::span<double> states) const {
@@ -111,11 +137,6 @@ void Family::restore_order(std::span<double> states) const {
     std::ranges::copy(states.subspan(first, state.size()), state.begin());
     for (int i = 0; i < size(); ++i) states[first + order_[i]] = state[i];
   }
-}
-
-int Family::hint() const {
-  const bool plain = !shape_.activity && !shape_.linear && !shape_.scaled && !shape_.mixed;
-  return plain ? static_cast<int>(activations_[0]) : no_hint;
 }
 
 double Family::largest_weight(const std::vector<double>& low, const std::vector<double>& high) const {
@@ -136,14 +157,14 @@ double Family::largest_weight(const std::vector<double>& low, const std::vector<
 
 double Family::step_cost() const {
   const double n = size();
-  return n * n * (shape_.linear ? 2 : 1) + n * (shape_.piecewise ? 8 : 30);
+  return n * n * (shape_.network.linear ? 2 : 1) + n * (shape_.jacobian.piecewise ? 8 : 30);
 }
 
 template <class Place>
 Model Family::with_arrays(const Place& place) const {
   Model model = shape_;
-  model.activations = place(activations_);
-  model.bare = place(bare_);
+  model.network.activations = place(activations_);
+  model.network.factors_out = place(factors_out_);
   model.constant = place(constant_);
   model.first_term = place(first_term_);
   model.terms = place(terms_);
@@ -160,6 +181,8 @@ Model Family::upload(Workspace& workspace) const {
 }
 
 Points Family::upload(const PointSet& points, Range rows, Workspace& workspace) const {
+  assert(std::ssize(points.values) == points.count * shape_.parameters && rows.end() <= points.count);
+  assert(points.starts.empty() || std::ssize(points.starts) == points.count * size());
   Points uploaded{workspace.put(points.row(rows.first).data(), rows.count * shape_.parameters), rows.count};
   if (!points.samples.empty()) uploaded.samples = workspace.put(&points.samples[rows.first], rows.count);
   if (points.starts.empty()) return uploaded;

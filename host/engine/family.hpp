@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <span>
 
 #include "host/range.hpp"
@@ -17,6 +18,7 @@ struct PointSet {
 
   [[nodiscard]] std::size_t width() const { return count == 0 ? 0 : values.size() / count; }
   [[nodiscard]] std::span<const double> row(std::int64_t index) const {
+    assert(0 <= index && index < count);
     return std::span(values).subspan(index * width(), width());
   }
   [[nodiscard]] PointSet select(std::span<const std::int64_t> rows) const;
@@ -41,7 +43,15 @@ std::vector<T> select_rows(const std::vector<T>& all, std::int64_t count,
   return chosen;
 }
 
-// A study's networks as the kernels take them, with the drive neurons first. It depends on which numbers are
+// A system other than a network of weights. Its number k is parameter k, and its drive variables come first.
+struct SystemSpec {
+  const CompiledSystem& kernels;
+  Names parameters;
+  std::vector<double> start;
+  int drive = 0;
+};
+
+// A study's systems as the kernels take them, with the drive neurons first. It depends on which numbers are
 // parameters but never on their values, so a cell is computed alike in a map and alone.
 class Family {
  public:
@@ -49,11 +59,13 @@ class Family {
   Family(const Study& study, Names varying);
   // All the parameters that the network uses.
   explicit Family(const Study& study) : Family(study, study.used_parameters()) {}
+  Family(const SystemSpec& system, const RunSpec& run);
 
   [[nodiscard]] const Names& parameters() const { return parameters_; }
   // Its pointers are null: see upload.
   [[nodiscard]] const Model& shape() const { return shape_; }
   [[nodiscard]] int size() const { return shape_.size; }
+  [[nodiscard]] bool is_network() const { return !activations_.empty(); }
   // The study's number for the kernels' neuron.
   [[nodiscard]] int original(int neuron) const { return order_[neuron]; }
   // Puts each of these states from the kernels' order into the study's.
@@ -62,8 +74,6 @@ class Family {
   [[nodiscard]] Model on_host() const;
   // No state after the first is larger. Infinite if the activations do not confine it.
   [[nodiscard]] double state_bound() const { return state_bound_; }
-  // The activation, if the networks are plain enough for a kernel to take it as a hint; else no_hint.
-  [[nodiscard]] int hint() const;
   // The largest size of any weight while the parameters stay between these.
   [[nodiscard]] double largest_weight(const std::vector<double>& low, const std::vector<double>& high) const;
   // Rough operations for one step of an orbit.
@@ -82,7 +92,7 @@ class Family {
   std::vector<int> order_;
   Model shape_{};
   std::vector<Activation> activations_;
-  std::vector<std::uint8_t> bare_;
+  std::vector<std::uint8_t> factors_out_;
   std::vector<double> constant_;
   std::vector<int> first_term_;
   std::vector<Term> terms_;

@@ -14,7 +14,7 @@ class InputSignal {
   // The most iterations to ask for at once.
   [[nodiscard]] std::int64_t longest_window() const;
   // How many to give the device at once: within that, and few enough for a job to stop promptly.
-  [[nodiscard]] std::int64_t steps_per_launch(const NetworkLaunch& launch, const Device& device,
+  [[nodiscard]] std::int64_t steps_per_launch(const SystemLaunch& launch, const Device& device,
                                               double step_cost) const;
   // A device pointer to iterations [from, to), or null without input. `storage` must outlive its use.
   const double* window(std::int64_t from, std::int64_t to, Workspace& workspace,

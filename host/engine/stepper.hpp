@@ -10,15 +10,15 @@ namespace weightscape {
 class Stepper {
  public:
   // `length` is the steps that will be asked for.
-  Stepper(const Study& study, Names parameters, std::int64_t length)
-      : family_(study, std::move(parameters)), input_(study, family_, length) {}
+  Stepper(const Study& study, Family family, std::int64_t length)
+      : family_(std::move(family)), input_(study, family_, length) {}
 
   [[nodiscard]] const Family& family() const { return family_; }
 
   // Calls visit(workspace, rows) with the launch set up for some of the points.
   template <class Launch, class Visit>
   void each_group(Launch& launch, Device& device, const PointSet& points, const Visit& visit) const {
-    launch.in_registers = family_.size() <= small_size;
+    launch.kernel = choose_kernel(family_.shape(), {.has_options = true});
     each_launch(launch, family_, device, points, visit);
   }
 

@@ -4,8 +4,8 @@
 #include <boost/dynamic_bitset.hpp>
 #include <limits>
 
-#include "kernels/spectrum/elimination.hpp"
-#include "kernels/spectrum/general_position.hpp"
+#include "kernels/general_position.hpp"
+#include "kernels/tangent/elimination.hpp"
 #include "kernels/team.hpp"
 
 namespace weightscape {

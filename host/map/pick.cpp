@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "host/map/continuation.hpp"
-#include "kernels/model/batch.hpp"
+#include "kernels/system/batch.hpp"
 
 namespace weightscape {
 namespace {

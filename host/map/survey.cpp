@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/model/batch.hpp"
 #include "kernels/random.hpp"
+#include "kernels/system/batch.hpp"
 
 namespace weightscape {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "host/range.hpp"
-#include "kernels/orbit/launch.hpp"
+#include "kernels/observe/moments.hpp"
 
 namespace weightscape {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/observe/moments.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -9,8 +11,8 @@ constexpr std::int64_t most_blocks = 32;
 
 }  // namespace
 
-OrbitEngine::OrbitEngine(const Study& study)
-    : run_(study.run), stepper_(study, study.used_parameters(), run_.transient + run_.steps) {}
+OrbitEngine::OrbitEngine(const Study& study, Family family)
+    : run_(study.run), stepper_(study, std::move(family), run_.transient + run_.steps) {}
 
 double OrbitEngine::cost() const {
   return stepper_.family().step_cost() * static_cast<double>(run_.transient + run_.steps);

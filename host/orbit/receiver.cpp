@@ -8,11 +8,11 @@ namespace weightscape {
 namespace {
 
 // Both are shares of the size of the state. Bursts may amplify the noise a millionfold.
-constexpr double faint_noise = 1e-9;
+constexpr double tiny_noise = 1e-9;
 constexpr double close = 1e-3;
 constexpr int noise_length = 1 << 14;
 
-// Faint noise is below single precision's rounding.
+// That noise is below single precision's rounding.
 const Study& in_double(Study& study) {
   study.run.single = false;
   return study;
@@ -33,8 +33,8 @@ double cost_of(const Stepper& stepper, const RunSpec& run) {
 
 ReceiverTest::ReceiverTest(Study study, Names parameters)
     : run_(study.run),
-      stepper_(in_double(study), std::move(parameters), run_.transient + run_.steps),
-      noise_(make_noise(run_, faint_noise)) {}
+      stepper_(study, Family(in_double(study), std::move(parameters)), run_.transient + run_.steps),
+      noise_(make_noise(run_, tiny_noise)) {}
 
 double ReceiverTest::cost() const { return cost_of(stepper_, run_); }
 
@@ -48,15 +48,15 @@ std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Co
   plan.noise = shared.put(noise_);
   plan.noise_length = noise_length;
   plan.relative_noise = true;
-  std::vector<Following> followings(points.count);
+  std::vector<SyncRecord> records(points.count);
   stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
     ReceiverLaunch launch = plan;
-    launch.followings = workspace.reserve<Following>(rows.count);
+    launch.records = workspace.reserve<SyncRecord>(rows.count);
     stepper_.advance(launch, run_.transient + run_.steps, device, control, [] {});
-    workspace.get(&followings[rows.first], launch.followings, rows.count);
+    workspace.get(&records[rows.first], launch.records, rows.count);
   });
   std::vector<bool> locked;
-  for (const Following& one : followings)
+  for (const SyncRecord& one : records)
     locked.push_back(one.worst_gap == 0 || one.worst_gap < close * one.size);
   return locked;
 }
@@ -64,7 +64,7 @@ std::vector<bool> ReceiverTest::locks(Device& device, const PointSet& points, Co
 ReceiverTrials::ReceiverTrials(const Study& study, Names parameters)
     : run_(study.run),
       spec_(study.receiver.value()),
-      stepper_(study, std::move(parameters), run_.transient + run_.steps),
+      stepper_(study, Family(study, std::move(parameters)), run_.transient + run_.steps),
       noise_(make_noise(run_, spec_.noise_std)) {}
 
 double ReceiverTrials::cost() const { return cost_of(stepper_, run_); }
@@ -85,14 +85,14 @@ Synchrony ReceiverTrials::measure(Device& device, const PointSet& points, Contro
   Synchrony sums{zeros, zeros, zeros, zeros};
   stepper_.each_group(plan, device, points, [&](Workspace& workspace, Range rows) {
     ReceiverLaunch launch = plan;
-    launch.followings = workspace.reserve<Following>(rows.count);
-    std::vector<Following> followings(rows.count);
+    launch.records = workspace.reserve<SyncRecord>(rows.count);
+    std::vector<SyncRecord> records(rows.count);
     for (int trial = 0; trial < spec_.trials; ++trial) {
       launch.switch_on = run_.transient + trial * length;
       launch.settled = launch.switch_on + half;
       stepper_.advance(launch, launch.switch_on + length, device, control, [] {});
-      workspace.get(followings.data(), launch.followings, rows.count);
-      for (std::int64_t row = rows.first; const Following& one : followings) {
+      workspace.get(records.data(), launch.records, rows.count);
+      for (std::int64_t row = rows.first; const SyncRecord& one : records) {
         const bool locked = one.steps_apart <= static_cast<double>(half);
         sums.error[row] += one.squares;
         sums.share[row] += locked ? 1 : 0;

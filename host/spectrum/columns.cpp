@@ -45,7 +45,6 @@ void take_largest_growth(SpectrumColumns& into, const std::vector<const Spectrum
 
 // A cycle counts only if every block contracts towards it.
 void unite_verdicts(Spectra& into, const std::vector<Spectra>& parts, std::int64_t cell) {
-  std::int16_t& period = into.period[cell] = parts[0].period[cell];
   unsigned in_any = 0;
   unsigned in_all = ~0U;
   for (const Spectra& part : parts) {
@@ -54,7 +53,7 @@ void unite_verdicts(Spectra& into, const std::vector<Spectra>& parts, std::int64
     in_any |= part.doubts[cell];
     if (part.whole.width == 0) continue;
     in_all &= part.doubts[cell];
-    if (part.period[cell] == 0) period = 0;
+    if (part.period[cell] == 0) into.period[cell] = 0;
   }
   into.doubts[cell] = static_cast<std::uint8_t>(in_any & (in_all | ~Doubt::settled_late));
 }
@@ -63,16 +62,14 @@ void unite_verdicts(Spectra& into, const std::vector<Spectra>& parts, std::int64
 
 Spectra::Spectra(const SpectrumLaunch& launch, std::int64_t cells, bool keeps_growth)
     : whole(make_columns(launch.whole, cells, keeps_growth ? launch.schedule.blocks : 0)),
-      conditional(make_columns(launch.conditional, cells, keeps_growth ? launch.schedule.blocks : 0)),
-      dimension(cells),
-      entropy(cells),
-      period(cells),
-      status(cells),
-      regime(cells),
-      doubts(cells),
-      last_state(cells * launch.model.size) {}
+      conditional(make_columns(launch.conditional, cells, keeps_growth ? launch.schedule.blocks : 0)) {
+  each_field([&](FieldInfo field,
+                 auto& array) { array.resize(cells * (field.per_variable ? launch.model.size : 1)); },
+             *this);
+}
 
 void Spectra::replace(const std::vector<std::int64_t>& cells, const Spectra& rows) {
+  assert(cells.size() == rows.status.size() && whole.width == rows.whole.width);
   const auto copy = [&](auto& to, const auto& from) {
     const std::size_t width = to.size() / status.size();
     for (std::size_t row = 0; width > 0 && row < cells.size(); ++row)
@@ -84,19 +81,14 @@ void Spectra::replace(const std::vector<std::int64_t>& cells, const Spectra& row
     copy((this->*part).positive_count, (rows.*part).positive_count);
     copy((this->*part).growth, (rows.*part).growth);
   }
-  copy(dimension, rows.dimension);
-  copy(entropy, rows.entropy);
-  copy(period, rows.period);
-  copy(status, rows.status);
-  copy(regime, rows.regime);
-  copy(doubts, rows.doubts);
-  copy(last_state, rows.last_state);
+  each_field([&](FieldInfo /*field*/, auto& to, const auto& from) { copy(to, from); }, *this, rows);
 }
 
 Spectra unite(SpectrumLaunch launch, const std::vector<Spectra>& parts, bool keeps_growth) {
   const std::int64_t cells = std::ssize(parts[0].status);
   Spectra all(launch, cells, keeps_growth);
   all.last_state = parts[0].last_state;
+  static_cast<ObserverFields<HostArray>&>(all) = parts[0];
   for (const auto spectrum : {&Spectra::whole, &Spectra::conditional}) {
     std::vector<const SpectrumColumns*> columns;
     for (const Spectra& part : parts) columns.push_back(&(part.*spectrum));

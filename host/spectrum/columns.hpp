@@ -17,14 +17,11 @@ struct SpectrumColumns {
   std::vector<double> growth;  // if kept: in nats, cell by exponent by block
 };
 
-struct Spectra {
+template <class T>
+using HostArray = std::vector<T>;
+
+struct Spectra : CellFields<HostArray> {
   SpectrumColumns whole, conditional;
-  std::vector<double> dimension, entropy;
-  std::vector<std::int16_t> period;
-  std::vector<Status> status;
-  std::vector<Regime> regime;
-  std::vector<std::uint8_t> doubts;  // bits of Doubt
-  std::vector<double> last_state;    // cell by neuron
 
   // Room for what the launch reports of so many cells.
   Spectra(const SpectrumLaunch& launch, std::int64_t cells, bool keeps_growth);
@@ -39,13 +36,8 @@ struct Spectra {
       request->positive_count = place(columns->positive_count);
       request->growth = place(columns->growth);
     }
-    launch.dimension = place(dimension);
-    launch.entropy = place(entropy);
-    launch.period = place(period);
-    launch.status = place(status);
-    launch.regime = place(regime);
-    launch.doubts = place(doubts);
-    launch.last_state = place(last_state);
+    each_field([&](FieldInfo /*field*/, auto& array, auto*& pointer) { pointer = place(array); }, *this,
+               launch);
   }
 
   // Takes these cells' values from the rows of another.

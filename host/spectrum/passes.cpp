@@ -14,7 +14,7 @@ std::vector<BlockGroup> group(const std::vector<WiringBlock>& blocks, int neuron
     const int computed = std::min(block.rank, vectors);
     const auto has_room = [&](const SpectrumRequest& others) {
       const int together = others.size + size;
-      return neurons > stretched_size &&
+      return neurons > wide_size &&
              together * together * (others.computed + computed) <= neurons * (neurons + 30);
     };
     if (groups.empty() || !has_room(groups.back().request)) groups.emplace_back().request.outside = ~0U;
@@ -28,7 +28,7 @@ std::vector<BlockGroup> group(const std::vector<WiringBlock>& blocks, int neuron
     request.rank += block.rank;
     request.reported = request.computed += computed;
     request.may_decouple = request.may_decouple || block.may_decouple;
-    if (neurons > stretched_size) continue;
+    if (neurons > wide_size) continue;
     request.outside &= (1U << neurons) - 1;
     for (const int neuron : block.neurons) request.outside &= ~(1U << neuron);
   }
@@ -40,7 +40,7 @@ std::vector<BlockGroup> group(const std::vector<WiringBlock>& blocks, int neuron
 SpectrumRequest BlockGroup::upload(int first_neuron, const Model& model, Workspace& workspace) const {
   SpectrumRequest uploaded = request;
   if (request.computed > 0 && !is_contiguous(request, first_neuron, model)) {
-    uploaded.neurons = workspace.put(neurons);
+    uploaded.variables = workspace.put(neurons);
     uploaded.block_of = workspace.put(block_of);
   }
   return uploaded;

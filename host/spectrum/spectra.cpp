@@ -10,9 +10,9 @@ namespace {
 constexpr double longest_segment = 4096;
 // A job can stop only between segments.
 constexpr double operations_per_segment = 1e8;
-// Raising a vector's faint entries changes its growth by less than this many nats, unless one of them takes
-// over.
-constexpr double nats_of_revival = 0.25;
+// Raising a vector's negligible entries changes its growth by less than this many nats, unless one of them
+// takes over.
+constexpr double nats_of_perturbation = 0.25;
 
 // How carefully cells are computed. Each member answers one Doubt, and costs time.
 struct Method {
@@ -21,7 +21,7 @@ struct Method {
   bool finds_zeros = false;
   bool all_vectors = false;
   bool restarted = false;  // from where an earlier run ended
-  bool revives = false;
+  bool perturbs = false;
 
   auto operator<=>(const Method&) const = default;
 };
@@ -68,7 +68,7 @@ class SpectrumEngine::Solver {
   [[nodiscard]] Spectra solve(const PointSet& points, const Method& method = {}) const {
     Spectra spectra = run_passes(points, method);
     std::map<Method, std::vector<std::int64_t>> again;
-    std::vector<std::int64_t> faded;
+    std::vector<std::int64_t> unexplored;
     std::vector<std::int64_t> unresolved;
     for (std::int64_t cell = 0; cell < points.count; ++cell) {
       const unsigned doubts =
@@ -78,12 +78,12 @@ class SpectrumEngine::Solver {
         again[next].push_back(cell);
         continue;
       }
-      if ((doubts & Doubt::faded) != 0 && !method.all_vectors) faded.push_back(cell);
-      const bool by_frame = method.every_step || !plan_.in_registers;
+      if ((doubts & Doubt::unexplored) != 0 && !method.all_vectors) unexplored.push_back(cell);
+      const bool by_frame = method.every_step || !plan_.kernel.in_registers();
       if ((doubts & Doubt::cancelled) != 0 && by_frame && !method.finds_zeros) unresolved.push_back(cell);
     }
     widen_where_rounding_decides(unresolved, spectra, points, method);
-    for (const std::int64_t cell : with_hidden_growth(faded, spectra, points, method))
+    for (const std::int64_t cell : with_hidden_growth(unexplored, spectra, points, method))
       again[answer(Doubt::too_few_vectors, method, points, cell)].push_back(cell);
     for (const auto& [next, cells] : again) {
       PointSet some = points.select(cells);
@@ -102,7 +102,7 @@ class SpectrumEngine::Solver {
     const bool may_restart = !method.restarted && !stretch_.keep_growth;
     if (has(Doubt::cancelled) && single) {
       method.in_double = true;
-      method.every_step = method.every_step || (plan_.in_registers && plan_.model.flat);
+      method.every_step = method.every_step || (plan_.kernel.in_registers() && plan_.model.jacobian.flat);
     } else if (has(Doubt::cancelled) && !method.finds_zeros &&
                engine_.wiring_.may_cancel(wiring_, points, cell)) {
       method.finds_zeros = method.every_step = true;
@@ -115,7 +115,7 @@ class SpectrumEngine::Solver {
       method.all_vectors = engine_.whole_width() < plan_.model.size;
     }
     // A small network with flat pieces has just one careful method, which spares a GPU a second small launch.
-    if (method.every_step && plan_.in_registers && plan_.model.flat)
+    if (method.every_step && plan_.kernel.in_registers() && plan_.model.jacobian.flat)
       method.finds_zeros = method.in_double = true;
     return method;
   }
@@ -126,13 +126,13 @@ class SpectrumEngine::Solver {
                                                              const Spectra& spectra, const PointSet& points,
                                                              Method method) const {
     if (cells.empty()) return {};
-    method.revives = true;
-    const Spectra revived = run_passes(points.select(cells), method);
-    const double slack = nats_of_revival / static_cast<double>(stretch_.steps);
+    method.perturbs = true;
+    const Spectra perturbed = run_passes(points.select(cells), method);
+    const double slack = nats_of_perturbation / static_cast<double>(stretch_.steps);
     std::vector<std::int64_t> changed;
     for (std::int64_t row = 0; const std::int64_t cell : cells) {
-      if (!agree(spectra.whole, cell, revived.whole, row, slack) ||
-          !agree(spectra.conditional, cell, revived.conditional, row, slack))
+      if (!agree(spectra.whole, cell, perturbed.whole, row, slack) ||
+          !agree(spectra.conditional, cell, perturbed.conditional, row, slack))
         changed.push_back(cell);
       ++row;
     }
@@ -163,10 +163,8 @@ class SpectrumEngine::Solver {
   [[nodiscard]] Spectra run_passes(const PointSet& points, const Method& method) const {
     SpectrumLaunch launch = plan_;
     launch.model.single = plan_.model.single && !method.in_double;
-    launch.quick = !method.every_step;
-    launch.in_registers = plan_.in_registers && launch.quick;
-    launch.finds_zeros = method.finds_zeros;
-    launch.revives = method.revives;
+    launch.frame = {
+        .quick = !method.every_step, .finds_zeros = method.finds_zeros, .perturbs = method.perturbs};
     // As many steps as a cell keeps that had settled by halfway.
     if (method.restarted) launch.schedule.steps -= first_half(launch.schedule);
     const int n = launch.model.size;
@@ -189,9 +187,12 @@ class SpectrumEngine::Solver {
     Workspace shared(device_);
     launch.whole = pass.whole.upload(0, model, shared);
     launch.conditional = pass.conditional.upload(model.drive, model, shared);
-    launch.plain = launch.plain && launch.quick && !launch.revives && is_contiguous(launch.whole, 0, model) &&
-                   launch.whole.computed == model.size;
-    launch.lone = points.count <= (model.size >= 32 ? 2 : 1) && model.size > 12;
+    using enum KernelNeeds::Tangents;
+    const bool is_whole = is_contiguous(launch.whole, 0, model) && launch.whole.computed == model.size;
+    launch.kernel =
+        choose_kernel(model, {.tangents = launch.frame.quick ? quick : careful,
+                              .has_options = engine_.has_options_ || launch.frame.perturbs || !is_whole,
+                              .cells = points.count});
     Spectra spectra(launch, points.count, stretch_.keep_growth);
     each_launch(launch, family, device_, points, [&](Workspace& workspace, Range rows) {
       std::vector<std::function<void()>> fetches;
@@ -240,18 +241,18 @@ class SpectrumEngine::Solver {
   SpectrumLaunch plan_;
 };
 
-SpectrumEngine::SpectrumEngine(const Study& study)
-    : family_(study),
+SpectrumEngine::SpectrumEngine(const Study& study, Family family)
+    : family_(std::move(family)),
       input_(study, family_, study.run.transient + study.run.steps + 1),
-      wiring_(family_, study.run.exponents) {
+      wiring_(family_, study.run.exponents),
+      has_options_(study.input || family_.state_bound() >= study.run.escape) {
   const Model& model = plan_.model = family_.shape();
-  plan_.in_registers = model.size <= small_size;
-  plan_.quick = true;
+  plan_.kernel = choose_kernel(model, {.tangents = KernelNeeds::Tangents::quick});
+  plan_.frame.quick = true;
   plan_.escape = study.run.escape;
   plan_.may_escape = family_.state_bound() >= study.run.escape;
   plan_.whole.reported = study.run.exponents;
   if (model.drive > 0) plan_.conditional.reported = std::min(study.run.exponents, model.size - model.drive);
-  plan_.plain = family_.hint() == static_cast<int>(Activation::tanh) && !study.input && !plan_.may_escape;
   plan_.schedule = {study.run.transient + 1, study.run.steps, 1, 1};
   const double step_cost = cost() / static_cast<double>(run_end(plan_.schedule));
   plan_.schedule.longest_segment =
@@ -274,7 +275,7 @@ double SpectrumEngine::step_cost(const SpectrumLaunch& launch) const {
   const auto tangent_cost = [&](const SpectrumRequest& request) {
     const double n = request.size;
     const double k = request.computed;
-    return launch.in_registers ? n * k * (n + 2) : n * k * (n + k + 12);
+    return launch.kernel.in_registers() ? n * k * (n + 2) : n * k * (n + k + 12);
   };
   return (family_.step_cost() + tangent_cost(launch.whole) + tangent_cost(launch.conditional)) *
          (launch.model.single ? 0.5 : 1);

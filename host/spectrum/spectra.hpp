@@ -20,7 +20,9 @@ struct Stretch {
 // Computes a study's spectra at any points. Threads may share it, each with its own device.
 class SpectrumEngine {
  public:
-  explicit SpectrumEngine(const Study& study);
+  explicit SpectrumEngine(const Study& study) : SpectrumEngine(study, Family(study)) {}
+  // The study gives only the run and the input.
+  SpectrumEngine(const Study& study, Family family);
   SpectrumEngine(const SpectrumEngine&) = delete;
   SpectrumEngine& operator=(const SpectrumEngine&) = delete;
 
@@ -53,6 +55,7 @@ class SpectrumEngine {
   Family family_;
   InputSignal input_;
   WiringAnalysis wiring_;
+  bool has_options_;       // see KernelNeeds
   SpectrumLaunch plan_{};  // without pointers, and with only the widths of its requests
 };
 

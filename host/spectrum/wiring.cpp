@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/structure.hpp"
-#include "kernels/model/batch.hpp"
+#include "kernels/system/batch.hpp"
 
 namespace weightscape {
 namespace {
@@ -13,10 +13,23 @@ double arbitrary(std::uint64_t item, int draw) {
   return 1 + Random(0, Stream::wiring, item).uniform(draw).first;
 }
 
+// The variables from `first` on, where nothing is known of their wiring.
+WiringBlock unknown_block(int first, int end) {
+  const int size = end - first;
+  WiringBlock block{std::vector<int>(size), size, size, size > 1};
+  std::iota(block.neurons.begin(), block.neurons.end(), first);
+  return block;
+}
+
 }  // namespace
 
 WiringAnalysis::WiringAnalysis(const Family& family, int exponents)
-    : model_(family.on_host()), slots_{model_.size}, exponents_(exponents) {
+    : model_(family.on_host()), slots_{model_.size}, exponents_(exponents), is_network_(family.is_network()) {
+  if (!is_network_) {
+    usual_.whole = {unknown_block(0, model_.size)};
+    if (model_.drive > 0) usual_.conditional = {unknown_block(model_.drive, model_.size)};
+    return;
+  }
   for (int slot = 0; slot < slots_.count(); ++slot) {
     const bool in_jacobian = slot < slots_.bias(0) || (slot >= slots_.gain(0) && slot < slots_.start(0)) ||
                              slot == slots_.weight_scale();
@@ -62,7 +75,7 @@ std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const Poi
 }
 
 bool WiringAnalysis::may_cancel(const Wiring& wiring, const PointSet& points, std::int64_t row) const {
-  if (model_.flat || model_.piecewise) return true;
+  if (!is_network_ || model_.jacobian.flat || model_.jacobian.piecewise) return true;
   const Numbers numbers =
       numbers_at(points.row(row).data(), points.samples.empty() ? 0 : points.samples[row]);
   const auto falls_short = [&](const WiringBlock& block) {
@@ -90,7 +103,7 @@ Wiring WiringAnalysis::wiring_without(const std::vector<int>& zero_slots) const 
 
 // The Jacobian's entry, without the linear part, where the activation has a slope of 1.
 double WiringAnalysis::through_weight(const Numbers& numbers, int i, int j) const {
-  const int sloped = model_.activity ? j : i;
+  const int sloped = model_.network.activity ? j : i;
   return numbers[slots_.weight(i, j)] * numbers[slots_.weight_scale()] * numbers[slots_.gain(sloped)] *
          numbers[slots_.amplitude(sloped)];
 }
@@ -113,7 +126,8 @@ std::vector<WiringBlock> WiringAnalysis::blocks_from(int first_neuron, const Num
     const Pattern pattern = pattern_among(neurons);
     const bool sparse =
         std::ranges::any_of(pattern, [](const auto& row) { return std::ranges::count(row, false) > 0; });
-    WiringBlock block{neurons, structural_rank(pattern), 0, neurons.size() > 1 && (sparse || model_.linear)};
+    WiringBlock block{neurons, structural_rank(pattern), 0,
+                      neurons.size() > 1 && (sparse || model_.network.linear)};
     block.rank = rank_of(block, numbers, true);
     if (block.rank > 0) blocks.push_back(std::move(block));
   }
@@ -128,13 +142,14 @@ int WiringAnalysis::rank_of(const WiringBlock& block, const Numbers& numbers, bo
     ++step;
     std::vector<double> slopes(model_.size, 1);
     for (const int i : block.neurons) {
-      if (slopes_vary && model_.activations[i] != Activation::identity) slopes[i] = arbitrary(step, i);
+      if (slopes_vary && model_.network.activations[i] != Activation::identity)
+        slopes[i] = arbitrary(step, i);
     }
     std::vector<double> jacobian;
     for (const int j : block.neurons) {
       for (const int i : block.neurons)
         jacobian.push_back(numbers[slots_.linear(i, j)] +
-                           slopes[model_.activity ? j : i] * through_weight(numbers, i, j));
+                           slopes[model_.network.activity ? j : i] * through_weight(numbers, i, j));
     }
     return jacobian;
   });

@@ -51,6 +51,7 @@ class WiringAnalysis {
   Model model_;
   Slots slots_;
   int exponents_;
+  bool is_network_;
   std::vector<int> varying_slots_;  // of the Jacobian, apart from the weights that an ensemble draws
   Wiring usual_;
 };

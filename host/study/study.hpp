@@ -8,7 +8,7 @@
 
 #include "host/study/affine.hpp"
 #include "host/text.hpp"
-#include "kernels/model/model.hpp"
+#include "kernels/system/launch.hpp"
 
 namespace weightscape {
 

@@ -25,20 +25,20 @@ class FlushSubnormals {
 #endif
 };
 
-template <InstructionSet Set>
 class CpuDevice final : public Device {
  public:
-  [[nodiscard]] std::string name() const override { return "cpu:" + std::string(name_of(Set)); }
+  explicit CpuDevice(InstructionSet set) : set_(set) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu:" + std::string(name_of(set_)); }
   [[nodiscard]] LaunchBudget launch_budget() const override { return {4e8, std::size_t{256} << 10U, 1}; }
 
-  [[nodiscard]] Footprint footprint(const AnyLaunch& any) const override {
-    return std::visit(
-        []<class Launch>(const Launch& launch) { return CpuEntry<Set, Launch>::footprint(launch); }, any);
+  [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
+    return table_for(launch).footprint(launch);
   }
 
-  void run(const AnyLaunch& any) override {
+  void run(const AnyLaunch& launch) override {
     [[maybe_unused]] const FlushSubnormals flush;
-    std::visit([]<class Launch>(const Launch& launch) { CpuEntry<Set, Launch>::run(launch); }, any);
+    table_for(launch).run(launch, nullptr);
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
@@ -48,6 +48,10 @@ class CpuDevice final : public Device {
   struct alignas(64) CacheLine {
     std::byte bytes[64];
   };
+
+  [[nodiscard]] const KernelTable& table_for(const AnyLaunch& launch) const {
+    return kernels_of(launch).cpu[static_cast<std::size_t>(set_)];
+  }
 
   [[nodiscard]] bool reads_host_memory() const override { return true; }
 
@@ -59,6 +63,7 @@ class CpuDevice final : public Device {
     return lines.data();
   }
 
+  InstructionSet set_;
   std::vector<std::vector<CacheLine>> buffers_;
 };
 
@@ -82,12 +87,6 @@ std::string_view name_of(InstructionSet set) {
   return set == InstructionSet::avx2 ? "avx2" : "portable";
 }
 
-std::unique_ptr<Device> make_cpu_device([[maybe_unused]] InstructionSet set) {
-#ifdef __x86_64__
-  if (set == InstructionSet::avx512) return std::make_unique<CpuDevice<InstructionSet::avx512>>();
-  if (set == InstructionSet::avx2) return std::make_unique<CpuDevice<InstructionSet::avx2>>();
-#endif
-  return std::make_unique<CpuDevice<InstructionSet::portable>>();
-}
+std::unique_ptr<Device> make_cpu_device(InstructionSet set) { return std::make_unique<CpuDevice>(set); }
 
 }  // namespace weightscape

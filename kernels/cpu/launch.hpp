@@ -1,24 +1,24 @@
 #pragma once
 
-// Included by one file for each kind of launch, which is compiled once for each instruction set.
+// Included by one file for each kind of launch, which is compiled once for each system and instruction set.
 
 #include "kernels/cpu/entry.hpp"
 #include "kernels/cpu/simd.hpp"
-#include "kernels/dispatch.hpp"
+#include "kernels/this_system.hpp"
 
 namespace weightscape {
 inline namespace WS_TARGET {
 
 struct CpuBackEnd {
   using Team = Alone;
-  // Without fused multiply-adds, a scalar would round otherwise than a lane.
-  static constexpr bool runs_lone_networks = has_wide_registers;
-  // More than one register of networks, so that their chains of dependent operations overlap.
+  // The others lack registers, and fused multiply-adds, without which a scalar rounds otherwise than a lane.
+  static constexpr bool is_wide_cpu = has_wide_registers;
+  // More than one register of systems, so that their chains of dependent operations overlap.
   template <class Real, int Registers>
   using SmallLane =
       std::conditional_t<Registers == 1 || WS_REGISTER_BYTES == 16, Simd<Real>, Pack<Simd<Real>, Registers>>;
   template <class Real>
-  using LargeLane = Simd<Real>;
+  using GeneralLane = Simd<Real>;
 };
 
 template <class Kernel, class Launch>
@@ -32,18 +32,20 @@ void run_batches(const Launch& launch) {
   for (std::int64_t batch = 0; batch < launch.batches; ++batch) run_batch<Kernel>(launch, batch);
 }
 
+template <class Lane>
+using GeneralSystem = typename Named<systems::WS_SYSTEM>::Variants::template General<Lane, Alone>;
+
 }  // namespace WS_TARGET
 
-template <InstructionSet Set, class Launch>
-Footprint CpuEntry<Set, Launch>::footprint(const Launch& launch) {
-  return measure_footprint<CpuBackEnd>(launch);
+template <InstructionSet Set, class SystemName, class Launch>
+Footprint CpuEntry<Set, SystemName, Launch>::footprint(const Launch& launch) {
+  return measure_footprint<typename Named<SystemName>::Variants, CpuBackEnd>(launch);
 }
 
-template <InstructionSet Set, class Launch>
-void CpuEntry<Set, Launch>::run(const Launch& launch) {
-  visit_kernel<CpuBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto /*team*/) {
-    run_batches<typename decltype(kernel)::Type>(launch);
-  });
+template <InstructionSet Set, class SystemName, class Launch>
+void CpuEntry<Set, SystemName, Launch>::run(const Launch& launch, const Queue* /*none*/) {
+  visit_kernel<typename Named<SystemName>::Variants, CpuBackEnd>(
+      launch, [&](auto kernel) { run_batches<typename decltype(kernel)::Type>(launch); });
 }
 
 }  // namespace weightscape

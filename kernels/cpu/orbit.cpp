@@ -1,4 +1,5 @@
 #include "kernels/orbit/orbit.hpp"
 #include "kernels/cpu/launch.hpp"
 
-template struct weightscape::CpuEntry<weightscape::InstructionSet::WS_TARGET, weightscape::OrbitLaunch>;
+template struct weightscape::CpuEntry<weightscape::InstructionSet::WS_TARGET, weightscape::systems::WS_SYSTEM,
+                                      weightscape::OrbitLaunch>;

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/model/matrix.hpp"
+#include "kernels/lanes/matrix.hpp"
 
 #if defined(__AVX512F__)
 #define WS_REGISTER_BYTES 64

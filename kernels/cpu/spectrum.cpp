@@ -4,13 +4,17 @@
 namespace weightscape {
 inline namespace WS_TARGET {
 
-extern template void run_batches<Kernels<SpectrumLaunch>::Large<Simd<double>, Alone>>(const SpectrumLaunch&);
-extern template void run_batches<Kernels<SpectrumLaunch>::Large<Simd<float>, Alone>>(const SpectrumLaunch&);
-extern template void run_batches<Kernels<SpectrumLaunch>::Large<double, Alone>>(const SpectrumLaunch&);
-extern template void run_batches<Kernels<SpectrumLaunch>::Large<float, Alone>>(const SpectrumLaunch&);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<double>>>>(
+    const SpectrumLaunch&);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(
+    const SpectrumLaunch&);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(
+    const SpectrumLaunch&);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(
+    const SpectrumLaunch&);
 
 }  // namespace WS_TARGET
 
-template struct CpuEntry<InstructionSet::WS_TARGET, SpectrumLaunch>;
+template struct CpuEntry<InstructionSet::WS_TARGET, systems::WS_SYSTEM, SpectrumLaunch>;
 
 }  // namespace weightscape

@@ -4,7 +4,6 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system_error.h>
 
-#include "kernels/cuda/entry.cuh"
 #include "kernels/cuda/queue.cuh"
 
 namespace weightscape {
@@ -67,14 +66,11 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::string name() const override { return queue_.card().name; }
   [[nodiscard]] LaunchBudget launch_budget() const override { return budget_; }
 
-  [[nodiscard]] Footprint footprint(const AnyLaunch& any) const override {
-    return std::visit([]<class Launch>(const Launch& launch) { return CudaEntry<Launch>::footprint(launch); },
-                      any);
+  [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
+    return kernels_of(launch).gpu.footprint(launch);
   }
 
-  void run(const AnyLaunch& any) override {
-    std::visit([&]<class Launch>(const Launch& launch) { CudaEntry<Launch>::run(queue_, launch); }, any);
-  }
+  void run(const AnyLaunch& launch) override { kernels_of(launch).gpu.run(launch, &queue_); }
 
   void upload(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }

@@ -1,18 +1,15 @@
 #pragma once
 
-#include "kernels/model/model.hpp"
+#include "kernels/system/launch.hpp"
 
 namespace weightscape {
 
 class Queue;
 
-inline namespace WS_TARGET {
-
-template <class Launch>
+template <class SystemName, class Launch>
 struct CudaEntry {
   static Footprint footprint(const Launch& launch);
-  static void run(const Queue& queue, const Launch& launch);
+  static void run(const Launch& launch, const Queue* queue);
 };
 
-}  // namespace WS_TARGET
 }  // namespace weightscape

@@ -1,31 +1,32 @@
 #pragma once
 
-// Included by one file for each kind of launch.
+// Included by one file for each kind of launch, which is compiled once for each system.
 
 #include "kernels/cuda/entry.cuh"
 #include "kernels/cuda/teams.cuh"
-#include "kernels/dispatch.hpp"
+#include "kernels/this_system.hpp"
 
-namespace weightscape::inline WS_TARGET {
+namespace weightscape {
+inline namespace WS_TARGET {
 
-// A thread holds a small network in its registers; a team shares a large one, in shared memory if it fits.
+// A thread holds a small system in its registers; a team shares a large one, in shared memory if it fits.
 struct CudaBackEnd {
   using Team = GpuTeam;
-  static constexpr bool runs_lone_networks = false;
+  static constexpr bool is_wide_cpu = false;
   template <class Real, int Registers>
   using SmallLane = Real;
   template <class Real>
-  using LargeLane = Real;
+  using GeneralLane = Real;
 };
 
-template <class Kernel, class Team, class Launch>
+template <class Kernel, class Launch>
 struct RunBatch {
   Launch launch;
 
   // `stage` is room for the batch's memory on the chip, or null.
   WS_INLINE void operator()(std::int64_t batch, const GpuTeam& team, std::byte* stage) const {
     std::byte* home = launch.memory + batch * launch.batch_bytes;
-    if constexpr (std::is_same_v<Team, Alone>) {
+    if constexpr (!in_memory<typename Kernel::Iterated>) {
       Arena arena(home);
       Kernel(launch, arena, Alone{}).run(batch);
     } else {
@@ -47,18 +48,21 @@ struct RunBatch {
   }
 };
 
-template <class Launch>
-Footprint CudaEntry<Launch>::footprint(const Launch& launch) {
-  return measure_footprint<CudaBackEnd>(launch);
+}  // namespace WS_TARGET
+
+template <class SystemName, class Launch>
+Footprint CudaEntry<SystemName, Launch>::footprint(const Launch& launch) {
+  return measure_footprint<typename Named<SystemName>::Variants, CudaBackEnd>(launch);
 }
 
-template <class Launch>
-void CudaEntry<Launch>::run(const Queue& queue, const Launch& launch) {
-  visit_kernel<CudaBackEnd>(launch, [&](auto kernel, auto /*lane*/, auto team) {
-    using Body = RunBatch<typename decltype(kernel)::Type, typename decltype(team)::Type, Launch>;
-    for_each_team(queue, Body{launch}, launch.batches, launch.in_registers ? 1 : launch.model.size,
-                  launch.in_registers ? 0 : launch.batch_bytes);
+template <class SystemName, class Launch>
+void CudaEntry<SystemName, Launch>::run(const Launch& launch, const Queue* queue) {
+  visit_kernel<typename Named<SystemName>::Variants, CudaBackEnd>(launch, [&](auto kernel) {
+    using Kernel = typename decltype(kernel)::Type;
+    constexpr bool shared = in_memory<typename Kernel::Iterated>;
+    for_each_team(*queue, RunBatch<Kernel, Launch>{launch}, launch.batches, shared ? launch.model.size : 1,
+                  shared ? launch.batch_bytes : 0);
   });
 }
 
-}  // namespace weightscape::inline WS_TARGET
+}  // namespace weightscape

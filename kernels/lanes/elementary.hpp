@@ -42,6 +42,12 @@ WS_INLINE Lane power_of_two(const Lane& k) {
   return shift_to_exponent(k + Lane(Limits<Lane>::rounder + Limits<Lane>::bias));
 }
 
+// The same for any whole k, held between 2^least and the largest power.
+template <class Lane>
+WS_INLINE Lane bounded_power(const Lane& k, int least = -Limits<Lane>::bias) {
+  return power_of_two(min(Lane(Limits<Lane>::bias), max(Lane(least), k)));
+}
+
 // A decaying exponential, as scale * numerator / denominator. The division is left to the caller, who
 // can merge it with one of its own.
 template <class Lane>

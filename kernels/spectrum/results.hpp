@@ -2,21 +2,12 @@
 
 // From a finished batch's tallies to its cells' results.
 
-#include "kernels/model/batch.hpp"
-#include "kernels/spectrum/doubts.hpp"
-#include "kernels/spectrum/period.hpp"
 #include "kernels/spectrum/summary.hpp"
-#include "kernels/spectrum/tally.hpp"
+#include "kernels/system/batch.hpp"
+#include "kernels/tangent/doubts.hpp"
+#include "kernels/tangent/tally.hpp"
 
 namespace weightscape::inline WS_TARGET {
-
-template <class Lane>
-struct Outcome {
-  MaskOf<Lane> confined, cycling;
-  Cycle<Lane> cycle;
-  Doubts<Lane> whole, conditional;
-  const double* anchor_step;  // in each lane: when the orbit was first seen on an exact cycle
-};
 
 // The open block of tally k, which counts through the whole spectrum and then the conditional one.
 template <class Lane>
@@ -27,7 +18,7 @@ WS_OUTLINE void write_growth(const SpectrumLaunch& launch, const Batch<Lane>& ba
   const int reported = whole ? launch.whole.reported : launch.conditional.reported;
   const int exponent = whole ? k : k - launch.whole.computed;
   for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
-    growth[(batch.network(lane) * reported + exponent) * launch.schedule.blocks + block] = tally.open[lane];
+    growth[(batch.row(lane) * reported + exponent) * launch.schedule.blocks + block] = tally.open[lane];
 }
 
 // The steps behind a cell's values.
@@ -71,11 +62,11 @@ WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& sche
 }
 
 // A singular Jacobian that rounding makes regular has an exponent near ln(epsilon), or a fraction of that if
-// a vector takes several steps to vanish. With a linear part, a quarter of single precision's is common, so
-// there it takes half.
+// a vector takes several steps to vanish. Without a constant factor, a quarter of single precision's is
+// common, so there it takes half.
 template <class Lane>
-WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell, bool linear) {
-  const double bound = -Limits<Lane>::mantissa * ln2 / (linear && is_single<Lane> ? 2 : 4);
+WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell, bool constant_factor) {
+  const double bound = -Limits<Lane>::mantissa * ln2 / (!constant_factor && is_single<Lane> ? 2 : 4);
   const double* exponents = request.exponents + cell * request.reported;
   bool low = false;
   for (int k = 0; k < request.computed; ++k)
@@ -89,12 +80,12 @@ WS_INLINE unsigned assess(const SpectrumLaunch& launch, const SpectrumRequest& r
                           const Doubts<Lane>& doubts, int lane, std::int64_t cell) {
   const double rounding = lane_of(doubts.rounding, lane);
   if (rounding > 0) add_rounding<Lane>(request, launch.schedule, cell, rounding);
-  const bool cancelled =
-      lane_of(doubts.cancelled, lane) ||
-      (!lane_of(doubts.regular, lane) && looks_singular<Lane>(request, cell, launch.model.linear));
+  const bool cancelled = lane_of(doubts.cancelled, lane) ||
+                         (!lane_of(doubts.regular, lane) &&
+                          looks_singular<Lane>(request, cell, launch.model.jacobian.constant_factor));
   return (rounding < infinity ? 0 : Doubt::lost_digits) | (cancelled ? Doubt::cancelled : 0) |
          (lane_of(doubts.too_few_vectors, lane) ? Doubt::too_few_vectors : 0) |
-         (lane_of(doubts.faded, lane) ? Doubt::faded : 0);
+         (lane_of(doubts.unexplored, lane) ? Doubt::unexplored : 0);
 }
 
 // Whether an exact cycle is one that only rounding keeps the orbit on.
@@ -107,7 +98,7 @@ WS_INLINE bool is_collapse(const SpectrumLaunch& launch, const Tally<Lane>* tall
       growth = max(growth, tallies[k].total[lane] - tallies[k].anchored[lane]);
   }
   // Without flat pieces, a long cycle meets a zero slope only by rounding on to a critical point.
-  if (growth == -infinity) return launch.whole.computed > 0 && !launch.model.flat && period == 0;
+  if (growth == -infinity) return launch.whole.computed > 0 && !launch.model.jacobian.flat && period == 0;
   const double steps = static_cast<double>(launch.schedule.steps) - anchor_step;
   return growth > 0 && growth / steps > Resolution(steps, launch.model.size, is_single<Lane>).bias;
 }
@@ -129,20 +120,21 @@ WS_INLINE bool keep_second_half(const SpectrumLaunch& launch, Tally<Lane>* talli
 
 template <class Lane>
 WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& batch, Tally<Lane>* tallies,
-                              const Outcome<Lane>& outcome) {
+                              const Findings<Lane>& findings, const Doubts<Lane>& whole_doubts,
+                              const Doubts<Lane>& conditional_doubts) {
   const Schedule& schedule = launch.schedule;
   const Resolution resolution(static_cast<double>(schedule.steps), launch.model.size, is_single<Lane>);
   for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane) {
-    const std::int64_t cell = batch.network(lane);
-    const bool confined = lane_of(outcome.confined, lane);
-    const bool cycling = lane_of(outcome.cycling, lane);
-    const auto period = static_cast<std::int16_t>(lane_of(outcome.cycle.period, lane));
-    const bool collapsed = cycling && is_collapse(launch, tallies, outcome.anchor_step[lane], lane, period);
+    const std::int64_t cell = batch.row(lane);
+    const bool confined = lane_of(findings.confined, lane);
+    const bool cycling = lane_of(findings.on_exact_cycle, lane);
+    const auto period = static_cast<std::int16_t>(lane_of(findings.period, lane));
+    const bool collapsed = cycling && is_collapse(launch, tallies, findings.exact_since[lane], lane, period);
     Span span{static_cast<double>(schedule.steps), static_cast<double>(schedule.blocks)};
     bool late =
         !collapsed && schedule.steps >= least_steps_to_settle &&
-        (period > 0 ? !lane_of(outcome.cycle.from_start, lane) : cycling && outcome.anchor_step[lane] > 0);
-    if (late && period > 0 && lane_of(outcome.cycle.from_halfway, lane))
+        (period > 0 ? !lane_of(findings.settled_at_start, lane) : cycling && findings.exact_since[lane] > 0);
+    if (late && period > 0 && lane_of(findings.settled_by_halfway, lane))
       late = !keep_second_half(launch, tallies, lane, span);
     const bool whole = write_exponents(launch.whole, schedule, span, tallies, lane, cell);
     const bool conditional =
@@ -150,11 +142,10 @@ WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& b
     const bool diverged = !confined || !whole || !conditional;
     const bool correlated =
         launch.whole.computed > 0 && tallies[0].inefficiency(lane, span.steps, span.blocks) > 1;
-    const unsigned doubts = assess(launch, launch.whole, outcome.whole, lane, cell) |
-                            assess(launch, launch.conditional, outcome.conditional, lane, cell) |
+    const unsigned doubts = assess(launch, launch.whole, whole_doubts, lane, cell) |
+                            assess(launch, launch.conditional, conditional_doubts, lane, cell) |
                             (late && !diverged ? Doubt::settled_late : 0) |
                             (correlated ? Doubt::correlated : 0);
-    launch.period[cell] = period;
     launch.status[cell] = diverged ? Status::diverged : collapsed ? Status::collapsed : Status::ok;
     launch.doubts[cell] = static_cast<std::uint8_t>(confined ? doubts : 0);
     conclude_cell(launch, cell, resolution);

@@ -13,13 +13,13 @@ inline constexpr double significant_errors = 3;
 // How far from zero a zero exponent may read in a finite run.
 struct Resolution {
   double steps;
-  double rounding;  // an epsilon for each neuron
-  double
-      bias;  // that, and the growth of a shear, like the number of steps, or of a double one, like its square
+  double rounding;  // an epsilon for each variable
+  // That, and the rate that a run reads for a shear, whose vectors grow like the steps or their square.
+  double bias;
 
-  WS_INLINE Resolution(double steps, int neurons, bool single)
+  WS_INLINE Resolution(double steps, int variables, bool single)
       : steps(steps),
-        rounding(neurons * (single ? Limits<float>::epsilon : Limits<double>::epsilon)),
+        rounding(variables * (single ? Limits<float>::epsilon : Limits<double>::epsilon)),
         bias((1 + 2 * logarithm(steps)) / steps + rounding) {}
 
   [[nodiscard]] WS_INLINE bool is_positive(double exponent, double error) const {

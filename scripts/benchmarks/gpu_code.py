@@ -14,7 +14,7 @@ DOUBLE = re.compile(r"\b(DFMA|DMUL|DADD|DSETP)\b")
 
 def cuobjdump(build: Path, option: str) -> str:
     folders = [str(path.parent) for path in Path(sysconfig.get_path("purelib")).glob("nvidia/**/bin/*")]
-    kernels = build / "kernels/CMakeFiles/weightscape_cuda.dir/cuda/spectrum.cu.o"
+    kernels = build / "kernels/CMakeFiles/network_cuda.dir/cuda/spectrum.cu.o"
     environment = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
     command = ["cuobjdump", option, "--gpu-architecture", "sm_90", str(kernels)]
     return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout

@@ -1,4 +1,4 @@
-#include "kernels/model/activation.hpp"
+#include "kernels/system/network/activation.hpp"
 
 #include <Random123/philox.h>
 

@@ -17,9 +17,9 @@ class Watched final : public DeviceWrapper {
   void run(const AnyLaunch& any) override {
     if (const auto* launch = std::get_if<SpectrumLaunch>(&any)) {
       paths["several blocks"] += launch->whole.blocks > 1 ? 1 : 0;
-      paths["a small block"] += launch->in_registers && launch->whole.outside != 0 ? 1 : 0;
-      paths["zeros"] += launch->finds_zeros ? 1 : 0;
-      paths["revival"] += launch->revives ? 1 : 0;
+      paths["a small block"] += launch->kernel.in_registers() && launch->whole.outside != 0 ? 1 : 0;
+      paths["zeros"] += launch->frame.finds_zeros ? 1 : 0;
+      paths["perturbation"] += launch->frame.perturbs ? 1 : 0;
       paths["restart"] += launch->points.starts != nullptr ? 1 : 0;
     }
     DeviceWrapper::run(any);
@@ -45,7 +45,7 @@ TEST_P(CarefulMethods, AgreeOnStructuredNetworks) {
     std::mt19937_64 random(seed);
     auto [study, description] = structured_network(random);
     SCOPED_TRACE(text("seed {}: {}", seed, description));
-    if (study.network.size == stretched_size) continue;  // where back ends differ in their method
+    if (study.network.size == wide_size) continue;  // where back ends differ in their method
     study.run.transient = 2;
     study.run.steps = least_steps_to_settle;
     if (study.network.size > 5) study.run.exponents = 1 + static_cast<int>(seed % 3);

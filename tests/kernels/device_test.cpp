@@ -102,7 +102,7 @@ class OneBadKernel final : public DeviceWrapper {
     AnyLaunch changed = any;
     const std::vector<double> wrong(100, 0.5);
     std::visit(
-        [&](NetworkLaunch& launch) {
+        [&](SystemLaunch& launch) {
           if (any.index() == kind_ && launch.model.size == size_) launch.points.values = wrong.data();
         },
         changed);

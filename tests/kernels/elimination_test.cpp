@@ -1,4 +1,4 @@
-#include "kernels/spectrum/elimination.hpp"
+#include "kernels/tangent/elimination.hpp"
 
 #include <gtest/gtest.h>
 

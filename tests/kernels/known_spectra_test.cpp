@@ -45,7 +45,7 @@ class KnownSpectra : public BackEndTest {
     check(spectrum(study));
 
     NetworkSpec& network = study.network;
-    for (const int size : {std::max(network.size, stretched_size), network.size + stretched_size}) {
+    for (const int size : {std::max(network.size, wide_size), network.size + wide_size}) {
       SCOPED_TRACE(text("padded to {} neurons", size));
       const int n = std::exchange(network.size, size);
       for (Affines* matrix : {&network.weights, &network.linear}) {

@@ -3,7 +3,7 @@
 #include <Eigen/Dense>
 
 #include "host/orbit/orbits.hpp"
-#include "kernels/spectrum/general_position.hpp"
+#include "kernels/general_position.hpp"
 #include "tests/support.hpp"
 
 namespace weightscape {

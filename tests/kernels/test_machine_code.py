@@ -17,7 +17,7 @@ def output_of(*command):
 
 @pytest.mark.parametrize("name", ["avx2", "avx512"])
 def test_code_for_an_instruction_set_shares_no_symbol_with_other_code(name):
-    objects = list(OBJECTS.glob(f"weightscape_{name}.dir/**/*.o"))
+    objects = list(OBJECTS.glob(f"network_{name}.dir/**/*.o"))
     if not objects:
         pytest.skip("not an x86 build")
     symbols = output_of("nm", "--defined-only", "--extern-only", "--just-symbols", *objects).split()
@@ -29,7 +29,7 @@ def test_code_for_an_instruction_set_shares_no_symbol_with_other_code(name):
 
 
 def cuobjdump(*options):
-    objects = list(OBJECTS.glob("weightscape_cuda.dir/**/*.o"))
+    objects = list(OBJECTS.glob("*_cuda.dir/**/*.o"))
     if not objects:
         pytest.skip("built without the CUDA Toolkit")
     program = next(Path(sysconfig.get_path("purelib")).glob("nvidia/**/cuobjdump"))

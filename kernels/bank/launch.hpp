@@ -1,0 +1,125 @@
+#pragma once
+
+// The chaotic resonance memory's launches. Variable 0 is the transmitted one.
+
+#include "kernels/system/launch.hpp"
+
+namespace weightscape {
+
+struct Presentation {
+  int period;
+  double noise_variance;  // fixed, and
+  double noise_share;     // as a share of the signal's power
+  bool random_start;
+  const double* input;  // V u(t), or null
+  double escape;
+};
+
+// How a unit's non-zero weights differ from its prototype's.
+struct WeightErrors {
+  std::uint64_t seed;
+  double quantum;   // they are rounded to multiples of this, unless it is 0,
+  double mismatch;  // and then get Gaussian error of this size
+};
+
+// How a receiver has followed its transmitter since it was switched on. A gap is the largest distance between
+// them in any response variable.
+struct SyncRecord {
+  double first_gap;
+  double steps_apart;         // until the gap was last above the threshold
+  double worst_gap, squares;  // once settled; the squares are summed over the steps and response variables
+  double size;                // of the transmitter's state
+};
+
+// Feeds each system's drive, with noise, to a copy of it, from step `from` to `to`. The copy starts from 0
+// at step `switch_on`, and counts as settled from step `settled` on.
+struct ReceiverLaunch : SystemLaunch {
+  std::int64_t from, to;
+  std::int64_t switch_on, settled;
+  const double* input;  // V u(t) from step `from` on, or null
+  const double* noise;  // noise_length values, a power of two, used in turn
+  int noise_length;
+  bool relative_noise;  // it is a share of the size of the state
+  WeightErrors weight_errors;
+  const std::int64_t* error_numbers;
+  double threshold;
+  SyncRecord* records;  // kept up from launch to launch
+};
+
+// Makes the noisy signal of each point. `signals` holds period + 1 samples of each, in the run's precision,
+// at signal_index.
+struct TransmitLaunch : SystemLaunch {
+  Presentation presentation;
+  std::uint64_t seed;
+  const std::int64_t* numbers;  // which key each presentation's start and noise
+  double* carried;              // if not null, the state from which the one point starts, and where it ends
+  void* signals;
+  std::int64_t first_signal, signal_count;  // where these points' signals lie among all
+  std::uint8_t* diverged;
+};
+
+// The error of each unit (points) for its own pattern, in each of some trials that all units share. The
+// trials are dealt into groups; one launch batch takes one batch of units through one group.
+struct PairLaunch : SystemLaunch {
+  Presentation presentation;
+  WeightErrors weight_errors;
+  const std::int64_t* unit_numbers;  // which key their weight errors
+  const double* patterns;
+  int trials, group_size;
+  const double* starts;  // trial by variable
+  const double* noise;   // trial by sample, standard normal
+  double* errors;        // unit by trial
+};
+
+// How some units have answered one presentation.
+struct Match {
+  double best_error = __builtin_huge_val();
+  double winner_error = __builtin_huge_val();
+  std::int32_t best_unit = -1;
+  std::int32_t winner = -1;
+  std::int32_t fired = 0;
+  bool own_fired = false;
+};
+
+// Presents signals to the units at positions [first_unit, end_unit) of the points. Their batches are dealt
+// into slices, and the presentations into groups; one launch batch takes one slice through one group.
+struct RecallLaunch : SystemLaunch {
+  Presentation presentation;
+  WeightErrors weight_errors;
+  const double* tolerances;
+  std::int64_t first_unit, end_unit;
+  int slices, group_size;
+
+  const void* signals;
+  int presentations;
+  const std::int32_t* own_units;  // or null
+  Match* matches;                 // slice by presentation, kept up from launch to launch
+
+  // Any of these makes every unit run to the end.
+  double* errors;   // presentation by unit, or null
+  double* trace;    // presentation by unit by step, or null
+  double* carried;  // unit by variable, or null. It needs a single group.
+};
+
+inline namespace WS_TARGET {
+
+// Lower error wins, and then lower index.
+WS_INLINE bool beats(double error, std::int32_t unit, double other_error, std::int32_t other_unit) {
+  return error < other_error || (error == other_error && unit < other_unit);
+}
+
+WS_INLINE void merge(Match& into, const Match& other) {
+  if (beats(other.best_error, other.best_unit, into.best_error, into.best_unit)) {
+    into.best_error = other.best_error;
+    into.best_unit = other.best_unit;
+  }
+  if (beats(other.winner_error, other.winner, into.winner_error, into.winner)) {
+    into.winner_error = other.winner_error;
+    into.winner = other.winner;
+  }
+  into.fired += other.fired;
+  into.own_fired = into.own_fired || other.own_fired;
+}
+
+}  // namespace WS_TARGET
+}  // namespace weightscape

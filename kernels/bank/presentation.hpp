@@ -1,0 +1,95 @@
+#pragma once
+
+// One presentation: a transmitter makes a signal, and a unit listens to it.
+
+#include "kernels/bank/inexact_batch.hpp"
+#include "kernels/dispatch.hpp"
+#include "kernels/observe/escape.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// What all the memory's kernels share, so that they also share their compiled systems.
+template <template <class> class Kernel>
+struct BankKernels : KernelFor<Kernel> {
+  static constexpr int least_size = 2;
+  static constexpr int registers(int variables) { return variables <= 3 ? 4 : 2; }
+};
+
+// Neighbouring GPU threads take different presentations, while a CPU takes them one at a time.
+WS_INLINE std::int64_t signal_index(std::int64_t presentation, std::int64_t presentations, int t,
+                                    int period) {
+  return on_gpu ? t * presentations + presentation : presentation * (period + 1) + t;
+}
+
+template <System S>
+WS_INLINE const double* input_at(const Presentation& presentation, const S& system, int t) {
+  return presentation.input == nullptr ? nullptr : presentation.input + t * system.size();
+}
+
+// Runs the transmitter from x, and hands each sample of its clean signal to keep(t, value).
+// Returns the size of the noise, which is NaN in lanes that diverged.
+template <System S, class Keep, class Lane = typename S::Lane>
+WS_INLINE Lane transmit(const S& system, typename S::Vector& x, const Presentation& presentation,
+                        const Keep& keep) {
+  Lane power(0.0);
+  MaskOf<Lane> confined = every_lane<Lane>(true);
+  for (int t = 0; t <= presentation.period; ++t) {
+    if (t > 0) advance(system, x, input_at(presentation, system, t - 1));
+    confined = still_confined(confined, system, x, presentation.escape);
+    power = mul_add(x[0], x[0], power);
+    keep(t, x[0]);
+  }
+  const Lane variance = mul_add(power, Lane(presentation.noise_share / (presentation.period + 1)),
+                                Lane(presentation.noise_variance));
+  return select(confined, square_root(variance), Lane(not_a_number));
+}
+
+// The score of a unit that starts as it is. Each step's term is handed to watch(t, term). The sum only grows,
+// so it stops once no lane is within its limit.
+template <System S, class Unit, class Signal, class Watch, class Lane = typename S::Lane>
+WS_INLINE Lane listen_from(const S& system, Unit& unit, const Presentation& presentation,
+                           const Signal& signal, const Lane* limit, const Watch& watch) {
+  Lane sum(0.0);
+  for (int t = 0; t < presentation.period; ++t) {
+    unit.step(system, signal(t), input_at(presentation, system, t));
+    watch(t, unit.add_score(Lane(0.0), signal(t + 1)));
+    if (t < Unit::first_scored(presentation.period)) continue;
+    sum = unit.add_score(sum, signal(t + 1));
+    if (limit != nullptr && !any(sum <= *limit)) break;
+  }
+  return sum;
+}
+
+// The same for a new unit of a system in registers, with a hint.
+template <int Hint, class Unit, System S, class Signal, class Lane = typename S::Lane>
+WS_OUTLINE Lane listen_hinted(const S& system, int period, Signal signal, const Lane& limit) {
+  Arena none(nullptr);
+  Unit unit(system, none);
+  unit.reset(system);
+  for (int t = 0; t < Unit::first_scored(period); ++t)
+    unit.template step<Hint, false>(system, signal(t), nullptr);
+  Lane sum(0.0);
+  for (int t = Unit::first_scored(period); t < period; ++t) {
+    unit.template step<Hint>(system, signal(t), nullptr);
+    sum = unit.add_score(sum, signal(t + 1));
+    if (!any(sum <= limit)) break;
+  }
+  return sum;
+}
+
+// From the unit's first state, by the fastest loop that the launch's hint allows.
+template <int K = 0, System S, class Unit, class Launch, class Signal, class Lane = typename S::Lane>
+WS_INLINE Lane listen(const S& system, Unit& unit, const Launch& launch, const Signal& signal,
+                      const Lane& limit) {
+  if constexpr (K < S::bank_hints) {
+    if (launch.kernel.hint == S::bank_hint(K))
+      return listen_hinted<S::bank_hint(K), Unit>(system, launch.presentation.period, signal, limit);
+    return listen<K + 1>(system, unit, launch, signal, limit);
+  } else {
+    unit.reset(system);
+    return listen_from(system, unit, launch.presentation, signal, &limit,
+                       [](int /*t*/, const Lane& /*term*/) {});
+  }
+}
+
+}  // namespace weightscape::inline WS_TARGET

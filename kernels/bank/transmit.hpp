@@ -1,0 +1,77 @@
+#pragma once
+
+#include "kernels/bank/presentation.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// Layer L1: one presentation a lane.
+template <System S>
+class Transmitters {
+  using Lane = typename S::Lane;
+  using Real = RealOf<Lane>;
+
+ public:
+  using Iterated = S;
+
+  WS_INLINE Transmitters(const TransmitLaunch& launch, Arena& arena, typename S::Team team)
+      : launch_(launch), team_(team), system_(launch.model, arena, team), x_(system_.vector(arena)) {}
+
+  WS_OUTLINE void run(std::int64_t index) {
+    const InexactBatch<Lane> batch(launch_.model, launch_.points, index);
+    system_.load(batch, true);
+    system_.each_variable([&](int i) { system_.put(x_, i, start(batch, i)); });
+    const Lane noise = transmit(system_, x_, launch_.presentation, [&](int t, const Lane& value) {
+      if (team_.rank() != 0) return;
+      for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
+        sample(batch.row(lane), t) = lane_of(value, lane);
+    });
+    if (team_.rank() != 0) return;
+    for (int lane = 0; lane < lane_count<Lane> && batch.holds(lane); ++lane)
+      add_noise(batch.row(lane), lane_of(noise, lane));
+    if (launch_.carried != nullptr)
+      system_.each_variable([&](int i) { launch_.carried[i] = lane_of(x_[i], 0); });
+  }
+
+ private:
+  [[nodiscard]] WS_INLINE Real& sample(std::int64_t presentation, int t) const {
+    return static_cast<Real*>(launch_.signals)[signal_index(
+        launch_.first_signal + presentation, launch_.signal_count, t, launch_.presentation.period)];
+  }
+
+  [[nodiscard]] WS_OUTLINE Lane start(const Batch<Lane>& batch, int i) const {
+    // NaN marks a chain of presentations that has not begun.
+    if (launch_.carried != nullptr && launch_.carried[i] == launch_.carried[i])
+      return Lane(launch_.carried[i]);
+    if (!launch_.presentation.random_start) return batch.start(i);
+    return from_lanes<Lane>(
+        [&](int lane) { return random_start(launch_.seed, launch_.numbers[batch.row(lane)], i); });
+  }
+
+  WS_OUTLINE void add_noise(std::int64_t presentation, Real size) const {
+    const int period = launch_.presentation.period;
+    launch_.diverged[presentation] = size >= 0 ? 0 : 1;
+    if (size == 0) return;
+    const Random random(launch_.seed, Stream::presentation_noise, launch_.numbers[presentation]);
+    constexpr int together = on_gpu ? 1 : 4;
+    for (int first = 0; first <= period; first += 2 * together) {
+      const Pack<RandomPair, together> noise = random.normals<together>(first / 2);
+      WS_UNROLL
+      for (int i = 0; i < 2 * together; ++i) {
+        if (first + i > period) break;
+        Real& value = sample(presentation, first + i);
+        value =
+            mul_add(size, static_cast<Real>(i % 2 == 0 ? noise[i / 2].first : noise[i / 2].second), value);
+      }
+    }
+  }
+
+  const TransmitLaunch& launch_;
+  typename S::Team team_;
+  S system_;
+  typename S::Vector x_;
+};
+
+template <>
+struct Kernels<TransmitLaunch> : BankKernels<Transmitters> {};
+
+}  // namespace weightscape::inline WS_TARGET

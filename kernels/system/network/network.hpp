@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernels/system/launch.hpp"
+#include "kernels/system/network/large_network.hpp"
+#include "kernels/system/network/small_network.hpp"
+
+namespace weightscape::inline WS_TARGET {
+
+// The variants in which networks of weights are compiled. See OneVariant.
+struct Network {
+  template <class Lane, class Team>
+  using General = LargeNetwork<Lane, Team>;
+  template <class Lane>
+  using Wide = SmallNetwork<Lane, wide_size, false>;
+
+  template <template <int> class LaneFor, int LeastSize, class Visitor>
+  static void visit_small(const Model& model, const Visitor& visitor) {
+    for_each_index<small_size + 1, LeastSize>([&](auto size) {
+      constexpr int n = decltype(size)::value;
+      if (model.size != n) return;
+      if (model.network.linear) {
+        visitor(Tag<SmallNetwork<LaneFor<n>, n, true>>{});
+      } else {
+        visitor(Tag<SmallNetwork<LaneFor<n>, n, false>>{});
+      }
+    });
+  }
+};
+
+}  // namespace weightscape::inline WS_TARGET
