@@ -3,11 +3,17 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "host/file/hdf5.hpp"
+#include "host/file/output.hpp"
+#include "tools/figure_description.hpp"
 
 namespace weightscape {
 namespace {
 
 namespace fs = std::filesystem;
+using Json = nlohmann::json;
 
 // The one that the user names; or that pip installed the program beside; or that scripts/setup gave a build.
 std::string python_program(const fs::path& folder) {
@@ -19,13 +25,16 @@ std::string python_program(const fs::path& folder) {
   return "python3";
 }
 
-[[noreturn]] void hand_over(const std::string& command, Names arguments) {
+// Python gets the options by the names of its function's parameters. The other arguments stay out of that
+// JSON, since a path need not be UTF-8 and the length of each argument is limited.
+[[noreturn]] void hand_over(const std::string& command, const Json& options, Names arguments) {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
   // A build and an archive have the package here, where Python would not look.
   const fs::path package = folder / "../share/weightscape/python";
   const char* others = std::getenv("PYTHONPATH");
   setenv("PYTHONPATH", (package.string() + (others == nullptr ? "" : text(":{}", others))).c_str(), 1);
-  arguments.insert(arguments.begin(), {python_program(folder), "-P", "-m", "weightscape", command});
+  arguments.insert(arguments.begin(), {python_program(folder), "-P", "-m", "weightscape", command,
+                                       options.dump(-1, ' ', false, Json::error_handler_t::replace)});
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
@@ -46,15 +55,20 @@ Command plot_command(Session& session) {
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options]() -> Report {
     session.protect(options->results);
-    Names arguments{"--output=" + session.output, text("--dpi={}", options->dpi),
-                    "--dataset=" + options->dataset, "--title=" + options->title};
-    for (const std::string& slice : options->slices) arguments.push_back("--slice=" + slice);
-    if (session.force) arguments.emplace_back("--force");
-    if (session.json) arguments.emplace_back("--json");
-    if (session.quiet) arguments.emplace_back("--quiet");
-    arguments.emplace_back("--");
-    arguments.insert(arguments.end(), options->results.begin(), options->results.end());
-    hand_over("plot", arguments);
+    Output(session.output).require_vacant(session.force);
+    Names arguments{session.output};
+    for (const std::string& path : options->results) {
+      arguments.push_back(path);
+      arguments.push_back(figure_description(Hdf5File::open(path).attributes("/"), path));
+    }
+    hand_over("plot",
+              {{"dataset", options->dataset},
+               {"slices", options->slices},
+               {"title", options->title},
+               {"dpi", options->dpi},
+               {"as_json", session.json},
+               {"quiet", session.quiet}},
+              arguments);
   };
   return Command{"plot",
                  "Draws the figure that suits a result",
@@ -77,11 +91,12 @@ Command explore_command(Session& session) {
   };
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options]() -> Report {
-    Names arguments{"--dataset=" + options->dataset, "--device=" + session.devices.device,
-                    text("--threads={}", session.devices.threads)};
-    for (const std::string& slice : options->slices) arguments.push_back("--slice=" + slice);
-    arguments.insert(arguments.end(), {"--", options->map});
-    hand_over("explore", arguments);
+    hand_over("explore",
+              {{"dataset", options->dataset},
+               {"slices", options->slices},
+               {"device", session.devices.device},
+               {"threads", session.devices.threads}},
+              {options->map});
   };
   return Command{
       "explore",

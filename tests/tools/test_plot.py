@@ -1,14 +1,30 @@
 import csv
+import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from conftest import EXAMPLES, PAPER, PROGRAM, contents, peak_memory, refusal, run, settings, sides, summary
+from conftest import (
+    EXAMPLES,
+    PAPER,
+    PROGRAM,
+    ROOT,
+    contents,
+    peak_memory,
+    refusal,
+    run,
+    settings,
+    sides,
+    summary,
+)
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
+import weightscape as ws
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.maps import map_sheet
 from weightscape.plot.panels import MARKS
@@ -83,12 +99,10 @@ def test_slices_and_overlaid_curves_give_the_files_numbers():
 
 
 def test_regimes_have_three_colours_and_their_names():
-    run("map", PAPER, "-o", "m.h5", *sides(2, 2), "--datasets", "lyapunov")
+    run("map", PAPER, "-o", "m.h5", *sides(2, 2), "--datasets", "regime")
     with h5py.File("m.h5", "r+") as file:
-        file["regime"] = np.array([[0, 1], [2, 255]], np.uint8)
+        file["regime"][...] = [[0, 1], [2, 255]]
         file["status"][...] = [[0, 0], [0, 1]]
-        for dim, name in zip(file["regime"].dims, ("p0", "p1"), strict=True):
-            dim.attach_scale(file[name])
     sheet = dataset_sheet(request("m.h5"), "regime")
     colours = sheet.axes[0].images[0].get_array().reshape(4, 4)
     assert len({tuple(colour) for colour in colours[:3]}) == 3
@@ -99,12 +113,60 @@ def test_regimes_have_three_colours_and_their_names():
 
 def test_an_ensemble_shows_its_commonest_regime():
     more = settings("ensemble.samples=3", "run.steps=10")
-    run("map", EXAMPLES / "ensemble.toml", "-o", "m.h5", *sides(2), *more, "--datasets", "lyapunov")
+    run("map", EXAMPLES / "ensemble.toml", "-o", "m.h5", *sides(2), *more, "--datasets", "regime")
     with h5py.File("m.h5", "r+") as file:
-        file["regime"] = np.array([[0, 2, 2], [0, 2, 0]], np.uint8)
-        for dim, name in zip(file["regime"].dims, file.attrs["item_dimensions"].split(), strict=True):
-            dim.attach_scale(file[name])
+        file["regime"][...] = [[0, 2, 2], [0, 2, 0]]
     assert dataset_sheet(request("m.h5"), "regime").slabs[0].values.tolist() == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ({"format_version": 99}, "format version 99"),
+        ({"kind": ""}, "not a weightscape"),
+        ({"shard_count": 2}, "one shard of 2"),
+    ],
+)
+def test_the_command_and_the_package_refuse_a_file_in_the_same_words(attributes, cause):
+    shutil.copy(ROOT / "tests/stored/v2/map.h5", "m.h5")
+    with h5py.File("m.h5", "r+") as file:
+        file.attrs.update(attributes)
+    message = refusal("plot", "m.h5", "-o", "f.png")
+    with ws.load("m.h5") as data:
+        for source in ("m.h5", data):
+            with pytest.raises(ws.InputError, match=cause) as raised:
+                ws.figure(source)
+            assert str(raised.value).partition("m.h5: ")[2] in message
+
+
+def test_an_installation_without_the_compiled_module_draws_any_path():
+    Path("prefix/bin").mkdir(parents=True)
+    shutil.copy(PROGRAM, "prefix/bin/weightscape")
+    shutil.copytree(ROOT / "tools/python", "prefix/share/weightscape/python", symlinks=True)
+    name = os.fsdecode(b"-caf\xe9")
+    run("map", PAPER, f"--output={name}.h5", *sides(2, 2), "--json")
+    subprocess.run(
+        ["prefix/bin/weightscape", "plot", "--quiet", f"--output={name}.png", "--", f"{name}.h5"],
+        env=os.environ | {"WEIGHTSCAPE_PYTHON": sys.executable},
+        check=True,
+    )
+    assert Path(f"{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_part_that_xarray_saved_is_drawn():
+    data = ws.map(PAPER, set={"axis.0.count": 3, "axis.1.count": 2})
+    data[["kaplan_yorke"]].isel(p1=1).to_netcdf("part.h5", engine="h5netcdf")
+    run("plot", "part.h5", "--dataset", "kaplan_yorke", "-o", "f.csv")
+    assert [float(row["kaplan_yorke"]) for row in table("f.csv")] == data.kaplan_yorke[:, 1].values.tolist()
+
+
+def test_a_pending_orbit_is_neither_drawn_nor_called_diverged():
+    run("orbit", EXAMPLES / "henon.toml", "--at", "b=0.3", *sides(2), *settings("run.steps=20"), "-o", "o.h5")
+    with h5py.File("o.h5", "r+") as file:
+        file["status"][0] = 255
+    portrait = ws.figure("o.h5", slices={"a": 0.8}).axes[1]
+    assert np.isnan(portrait.lines[0].get_xdata()).all()
+    assert [text.get_text() for text in portrait.texts] == ["the orbit is still pending"]
 
 
 @pytest.mark.unsanitized
@@ -135,6 +197,9 @@ def test_numbers_are_written_in_full_in_flat_memory():
         (["m.h5", "-o", "f.png", "--slice", "p2=1"], "no dimension 'p2'"),
         (["m.h5", "-o", "f.png", "--slice", "p0=7"], "runs from -1 to 2"),
         (["m.h5", "m.h5", "-o", "f.png"], "only curves"),
+        (["m.h5", "-o", "f.png", "--slice", "p0"], "NAME=VALUE"),
+        (["absent.h5", "-o", "f.png"], "No such file"),
+        (["m.h5", "-o", "absent/f.png"], "cannot write in the folder"),
     ],
 )
 def test_a_bad_request_is_refused(arguments, cause):

@@ -1,6 +1,5 @@
 """An interactive view of a map: `weightscape explore`, or `weightscape.explore` in a notebook."""
 
-import argparse
 import sys
 import tomllib
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ import numpy as np
 from matplotlib.backend_bases import Event, MouseButton, MouseEvent
 
 from weightscape import jobs
+from weightscape._core import InputError
 from weightscape.plot.command import parse_slices
 from weightscape.plot.datasets import Request
 from weightscape.plot.orbits import draw_orbit, states_at
@@ -25,7 +25,6 @@ MOST_PIXELS = 1024
 POLL_MILLISECONDS = 150
 WHEEL_ZOOM = 1.5
 SHOWN_EXPONENTS = 6
-STATUSES = ("ok", "diverged", "collapsed")
 
 View = tuple[tuple[float, float], tuple[float, float]]
 
@@ -36,7 +35,7 @@ class Superseded(Exception):
 
 def spectra_text(cell: Result) -> str:
     value = cell.array
-    status = STATUSES[int(value("status"))]
+    status = next(name for name, code in cell.description.statuses.items() if code == value("status"))
     lines = [f"{status}, period {int(value('period')) or 'none'}, dimension {value('kaplan_yorke'):.3f}"]
     for name in ("lyapunov", "conditional"):
         if name in cell:
@@ -275,23 +274,14 @@ def explore(
     return Explorer(map, dataset, slices or {}, {"device": device, "threads": threads})
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="weightscape explore")
-    parser.add_argument("map")
-    parser.add_argument("--dataset", default="")
-    parser.add_argument("--slice", action="append", default=[])
-    parser.add_argument("--device")
-    parser.add_argument("--threads", type=int, default=0)
-    options = parser.parse_args()
+def main(map: str, *, dataset: str, slices: list[str], device: str, threads: int) -> int:
     try:
-        explorer = explore(
-            options.map, options.dataset, parse_slices(options.slice), options.device, options.threads or None
-        )
+        explorer = explore(map, dataset, parse_slices(slices), device, threads or None)
         if explorer.figure.canvas.required_interactive_framework is None:
             raise PlotError(
                 "no window can be opened. It needs a display, and Tk or Qt for Python, such as python3-tk."
             )
-    except PlotError as error:
+    except (PlotError, InputError) as error:
         print(f"weightscape: error: {error}", file=sys.stderr)
         return 2
     plt.show()

@@ -1,6 +1,5 @@
 """What `weightscape plot` hands over to."""
 
-import argparse
 import json
 import sys
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from weightscape.plot.datasets import Request, dataset_sheet
+from weightscape.plot.description import Description
 from weightscape.plot.maps import map_sheet
 from weightscape.plot.memory import bank_sheet, capacity_sheet, recall_sheet, storage_sheet
 from weightscape.plot.orbits import orbit_sheet, spectrum_sheet
@@ -44,6 +44,8 @@ def parse_slices(lists: list[str]) -> dict[str, float]:
 def make_sheet(results: list[Result], dataset: str, slices: Mapping[str, float], title: str) -> Sheet:
     if len({result.kind for result in results}) > 1:
         raise PlotError("the files hold different kinds of result, which cannot share a figure.")
+    if not dataset and results[0].kind not in SHEETS:
+        raise PlotError(f"{results[0].path}: a result of the kind '{results[0].kind}' has no figure.")
     request = Request(results, dict(slices))
     if results[0].is_sobol and results[0].kind == "map":
         sheet = sobol_sheet(request, dataset)
@@ -67,38 +69,36 @@ def figure(
         ).figure
 
 
-def draw(options: argparse.Namespace) -> Sheet:
-    output: Path = options.output
-    if output.suffix.lower() not in FORMATS:
-        raise PlotError(f"{output}: the output must end in one of {', '.join(FORMATS)}.")
-    if output.exists() and not (options.force and output.is_file()):
-        raise PlotError(f"{output}: the file exists. Choose another output, or add --force to replace it.")
-    results = [Result(path, MOST_PIXELS, outline=output.suffix.lower() == ".csv") for path in options.results]
-    with matplotlib.rc_context(STYLE):
-        sheet = make_sheet(results, options.dataset, parse_slices(options.slice), options.title)
-        sheet.save(output, options.dpi)
-    return sheet
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="weightscape plot")
-    parser.add_argument("results", type=Path, nargs="+")
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--dataset", default="")
-    parser.add_argument("--slice", action="append", default=[])
-    parser.add_argument("--title", default="")
-    parser.add_argument("--dpi", type=int, default=200)
-    for flag in ("--force", "--json", "--quiet"):
-        parser.add_argument(flag, action="store_true")
-    options = parser.parse_args()
+def main(
+    output: str,
+    *files: str,
+    dataset: str,
+    slices: list[str],
+    title: str,
+    dpi: int,
+    as_json: bool,
+    quiet: bool,
+) -> int:
+    """In `files`, each path is followed by the program's description of that result."""
+    path = Path(output)
     try:
-        sheet = draw(options)
+        if path.suffix.lower() not in FORMATS:
+            raise PlotError(f"{path}: the output must end in one of {', '.join(FORMATS)}.")
+        results = [
+            Result(
+                name, MOST_PIXELS, path.suffix.lower() == ".csv", Description.from_json(str(Path(name)), text)
+            )
+            for name, text in zip(files[::2], files[1::2], strict=True)
+        ]
+        with matplotlib.rc_context(STYLE):
+            sheet = make_sheet(results, dataset, parse_slices(slices), title)
+            sheet.save(path, dpi)
     except (PlotError, OSError) as error:
         print(f"weightscape: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, PlotError) else 1
     datasets = list(dict.fromkeys(slab.name for slab in sheet.slabs))
-    if options.json:
-        print(json.dumps({"file": str(options.output), "datasets": datasets, "slice": sheet.caption}))
-    elif not options.quiet:
-        print(f"{options.output}: {', '.join(datasets)}" + (f" at {sheet.caption}" if sheet.caption else ""))
+    if as_json:
+        print(json.dumps({"file": str(path), "datasets": datasets, "slice": sheet.caption}))
+    elif not quiet:
+        print(f"{path}: {', '.join(datasets)}" + (f" at {sheet.caption}" if sheet.caption else ""))
     return 0

@@ -1,7 +1,6 @@
 """Any dataset, as a heat map or as curves."""
 
 import math
-import tomllib
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +35,7 @@ class Request:
             if dim in fixed or dim in free:
                 continue
             values = result.coordinates(dim)
-            wanted = (
-                tomllib.loads(result.attrs["study"]).get("parameters", {}).get(dim, values[len(values) // 2])
-            )
+            wanted = result.description.parameters.get(dim, values[len(values) // 2])
             fixed[dim] = result.nearest(dim, min(max(wanted, values.min()), values.max()))
         return free, fixed
 

@@ -63,7 +63,7 @@ def storage_sheet(request: Request) -> Sheet:
 
 def learnt_sheet(result: Result) -> Sheet:
     """The clusters along the first two inputs, and how the units were committed."""
-    inputs = list(result.file["input"].asstr()[:2])
+    inputs = result.labels("input", slice(2))
     stride = max(1, result.size("pattern") // MOST_DOTS)
     patterns, assignment = result.file["patterns"][::stride, :2].T, result.file["assignment"][::stride]
     prototypes = result.file["prototypes"][:, :2].T
@@ -99,7 +99,7 @@ def bank_sheet(request: Request) -> Sheet:
     result = request.only
     if "assignment" in result:
         return learnt_sheet(result)
-    inputs = list(result.file["input"].asstr()[:2])
+    inputs = result.labels("input", slice(2))
     if result.size("unit") == 0:
         raise PlotError(f"{result.path}: the bank is empty.")
     tolerance = result.slab("tolerance", {})
@@ -137,9 +137,9 @@ def trace_sheet(request: Request) -> Sheet:
             [result.read("trace", {"pattern": p, "unit": unit}, {}).values for p in patterns]
         )
         steps = np.linspace(0, len(patterns) * period, len(values) + 1)[1:] + first * period
-        status = np.zeros(len(values), np.uint8)
+        status = np.full(len(values), result.description.statuses["ok"], np.uint8)
         sheet.slabs.append(
-            Slab(str(result.path), "trace", "", ("step",), (steps,), values, status, {"unit": unit})
+            Slab(result.description, "trace", "", ("step",), (steps,), values, status, {"unit": unit})
         )
         axes.plot(steps, values, linewidth=0.8)
         axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)

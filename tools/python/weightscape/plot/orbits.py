@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from weightscape.plot.datasets import Request, add_curves
 from weightscape.plot.panels import picture, upright
-from weightscape.plot.result import DIVERGED, PENDING, Floats, PlotError, Result, Slab
+from weightscape.plot.result import Floats, PlotError, Result, Slab
 from weightscape.plot.sheet import Sheet, describe
 
 SERIES_STEPS, MOST_NEURONS, MOST_EXPONENTS = 120, 4, 6
@@ -23,11 +23,11 @@ def states_at(result: Result, fixed: dict[str, int]) -> Slab:
     dims = result.dims("state")
     runs = [dim for dim in RUNS if dim in dims and dim not in fixed]
     steps = min(result.size("time"), MOST_DOTS)
-    index = tuple(
-        slice(steps) if dim == "time" else slice(None) if dim == "neuron" else fixed.get(dim, slice(None))
-        for dim in dims
-    )
-    values = result.file["state"][index].reshape(-1, steps, result.size("neuron"))
+    at: dict[str, int | slice] = {**fixed, "time": slice(steps), "neuron": slice(None)}
+    values, status = result.values_at("state", at)
+    # A run that diverged keeps its states from before, and these are sound.
+    status = np.where(np.isnan(values), status, result.description.statuses["ok"])
+    shape = (-1, steps, result.size("neuron"))
     coords = (
         result.coordinates(runs[0]) if runs else np.zeros(1),
         result.coordinates("time", slice(steps)),
@@ -37,13 +37,13 @@ def states_at(result: Result, fixed: dict[str, int]) -> Slab:
         dim: float(result.coordinates(dim)[i]) for dim, i in fixed.items() if dim in dims and dim != "neuron"
     }
     return Slab(
-        str(result.path),
+        result.description,
         "state",
         "state",
         (runs[0] if runs else "run", "time", "neuron"),
         coords,
-        values,
-        np.isnan(values).astype(np.uint8) * DIVERGED,
+        values.reshape(shape),
+        status.reshape(shape).astype(np.uint8),
         place,
     )
 
@@ -69,7 +69,8 @@ def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> No
         portrait.plot(x, y, ".", markersize=6 if few else 1.2, markeredgewidth=0, rasterized=True)
     portrait.set(xlabel=f"$x_{{{first}}}(t)$", ylabel=f"$x_{{{second}}}(t)$" if neurons > 1 else "$x_0(t+1)$")
     if np.isnan(states.values).all():
-        portrait.text(0.5, 0.5, "the orbit diverged", ha="center", transform=portrait.transAxes)
+        why = "is still pending" if states.has_status("pending").all() else "diverged"
+        portrait.text(0.5, 0.5, f"the orbit {why}", ha="center", transform=portrait.transAxes)
 
 
 def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
@@ -83,10 +84,7 @@ def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
     at_once = max(1, STATES_AT_ONCE // each) * stride
 
     def read(first: int) -> Floats:
-        cells = {**fixed, axis: slice(first, first + at_once, stride)}
-        pending = result.file["status"][tuple(cells[dim] for dim in result.axes)] == PENDING
-        values: Floats = result.file["state"][tuple(cells.get(dim, slice(None)) for dim in dims)]
-        values[pending] = np.nan
+        values, _ = result.values_at("state", {**fixed, axis: slice(first, first + at_once, stride)})
         return values.reshape(len(values), len(directions), -1)
 
     # An orbit on its way to infinity must not set the scale, so one that ends in NaN is left out.
@@ -109,13 +107,13 @@ def densities(result: Result, axis: str, fixed: dict[str, int]) -> Slab:
     place = {dim: float(result.coordinates(dim)[index]) for dim, index in fixed.items() if dim in dims}
     coords = (positions[order], directions, (bins[1:] + bins[:-1]) / 2)
     return Slab(
-        str(result.path),
+        result.description,
         "density",
         "share of states",
         (axis, "direction", "state"),
         coords,
         shares[order],
-        np.zeros(shares.shape, np.uint8),
+        np.full(shares.shape, result.description.statuses["ok"], np.uint8),
         place,
     )
 

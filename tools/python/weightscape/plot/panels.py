@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from weightscape.plot.result import COLLAPSED, DIVERGED, PENDING, REGIMES, Floats, Slab
+from weightscape.plot.result import Floats, Slab
 
 SIGNED = {"lyapunov", "conditional", "frozen"}
 LOGARITHMIC = {"steps", "sync_error", "sync_time", "predicted_sync_time"}
-REGIME_COLOURS = ("#2166ac", "#f2f2f2", "#b2182b")  # as an exponent that is negative, zero and positive
+# As an exponent that is negative, zero and positive.
+REGIME_COLOURS = {"stable": "#2166ac", "marginal": "#f2f2f2", "chaotic": "#b2182b"}
 MARKS = {
     "diverged": "#009e73",
     "collapsed": "#f0e442",
@@ -26,20 +27,19 @@ MARKS = {
     "never": "#b8b8b8",
     "another cycle": "#56b4e9",
 }
-UNLISTED_ATTRACTOR = -2
 
 
 def marks(slab: Slab) -> dict[str, Floats]:
     """The cells whose value cannot be shown or trusted, by the names in MARKS."""
-    sound = slab.status == 0
+    sound = slab.has_status("ok")
     kinds = [
-        slab.status == DIVERGED,
-        slab.status == COLLAPSED,
-        slab.status == PENDING,
+        slab.has_status("diverged"),
+        slab.has_status("collapsed"),
+        slab.has_status("pending"),
         sound & np.isnan(slab.values),
         sound & np.isneginf(slab.values),
         sound & np.isposinf(slab.values),
-        sound & (slab.values == UNLISTED_ATTRACTOR) & (slab.name == "attractor"),
+        sound & (slab.values == slab.source.unlisted_attractor) & (slab.name == "attractor"),
     ]
     return {name: cells for name, cells in zip(MARKS, kinds, strict=True) if cells.any()}
 
@@ -62,9 +62,9 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
     finite = finite if finite.size else np.zeros(1)
     if slabs[0].name == "regime":
-        return ScalarMappable(
-            BoundaryNorm(np.arange(len(REGIMES) + 1) - 0.5, len(REGIMES)), ListedColormap(REGIME_COLOURS)
-        )
+        regimes = slabs[0].source.regimes
+        bands = BoundaryNorm(edges(np.array(list(regimes.values()), float)), len(regimes))
+        return ScalarMappable(bands, ListedColormap([REGIME_COLOURS[name] for name in regimes]))
     if slabs[0].name.endswith("positive_count"):
         return count_scale(max(1, int(finite.max())))
     if slabs[0].name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
@@ -93,7 +93,7 @@ def colour_bar(
         scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
     )
     if slabs[0].name == "regime":
-        bar.set_ticks(range(len(REGIMES)), labels=REGIMES)
+        bar.set_ticks(list(slabs[0].source.regimes.values()), labels=list(slabs[0].source.regimes))
         bar.minorticks_off()
     elif counts or slabs[0].name == "period":
         bar.locator = MaxNLocator(integer=True, min_n_ticks=1)
@@ -144,7 +144,7 @@ def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
 def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None, style: str = "-") -> None:
     """Marked cells leave a gap, with a stripe of their colour beneath it."""
     x = np.where(np.isfinite(slab.coords[0]), slab.coords[0], np.nan)
-    y = np.where(np.isfinite(slab.values) & (slab.status == 0), slab.values, np.nan)
+    y = np.where(np.isfinite(slab.values) & (slab.has_status("ok")), slab.values, np.nan)
     (line,) = axes.plot(
         x, y, style, label=label, linewidth=1.1, marker="o" if len(x) <= 40 else "", markersize=3
     )
@@ -160,6 +160,6 @@ def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None
         )
     if slab.name == "regime":
         line.set_drawstyle("steps-mid")
-        axes.set_yticks(range(len(REGIMES)), REGIMES)
+        axes.set_yticks(list(slab.source.regimes.values()), list(slab.source.regimes))
     axes.set_xlabel(slab.dims[0])
     axes.margins(x=0 if len(x) > 40 else 0.03)

@@ -1,4 +1,4 @@
-"""Reads slices of a result file."""
+"""Reads slices of a result's arrays, as its Description explains them."""
 
 import io
 import math
@@ -14,17 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weightscape.hdf5 import DRIVER
+from weightscape.plot.description import Description
 
 if TYPE_CHECKING:
     import xarray
 
 Source: TypeAlias = "str | os.PathLike[str] | xarray.Dataset"
-
-FORMAT_VERSION = 2
-OK, DIVERGED, COLLAPSED, PENDING = 0, 1, 2, 255
-
-REGIMES = ("stable", "marginal", "chaotic")
-NO_REGIME = 255
 
 EVERYTHING = slice(None)
 OUTLINE_POINTS = 128
@@ -52,7 +47,7 @@ class Origin:
 class Slab:
     """Part of a dataset, with its coordinates rising. Missing values are NaN."""
 
-    source: str
+    source: Description
     name: str
     label: str
     dims: tuple[str, ...]
@@ -61,6 +56,9 @@ class Slab:
     status: NDArray[np.uint8]
     fixed: dict[str, float]
     origin: Origin | None = None
+
+    def has_status(self, name: str) -> NDArray[np.bool_]:
+        return np.asarray(self.status == self.source.statuses[name])
 
     def along(self, dim: str) -> list["Slab"]:
         """One slab for each value of a dimension."""
@@ -82,6 +80,11 @@ class Slab:
         ]
 
 
+def widened(status: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """The same along further, inner dimensions."""
+    return np.broadcast_to(status.reshape(status.shape + (1,) * (len(shape) - status.ndim)), shape)
+
+
 def average(samples: Slab, name: str, is_error: bool) -> Slab:
     """The mean over the samples that have a value, or its standard error. Of regimes, the commonest."""
     axis = samples.dims.index("sample")
@@ -96,9 +99,12 @@ def average(samples: Slab, name: str, is_error: bool) -> Slab:
             else np.nanmean(samples.values, axis)
         )
     if name == "regime":
-        votes = [np.count_nonzero(samples.values == code, axis) for code in range(len(REGIMES))]
-        values = np.where(count > 0, np.argmax(votes, axis=0), np.nan)
-    status = np.where((samples.status == PENDING).any(axis), PENDING, np.where(count > 0, OK, first.status))
+        codes = list(samples.source.regimes.values())
+        votes = [np.count_nonzero(samples.values == code, axis) for code in codes]
+        values = np.where(count > 0, np.take(codes, np.argmax(votes, axis=0)), np.nan)
+    statuses = samples.source.statuses
+    status = np.where(count > 0, statuses["ok"], first.status)
+    status = np.where(samples.has_status("pending").any(axis), statuses["pending"], status)
     label = {"chaotic_share": "probability of chaos", "regime": "commonest regime"}.get(
         name, f"mean {samples.label}"
     )
@@ -116,7 +122,13 @@ def average(samples: Slab, name: str, is_error: bool) -> Slab:
 class Result:
     """A result file, which a job may still be writing."""
 
-    def __init__(self, source: Source, most_points: int | None, outline: bool = False) -> None:
+    def __init__(
+        self,
+        source: Source,
+        most_points: int | None,
+        outline: bool = False,
+        description: Description | None = None,
+    ) -> None:
         """Slabs are thinned to about most_points along each of two dimensions.
 
         In an outline they are only a corner, which is enough to tell what a figure would show.
@@ -138,21 +150,16 @@ class Result:
             cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
             raise PlotError(f"{path}: cannot be read: {cause}.") from error
         self.attrs = self.file.attrs
-        if "format_version" not in self.attrs or "kind" not in self.attrs:
-            raise PlotError(f"{path}: this HDF5 file is not a weightscape result.")
-        if self.attrs["format_version"] > FORMAT_VERSION:
-            raise PlotError(f"{path}: it has a later format. Upgrade weightscape.")
-        if "shard_count" in self.attrs:
-            raise PlotError(f"{path}: it is one shard. Join them with `weightscape merge` first.")
-        self.kind: str = self.attrs["kind"]
-        # A Dataset may have been cut at one value of an axis.
-        self.axes: list[str] = [dim for dim in self.attrs.get("item_dimensions", "").split() if dim in self]
-        self.is_ensemble = "\n[ensemble]\n" in self.attrs.get("study", "")
-        self.is_sobol = "point" in self.axes and "\nsobol = " in self.attrs["study"].partition("\n[run]\n")[2]
+        self.description = description or Description.from_attributes(str(path), self.attrs)
+        self.kind = self.description.kind
+        self.axes = [dim for dim in self.description.item_dimensions if dim in self]
+        self.is_ensemble = self.description.is_ensemble
+        self.is_sobol = self.description.is_sobol and "point" in self.axes
 
     def __contains__(self, name: str) -> bool:
+        """An axis no longer counts once a Dataset has been cut at one of its values."""
         return name in self.file and not (
-            self.file[name].ndim == 0 and name in self.attrs.get("item_dimensions", "").split()
+            self.file[name].ndim == 0 and name in self.description.item_dimensions
         )
 
     def array(self, name: str) -> Floats:
@@ -234,33 +241,41 @@ class Result:
         mean_of = name.removesuffix("_error") if name.removesuffix("_error") in self else name
         return average(self.read(mean_of, fixed, windows), name, is_error=mean_of != name)
 
+    def status_at(self, index: Mapping[str, "int | Window"]) -> NDArray[np.uint8]:
+        """The finest status that there is along the first of these dimensions."""
+        codes = self.description.statuses
+        status = np.array(codes["ok"], np.uint8)
+        for name in self.description.status_datasets:
+            if name not in self or list(index)[: len(self.axes)] != self.axes:
+                break
+            dims = self.dims(name)
+            if list(index)[: len(dims)] == dims:
+                finer = np.asarray(self.file[name][tuple(index[dim] for dim in dims)])
+                status = np.where(widened(status, finer.shape) == codes["pending"], codes["pending"], finer)
+        return status
+
+    def values_at(self, name: str, at: Mapping[str, "int | Window"]) -> tuple[Floats, NDArray[np.uint8]]:
+        """In the file's order, with the status of each. Pending and missing values are NaN."""
+        index = {dim: at.get(dim, EVERYTHING) for dim in self.dims(name)}
+        status = self.status_at(index)  # first, because a job writes it after the values
+        data = self.file[name]
+        values = np.asarray(data[tuple(index.values())], dtype=np.float64)
+        status = widened(status, values.shape)
+        values[status == self.description.statuses["pending"]] = np.nan
+        values[values == data.attrs.get("_FillValue", [np.nan])[0]] = np.nan
+        return values, status
+
     def read(self, name: str, fixed: dict[str, int], windows: Mapping[str, Window]) -> Slab:
         dims = self.dims(name)
         free = [dim for dim in dims if dim not in fixed]
-        index = {dim: fixed[dim] if dim in fixed else windows.get(dim, EVERYTHING) for dim in dims}
-        # The status first: a job writes it after the values.
-        status = np.zeros((), np.uint8)
-        if "status" in self and dims[: len(self.axes)] == self.axes:
-            status = np.asarray(self.file["status"][tuple(index[dim] for dim in self.axes)])
-            if "run_status" in self and dims[: len(self.axes) + 1] == (runs := self.dims("run_status")):
-                each = np.asarray(self.file["run_status"][tuple(index[dim] for dim in runs)])
-                status = np.where(
-                    status.reshape(status.shape + (1,) * (each.ndim - status.ndim)) == PENDING, PENDING, each
-                )
-        data = self.file[name]
-        values = np.array(data[tuple(index.values())], dtype=np.float64)
-        fill = NO_REGIME if name == "regime" else data.attrs.get("_FillValue", [np.nan])[0]
-        status = np.broadcast_to(
-            status.reshape(status.shape + (1,) * (values.ndim - status.ndim)), values.shape
-        )
-        values[(status == PENDING) | (values == fill)] = np.nan
+        values, status = self.values_at(name, {**windows, **fixed})
         coords = [self.coordinates(dim, windows.get(dim, EVERYTHING)) for dim in free]
         orders = [np.argsort(coord, kind="stable") for coord in coords]
         rising = np.ix_(*orders)
         return Slab(
-            source=str(self.path),
+            source=self.description,
             name=name,
-            label=name if name == "regime" else data.attrs.get("long_name", name),
+            label=name if name == "regime" else self.file[name].attrs.get("long_name", name),
             dims=tuple(free),
             coords=tuple(coord[order] for coord, order in zip(coords, orders, strict=True)),
             values=np.asarray(values[rising]),

@@ -1,7 +1,6 @@
 """A figure together with the numbers that it shows."""
 
 import io
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from weightscape.plot.panels import MARKS, marks
-from weightscape.plot.result import PlotError, Slab
+from weightscape.plot.result import Slab
 from weightscape.plot.table import write_csv
 
 STYLE: dict[Any, Any] = {
@@ -81,8 +80,6 @@ class Sheet:
     def save(self, path: Path, dpi: int) -> None:
         """The file appears whole or not at all."""
         target = path.resolve()
-        if not os.access(target.parent, os.W_OK):
-            raise PlotError(f"{path}: cannot write in the folder {target.parent}.")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".weightscape-") as folder:
             draft = Path(folder) / path.name
             if path.suffix.lower() == ".csv":

@@ -1,7 +1,6 @@
 """The figure of a map whose cells are Sobol points."""
 
 import math
-import tomllib
 
 import numpy as np
 
@@ -17,7 +16,7 @@ MOST_CURVES = 10
 def sobol_sheet(request: Request, name: str = "") -> Sheet:
     """A dataset over the first two parameters, and the share that is chaotic along each parameter."""
     result = request.only
-    axes = [axis["name"] for axis in tomllib.loads(result.attrs["study"])["axis"] if axis["name"] in result]
+    axes = [axis for axis in result.description.study_axes if axis in result]
     if not axes:
         raise PlotError(f"{result.path}: it did not keep the values of its parameters.")
     name = name or (

@@ -42,7 +42,7 @@ def within(slab: Slab, windows: dict[str, Window]) -> Slab:
 
 
 def has_marks(slab: Slab) -> bool:
-    return any(within(slab, windows).status.any() for windows in windows_of(slab))
+    return not all(within(slab, windows).has_status("ok").all() for windows in windows_of(slab))
 
 
 class Group:
@@ -69,7 +69,7 @@ def write_csv(headed_slabs: list[tuple[str, Slab]], path: Path) -> None:
     """A column for each quantity, and a row for each point of each file."""
     shared: dict[tuple[str, tuple[str, ...]], dict[str, Slab]] = {}
     for heading, slab in headed_slabs:
-        shared.setdefault((slab.source, slab.dims), {})[heading] = slab
+        shared.setdefault((slab.source.name, slab.dims), {})[heading] = slab
     groups = [Group(headed) for headed in shared.values()]
     several = len({source for source, _ in shared}) > 1
     names = ["file"] * several + list(dict.fromkeys(name for group in groups for name in group.names))
@@ -80,5 +80,5 @@ def write_csv(headed_slabs: list[tuple[str, Slab]], path: Path) -> None:
             for columns in group.blocks():
                 rows = len(next(iter(columns.values())))
                 if several:
-                    columns["file"] = [as_text(group.first.source)] * rows
+                    columns["file"] = [as_text(group.first.source.name)] * rows
                 writer.writerows(zip(*(columns.get(name, [""] * rows) for name in names), strict=True))
