@@ -111,6 +111,20 @@ def test_regimes_have_three_colours_and_their_names():
         assert [label.get_text() for label in axes.get_yticklabels()] == ["stable", "marginal", "chaotic"]
 
 
+def test_cells_on_no_listed_attractor_are_marked_apart_from_those_on_one():
+    run("map", EXAMPLES / "basins.toml", "-o", "m.h5", *sides(5, 2))
+    with h5py.File("m.h5", "r+") as file:
+        file["attractor"][...] = np.array([[0, 1, -2, -1, -1]] * 2).T
+        file["status"][4] = 2
+    figure = ws.figure("m.h5")
+    keys = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert keys == ["collapsed", "unlisted cycle", "no listed attractor"]
+    basins = figure.axes[0].images[0].get_array()[0, :2, :3] / 255
+    assert min(np.linalg.norm(basins - to_rgb(MARKS[key]), axis=1).min() for key in keys) > 0.3
+    line = ws.figure("m.h5", "attractor", {"x1": 6}).axes[0].lines[0]
+    np.testing.assert_array_equal(line.get_ydata(), [0, 1, np.nan, np.nan, np.nan])
+
+
 def test_an_ensemble_shows_its_commonest_regime():
     more = settings("ensemble.samples=3", "run.steps=10")
     run("map", EXAMPLES / "ensemble.toml", "-o", "m.h5", *sides(2), *more, "--datasets", "regime")

@@ -18,30 +18,31 @@ SIGNED = {"lyapunov", "conditional", "frozen"}
 LOGARITHMIC = {"steps", "sync_error", "sync_time", "predicted_sync_time"}
 # As an exponent that is negative, zero and positive.
 REGIME_COLOURS = {"stable": "#2166ac", "marginal": "#f2f2f2", "chaotic": "#b2182b"}
+# None of these may resemble a colour of the scales below.
 MARKS = {
     "diverged": "#009e73",
-    "collapsed": "#f0e442",
+    "collapsed": "#ff7f00",
     "pending": "#d9c8b4",
-    "not settled": "#cc79a7",
+    "no value": "#cc79a7",
     "\N{MINUS SIGN}\N{INFINITY}": "#1b1035",
     "never": "#b8b8b8",
-    "another cycle": "#56b4e9",
+    "unlisted cycle": "#56b4e9",
+    "no listed attractor": "#cc79a7",
 }
 
 
-def marks(slab: Slab) -> dict[str, Floats]:
+def marks(slab: Slab) -> dict[str, NDArray[np.bool_]]:
     """The cells whose value cannot be shown or trusted, by the names in MARKS."""
     sound = slab.has_status("ok")
-    kinds = [
-        slab.has_status("diverged"),
-        slab.has_status("collapsed"),
-        slab.has_status("pending"),
-        sound & np.isnan(slab.values),
-        sound & np.isneginf(slab.values),
-        sound & np.isposinf(slab.values),
-        sound & (slab.values == slab.source.unlisted_attractor) & (slab.name == "attractor"),
-    ]
-    return {name: cells for name, cells in zip(MARKS, kinds, strict=True) if cells.any()}
+    kinds = {status: slab.has_status(status) for status in ("diverged", "collapsed", "pending")}
+    if slab.name == "attractor":
+        kinds["unlisted cycle"] = sound & (slab.values == slab.source.unlisted_attractor)
+        kinds["no listed attractor"] = sound & np.isnan(slab.values)
+    else:
+        kinds["no value"] = sound & np.isnan(slab.values)
+        kinds["\N{MINUS SIGN}\N{INFINITY}"] = sound & np.isneginf(slab.values)
+        kinds["never"] = sound & np.isposinf(slab.values)
+    return {name: cells for name, cells in kinds.items() if cells.any()}
 
 
 def edges(centres: Floats) -> Floats:
@@ -144,7 +145,9 @@ def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
 def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None, style: str = "-") -> None:
     """Marked cells leave a gap, with a stripe of their colour beneath it."""
     x = np.where(np.isfinite(slab.coords[0]), slab.coords[0], np.nan)
-    y = np.where(np.isfinite(slab.values) & (slab.has_status("ok")), slab.values, np.nan)
+    y = slab.values.copy()
+    for cells in marks(slab).values():
+        y[cells] = np.nan
     (line,) = axes.plot(
         x, y, style, label=label, linewidth=1.1, marker="o" if len(x) <= 40 else "", markersize=3
     )
@@ -158,8 +161,11 @@ def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None
         axes.fill_between(
             sides, 0, 0.025, where=where, color=MARKS[name], transform=axes.get_xaxis_transform()
         )
-    if slab.name == "regime":
+    if slab.name in ("regime", "attractor"):  # nothing lies between two of these
         line.set_drawstyle("steps-mid")
+    if slab.name == "attractor":
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if slab.name == "regime":
         axes.set_yticks(list(slab.source.regimes.values()), list(slab.source.regimes))
     axes.set_xlabel(slab.dims[0])
     axes.margins(x=0 if len(x) > 40 else 0.03)

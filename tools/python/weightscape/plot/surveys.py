@@ -33,6 +33,8 @@ def sobol_sheet(request: Request, name: str = "") -> Sheet:
     sheet.axes[0].scatter(x.values, y.values, c=scale.to_rgba(slab.values), **dots)  # type: ignore[arg-type]
     for mark, cells in marks(slab).items():
         sheet.axes[0].scatter(x.values[cells], y.values[cells], color=MARKS[mark], **dots)  # type: ignore[arg-type]
+    if name == "regime":
+        sheet.axes[0].set_facecolor("0.65")  # or the white dots of marginal points would vanish
     sheet.axes[0].set(xlabel=x.name, ylabel=y.name)
     colour_bar(sheet.figure, sheet.axes[:1], scale, [slab], slab.label)
     if "chaotic_share" in result:
