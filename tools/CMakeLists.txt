@@ -1,12 +1,12 @@
 # The commands, which the program, the C++ library and the Python module all run.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_library(weightscape_commands STATIC command.cpp describe.cpp job_command.cpp report.cpp ${commands})
+add_library(weightscape_commands STATIC command.cpp describe.cpp figure_description.cpp job_command.cpp report.cpp ${commands})
 target_link_libraries(weightscape_commands PUBLIC weightscape_host)
 target_include_directories(weightscape_commands SYSTEM PRIVATE ${JSON_INCLUDE_DIR})
 
 add_library(weightscape_main OBJECT main.cpp figures.cpp terminal.cpp)
 target_link_libraries(weightscape_main PUBLIC weightscape_commands weightscape_program)
-target_include_directories(weightscape_main SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+target_include_directories(weightscape_main SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR})
 add_executable(weightscape)
 target_link_libraries(weightscape PRIVATE weightscape_main)
 

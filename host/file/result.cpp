@@ -109,19 +109,25 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
   }
 }
 
-Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) {
-  Attributes& attributes = layout_.attributes = file_.attributes("/");
-  const std::int64_t version = layout_.version = take_integer(attributes, "format_version", 0);
-  if (version < 1 || kind().empty() || !attributes.contains("study"))
-    refuse("{}: this HDF5 file is not a weightscape result.", name());
+Layout layout_from_attributes(Attributes stored, const std::string& name) {
+  Layout layout;
+  Attributes& attributes = layout.attributes = std::move(stored);
+  const std::int64_t version = layout.version = take_integer(attributes, "format_version", 0);
+  if (version < 1 || layout.text_attribute("kind").empty() || !attributes.contains("study"))
+    refuse("{}: this HDF5 file is not a weightscape result.", name);
   if (version > format_version) {
-    refuse("{}: it has format version {}, and this program reads up to {}. Upgrade weightscape.", name(),
+    refuse("{}: it has format version {}, and this program reads up to {}. Upgrade weightscape.", name,
            version, format_version);
   }
-  layout_.shard = {take_integer(attributes, "shard_index", 0), take_integer(attributes, "shard_count", 1)};
-  layout_.outer = take_list(attributes, "item_dimensions");
-  if (layout_.shard.index < 0 || layout_.shard.index >= layout_.shard.count)
-    refuse("{}: the file is damaged: its shard is out of range.", name());
+  layout.shard = {take_integer(attributes, "shard_index", 0), take_integer(attributes, "shard_count", 1)};
+  layout.outer = take_list(attributes, "item_dimensions");
+  if (layout.shard.index < 0 || layout.shard.index >= layout.shard.count)
+    refuse("{}: the file is damaged: its shard is out of range.", name);
+  return layout;
+}
+
+Result::Result(const std::filesystem::path& path)
+    : file_(Hdf5File::open(path)), layout_(layout_from_attributes(file_.attributes("/"), name())) {
   if (layout_.shard.count > 1) restore_item_dimensions();
   read_datasets();
 }
@@ -194,7 +200,7 @@ Layout Result::with_constants() const {
 }
 
 Contents Result::contents() const {
-  require_whole();
+  require_whole(layout_, name());
   Contents contents{with_constants(), {}};
   const Range items{0, layout_.items()};
   if (const Field* status = layout_.field(status_field)) contents.values[status_field] = read(*status, items);
@@ -204,9 +210,11 @@ Contents Result::contents() const {
   return contents;
 }
 
-Study Result::study(const Names& settings) const {
-  return parse_study(layout_.text_attribute("study"), name() + " (its study)", settings);
+Study stored_study(const Layout& layout, const std::string& name, const Names& settings) {
+  return parse_study(layout.text_attribute("study"), name + " (its study)", settings);
 }
+
+Study Result::study(const Names& settings) const { return stored_study(layout_, name(), settings); }
 
 Column Result::read(const Field& field, Range items) const {
   const std::int64_t width = layout_.extent(field.inner);
@@ -232,14 +240,13 @@ void Result::require_kind(std::string_view wanted, std::string_view remedy) cons
     refuse("{}: it holds a {}, and a {} is needed here. {}", name(), kind(), wanted, remedy);
 }
 
-void Result::require_whole() const {
-  if (layout_.shard.count > 1)
-    refuse("{}: it is one shard of {}. Join them with `weightscape merge` first.", name(),
-           layout_.shard.count);
+void require_whole(const Layout& layout, const std::string& name) {
+  if (layout.shard.count > 1)
+    refuse("{}: it is one shard of {}. Join them with `weightscape merge` first.", name, layout.shard.count);
 }
 
 void Result::require_whole_and_finished() const {
-  require_whole();
+  require_whole(layout_, name());
   if (const std::int64_t left = pending(); left > 0) {
     refuse("{}: it is unfinished, with {} of {} still pending. Run its command again to finish it.", name(),
            left, layout_.items());

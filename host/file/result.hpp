@@ -18,6 +18,11 @@ Attributes stored_attributes(const Layout& layout);
 // Writes everything but the fields' values.
 void write_layout(const Hdf5File& file, const Layout& layout, Storage storage);
 
+// All that the root attributes say. Refuses those of a foreign file or a later format.
+Layout layout_from_attributes(Attributes stored, const std::string& name);
+void require_whole(const Layout& layout, const std::string& name);
+Study stored_study(const Layout& layout, const std::string& name, const Names& settings = {});
+
 // A result opened for reading. A job may be writing it: read an item's status before its values.
 class Result {
  public:
@@ -42,7 +47,6 @@ class Result {
   void require_whole_and_finished() const;
 
  private:
-  void require_whole() const;
   void restore_item_dimensions();
   void read_datasets();
 

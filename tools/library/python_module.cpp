@@ -12,6 +12,8 @@
 #include <chrono>
 #include <future>
 
+#include "host/error.hpp"
+#include "tools/figure_description.hpp"
 #include "tools/library/weightscape/weightscape.hpp"
 
 namespace {
@@ -124,5 +126,12 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       });
   module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
              nb::arg());
+  module.def("figure_description", [](weightscape::Attributes attributes, const std::string& name) {
+    try {
+      return weightscape::figure_description(std::move(attributes), name);
+    } catch (const weightscape::InputError& error) {
+      throw InputError(error.what());
+    }
+  });
   module.attr("__version__") = version();
 }

@@ -1,11 +1,14 @@
-"""What `weightscape plot` and `weightscape explore` hand over to."""
+"""What `weightscape plot` and `explore` hand over to, once tools/figures.cpp has read their options."""
 
 import importlib
+import json
 import sys
+
+name, options, *arguments = sys.argv[1:]
 
 try:
     command = importlib.import_module(
-        {"plot": "weightscape.plot.command", "explore": "weightscape.explorer"}[sys.argv.pop(1)]
+        {"plot": "weightscape.plot.command", "explore": "weightscape.explorer"}[name]
     )
 except ModuleNotFoundError as missing:
     sys.exit(
@@ -14,4 +17,4 @@ except ModuleNotFoundError as missing:
         "or set WEIGHTSCAPE_PYTHON to a Python that has it."
     )
 
-sys.exit(command.main())
+sys.exit(command.main(*arguments, **json.loads(options)))

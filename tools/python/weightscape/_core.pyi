@@ -23,6 +23,7 @@ class Table:
         /,
     ) -> None: ...
 
+def figure_description(attributes: dict[str, str | int | float], name: str, /) -> str: ...
 def run(
     command: str,
     files: Sequence[str],
