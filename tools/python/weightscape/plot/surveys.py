@@ -1,7 +1,6 @@
 """The figure of a map whose cells are Sobol points."""
 
 import math
-import tomllib
 
 import numpy as np
 
@@ -17,7 +16,7 @@ MOST_CURVES = 10
 def sobol_sheet(request: Request, name: str = "") -> Sheet:
     """A dataset over the first two parameters, and the share that is chaotic along each parameter."""
     result = request.only
-    axes = [axis["name"] for axis in tomllib.loads(result.attrs["study"])["axis"] if axis["name"] in result]
+    axes = [axis for axis in result.description.study_axes if axis in result]
     if not axes:
         raise PlotError(f"{result.path}: it did not keep the values of its parameters.")
     name = name or (
@@ -34,6 +33,8 @@ def sobol_sheet(request: Request, name: str = "") -> Sheet:
     sheet.axes[0].scatter(x.values, y.values, c=scale.to_rgba(slab.values), **dots)  # type: ignore[arg-type]
     for mark, cells in marks(slab).items():
         sheet.axes[0].scatter(x.values[cells], y.values[cells], color=MARKS[mark], **dots)  # type: ignore[arg-type]
+    if name == "regime":
+        sheet.axes[0].set_facecolor("0.65")  # or the white dots of marginal points would vanish
     sheet.axes[0].set(xlabel=x.name, ylabel=y.name)
     colour_bar(sheet.figure, sheet.axes[:1], scale, [slab], slab.label)
     if "chaotic_share" in result:
