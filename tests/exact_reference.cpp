@@ -216,7 +216,7 @@ int exact_rank(const Study& study, std::span<const double> states, const std::ve
 }
 
 std::vector<Exponent> exact_spectrum(const Study& study, std::span<const double> states,
-                                     const std::vector<int>& neurons, std::uint64_t seed) {
+                                     const std::vector<int>& neurons, std::uint64_t seed, int further_bits) {
   constexpr int blocks = 32;
   const RunSpec& run = study.run;
   const std::int64_t end = run.transient + run.steps;
@@ -231,7 +231,7 @@ std::vector<Exponent> exact_spectrum(const Study& study, std::span<const double>
     while (lead > 0 && rank_between(jacobians, loop, run.transient - lead, end) < rank) lead /= 4;
     int bits = 0;
     for (std::int64_t t = 0; t < end; ++t) bits = std::max(bits, Benettin::bits_at(jacobians, loop, t));
-    mpf_set_default_prec(480 + 2 * bits);
+    mpf_set_default_prec(480 + 2 * bits + further_bits);
     Benettin benettin(jacobians, loop, rank, random);
     benettin.advance(run.transient - lead, run.transient);
     std::vector<double> sums(rank);

@@ -18,7 +18,8 @@ struct Exponent {
 // are step by neuron, from the start of the transient. The study has no input, and parameters only in its
 // weights. The seed draws the first frame.
 std::vector<Exponent> exact_spectrum(const Study& study, std::span<const double> states,
-                                     const std::vector<int>& neurons, std::uint64_t seed);
+                                     const std::vector<int>& neurons, std::uint64_t seed,
+                                     int further_bits = 0);
 
 // How many there are.
 int exact_rank(const Study& study, std::span<const double> states, const std::vector<int>& neurons);

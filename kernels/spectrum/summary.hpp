@@ -51,7 +51,7 @@ WS_INLINE void insert_exponent(double* exponents, double* errors, int count, dou
 }
 
 // Where exponents lie within their errors of each other, their true order is unknown. So each error is
-// widened until its interval reaches as far as those of the exponents that could take its place. Two vectors
+// widened until it reaches as far as those of the exponents that could take its place. Two vectors
 // whose growth differs by only a few nats in the whole run have not been told apart at all, however steady
 // each looks.
 WS_INLINE void allow_for_neighbours(const double* exponents, double* errors, int count, double steps) {
@@ -59,7 +59,7 @@ WS_INLINE void allow_for_neighbours(const double* exponents, double* errors, int
   const auto widen = [&](int k, int other) {
     if (exponents[k] == -infinity || exponents[other] == -infinity) return;
     const double gap = magnitude(exponents[k] - exponents[other]);
-    errors[k] = max(errors[k], errors[other] - gap / significant_errors);
+    errors[k] = max(errors[k], errors[other] - gap);
     if (gap * steps < nats_to_separate) errors[k] = max(errors[k], gap / 2);
   };
   for (int k = 1; k < count; ++k) widen(k, k - 1);

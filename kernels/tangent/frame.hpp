@@ -32,6 +32,7 @@ class Frame {
     Lane alive;                     // columns that are not 0
     Lane volume, volume_doublings;  // the diagonal factor's determinant since the last report
     Lane log_determinant;           // of the constant factor
+    Lane excess;                    // nats by which the columns' growth has exceeded the determinant's
     Mask negligible, died;
     Mask cancelled, regular;  // see Doubts
     int columns;              // the later ones are 0 in every lane
@@ -43,8 +44,9 @@ class Frame {
         factors_(task.model, blocks_of(task), arena, team),
         n_(factors_.blocks().size),
         constant_factor_(GivesFactors<S> && task.model.jacobian.constant_factor),
-        by_determinant_(task.frame.quick && constant_factor_ && task.request.blocks == 1 &&
-                        task.request.computed == n_ && n_ > 1),
+        knows_determinant_(constant_factor_ && task.request.blocks == 1 && task.request.computed == n_ &&
+                           n_ > 1),
+        by_determinant_(task.frame.quick && knows_determinant_),
         k_(task.request.computed - (by_determinant_ ? 1 : 0)),
         partial_(task.request.computed < task.request.rank),
         flat_(task.model.jacobian.flat),
@@ -69,6 +71,7 @@ class Frame {
     saved = {EliminationInterval<Lane>::cautious(),
              Lane(k_),
              Lane(1.0),
+             Lane(0.0),
              Lane(0.0),
              Lane(0.0),
              none,
@@ -175,12 +178,16 @@ class Frame {
       tallies[j].add(doublings_[j]);
     }
     team_.sync();
-    if (by_determinant_ && team_.rank() == k_ % team_.size()) {
-      Lane others(0.0);
-      for (int j = 0; j < k_; ++j) others = others + doublings_[j];
+    if (knows_determinant_) {
+      Lane columns(0.0);
+      for (int j = 0; j < k_; ++j) columns = columns + doublings_[j];
       const Lane all = mul_add(saved.log_determinant, Lane(steps),
                                mul_add(saved.volume_doublings, Lane(ln2), logarithm(saved.volume)));
-      tallies[k_].add(select(others == Lane(-infinity), others, all - others));
+      if (!by_determinant_) {
+        saved.excess = saved.excess + (columns - all);
+      } else if (team_.rank() == k_ % team_.size()) {
+        tallies[k_].add(select(columns == Lane(-infinity), columns, all - columns));
+      }
     }
     clear(euclidean);
     if (perturbs_) perturb();
@@ -194,8 +201,11 @@ class Frame {
     const Mask cancelled =
         saved.cancelled |
         (saved.died & every_lane<Lane>(is_single<Lane> && flat_ && may_decouple_ && k_ > 1));
-    return {saved.timing.rounding, cancelled, Mask(saved.negligible & saved.died),
-            Mask(saved.negligible & every_lane<Lane>(may_decouple_)), saved.regular};
+    // Without zeros, all the columns together grow as the determinant does. The rest is their rounding.
+    const Lane excess = magnitude(saved.excess);
+    return {saved.timing.rounding + only_where(saved.regular & (excess < Lane(infinity)), excess), cancelled,
+            Mask(saved.negligible & saved.died), Mask(saved.negligible & every_lane<Lane>(may_decouple_)),
+            saved.regular};
   }
 
  private:
@@ -234,7 +244,7 @@ class Frame {
   WS_INLINE void examine_constant_factor(const S& system) {
     each_entry(capacity_, [&](int i, int j) { frame()(i, j) = factors_.constant(system, i, j); });
     eliminate_all(capacity_);
-    for (int j = 0; by_determinant_ && j < n_; ++j)
+    for (int j = 0; knows_determinant_ && j < n_; ++j)
       saved.log_determinant = saved.log_determinant + log_growth(j, Lane(1.0));
     Lane highest = doublings_[0];
     Lane lowest = highest;
@@ -290,7 +300,7 @@ class Frame {
     for (int i = 0; factors.may_be_deep && i < n; ++i) depths = depths + factors.depth[i];
     const Mask deep = depths < Lane(0.0);
     if (!Plain && partial_) saved.negligible = saved.negligible | deep;
-    if (Plain || by_determinant_) grow_volume(scale, n, depths);
+    if (Plain || knows_determinant_) grow_volume(scale, n, depths);
     const auto size = [&](int i) { return Plain ? scale[i] : magnitude(scale[i]); };
     Lane largest(1 / 256.0);
     WS_UNROLL
@@ -433,7 +443,7 @@ class Frame {
   Team team_;
   typename FactorsOf<S>::Type factors_;
   int n_;
-  bool constant_factor_, by_determinant_;
+  bool constant_factor_, knows_determinant_, by_determinant_;
   int k_;
   bool partial_, flat_, may_decouple_, may_cancel_, perturbs_, finds_zeros_;
   int longest_wait_;

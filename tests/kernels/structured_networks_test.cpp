@@ -63,9 +63,19 @@ class StructuredNetworks : public BackEndTest {
 
   static void compare(const SpectrumColumns& found, const Study& study, const std::vector<double>& states,
                       const std::vector<int>& neurons, Findings& findings) {
-    const std::vector<reference::Exponent> expected = reference::exact_spectrum(study, states, neurons, 0);
+    std::vector<reference::Exponent> expected = reference::exact_spectrum(study, states, neurons, 0);
     ASSERT_EQ(finite_count(found.exponents), std::min<std::ptrdiff_t>(found.width, std::ssize(expected)))
         << joined(found.exponents);
+    // Where the rank drops late, the survivor may be a vector that had lagged by more bits than the reference
+    // keeps.
+    if (const auto last = std::ssize(expected) - 1;
+        last >= 0 && last < found.width &&
+        found.exponents[last] < expected[last].value - 0.1 - 5 * found.errors[last]) {
+      const double lag = (expected[last].value - found.exponents[last]) *
+                         static_cast<double>(study.run.transient + study.run.steps);
+      expected =
+          reference::exact_spectrum(study, states, neurons, 0, static_cast<int>(std::min(2 * lag, 3e4)));
+    }
     std::vector<std::vector<reference::Exponent>> from_other_frames;
     for (int k = 0; k < finite_count(found.exponents); ++k, ++findings.exponents) {
       double excess =
@@ -142,6 +152,20 @@ TEST_P(StructuredNetworks, AgreeWithExactArithmetic) {
       "{} networks, {} chaotic, {} finite exponents; the worst is {:.2f} errors out; median error {:.2f} of "
       "the reference's\n",
       findings.networks, findings.chaotic, findings.exponents, findings.worst, ratio);
+}
+
+// Deep saturation in a ring leaves pivots at or below their own rounding.
+TEST_P(StructuredNetworks, ThatDoubleCannotResolveHaveErrorsThatSaySo) {
+  for (const std::uint64_t seed : {1002562, 1004222, 1006289}) {
+    const auto [study, description] = network_of(seed);
+    SCOPED_TRACE(text("seed {}: {}", seed, description));
+    const Spectra spectra = spectra_of(study);
+    std::vector<int> neurons(study.network.size);
+    std::iota(neurons.begin(), neurons.end(), 0);
+    Findings findings;
+    compare(spectra.whole, study, orbit_behind(spectra, study), neurons, findings);
+    EXPECT_LT(spectra.whole.errors[0], 0.05);
+  }
 }
 
 TEST_P(StructuredNetworks, TheLargestExponentsAreTheFirstOfAll) {
