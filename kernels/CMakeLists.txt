@@ -2,7 +2,7 @@ add_library(weightscape_kernels STATIC device.cpp cpu/cpu_device.cpp)
 target_link_libraries(weightscape_kernels PUBLIC weightscape_options)
 
 if(WEIGHTSCAPE_HAS_CUDA)
-  add_library(weightscape_cuda OBJECT cuda/cuda_device.cu cuda/queue.cu)
+  add_library(weightscape_cuda OBJECT cuda/cuda_device.cu cuda/queue.cu cuda/run_time.cu)
   target_link_libraries(weightscape_cuda PRIVATE weightscape_options)
   target_compile_definitions(weightscape_cuda PRIVATE WS_TARGET=gpu)
   compile_for_cards(weightscape_cuda)
@@ -14,3 +14,14 @@ else()
 endif()
 
 add_system(network Network kernels/system/network/network.hpp)
+add_system(equations Compiled kernels/system/equations/equations.hpp)
+
+if(WEIGHTSCAPE_HAS_CUDA)
+  list(GET WEIGHTSCAPE_GPUS 0 lowest)
+  add_back_end(gaps gpu Compiled kernels/system/equations/equations.hpp cuda/gaps.cu)
+  target_compile_definitions(gaps PRIVATE WS_PTX_ALONE)
+  set_target_properties(gaps PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES ${lowest}-virtual)
+  add_custom_command(OUTPUT gaps.c DEPENDS gaps $<TARGET_OBJECTS:gaps> COMMAND ${CMAKE_COMMAND}
+    -DFROM=$<TARGET_OBJECTS:gaps> -DTO=gaps.c -DNAME=weightscape_kernels_with_gaps -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  target_sources(weightscape_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gaps.c)
+endif()

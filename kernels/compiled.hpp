@@ -27,6 +27,7 @@ struct CompiledSystem {
 
 namespace systems {
 struct Network;
+struct Compiled;  // at run time
 }  // namespace systems
 
 // For each name in that namespace that add_system has built.

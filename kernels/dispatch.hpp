@@ -28,6 +28,7 @@ struct KernelFor {
 // The variants in which a system is compiled. This is for one that is a template of its lane type alone.
 template <template <class> class S>
 struct OneVariant {
+  static constexpr int widening = 1;  // times the registers that a launch would interleave, up to four
   template <class Lane, class Team>
   using General = S<Lane>;
 
@@ -43,7 +44,7 @@ template <class Variants, class BackEnd, class Launch, class Real>
 struct Dispatch {
   using Own = Kernels<Launch>;
   template <int N>
-  using SmallLane = typename BackEnd::template SmallLane<Real, Own::registers(N)>;
+  using SmallLane = typename BackEnd::template SmallLane<Real, min(4, Own::registers(N) * Variants::widening)>;
   template <class Lane>
   using General =
       typename Own::template General<typename Variants::template General<Lane, typename BackEnd::Team>>;

@@ -45,6 +45,7 @@ function(add_avx512_on_avx2 system header)
 endfunction()
 if(TARGET network_avx512)
   add_avx512_on_avx2(Network kernels/system/network/network.hpp ../kernels/cpu/cpu_device.cpp)
+  add_avx512_on_avx2(Compiled kernels/system/equations/equations.hpp)
   add_avx512_on_avx2(Ikeda tests/kernels/ikeda.hpp)
 endif()
 

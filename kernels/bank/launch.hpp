@@ -11,7 +11,8 @@ struct Presentation {
   double noise_variance;  // fixed, and
   double noise_share;     // as a share of the signal's power
   bool random_start;
-  const double* input;  // V u(t), or null
+  const double* input;  // or null
+  int inputs;  // values a step
   double escape;
 };
 

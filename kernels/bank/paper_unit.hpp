@@ -33,8 +33,8 @@ struct PaperUnit {
   }
 
   // How it is scored: the sum with a term for the sample that follows the step. No term is negative.
-  [[nodiscard]] WS_INLINE Lane add_score(const Lane& sum, const Lane& sample) const {
-    const Lane miss = x[0] - sample;
+  [[nodiscard]] WS_INLINE Lane add_score(const S& system, const Lane& sum, const Lane& sample) const {
+    const Lane miss = difference(system, 0, x[0], sample);
     return mul_add(miss, miss, sum);
   }
 

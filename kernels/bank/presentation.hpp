@@ -21,9 +21,8 @@ WS_INLINE std::int64_t signal_index(std::int64_t presentation, std::int64_t pres
   return on_gpu ? t * presentations + presentation : presentation * (period + 1) + t;
 }
 
-template <System S>
-WS_INLINE const double* input_at(const Presentation& presentation, const S& system, int t) {
-  return presentation.input == nullptr ? nullptr : presentation.input + t * system.size();
+WS_INLINE const double* input_at(const Presentation& presentation, int t) {
+  return presentation.input == nullptr ? nullptr : presentation.input + t * presentation.inputs;
 }
 
 // Runs the transmitter from x, and hands each sample of its clean signal to keep(t, value).
@@ -34,7 +33,7 @@ WS_INLINE Lane transmit(const S& system, typename S::Vector& x, const Presentati
   Lane power(0.0);
   MaskOf<Lane> confined = every_lane<Lane>(true);
   for (int t = 0; t <= presentation.period; ++t) {
-    if (t > 0) advance(system, x, input_at(presentation, system, t - 1));
+    if (t > 0) advance(system, x, input_at(presentation, t - 1));
     confined = still_confined(confined, system, x, presentation.escape);
     power = mul_add(x[0], x[0], power);
     keep(t, x[0]);
@@ -51,10 +50,10 @@ WS_INLINE Lane listen_from(const S& system, Unit& unit, const Presentation& pres
                            const Signal& signal, const Lane* limit, const Watch& watch) {
   Lane sum(0.0);
   for (int t = 0; t < presentation.period; ++t) {
-    unit.step(system, signal(t), input_at(presentation, system, t));
-    watch(t, unit.add_score(Lane(0.0), signal(t + 1)));
+    unit.step(system, signal(t), input_at(presentation, t));
+    watch(t, unit.add_score(system, Lane(0.0), signal(t + 1)));
     if (t < Unit::first_scored(presentation.period)) continue;
-    sum = unit.add_score(sum, signal(t + 1));
+    sum = unit.add_score(system, sum, signal(t + 1));
     if (limit != nullptr && !any(sum <= *limit)) break;
   }
   return sum;
@@ -71,7 +70,7 @@ WS_OUTLINE Lane listen_hinted(const S& system, int period, Signal signal, const 
   Lane sum(0.0);
   for (int t = Unit::first_scored(period); t < period; ++t) {
     unit.template step<Hint>(system, signal(t), nullptr);
-    sum = unit.add_score(sum, signal(t + 1));
+    sum = unit.add_score(system, sum, signal(t + 1));
     if (!any(sum <= limit)) break;
   }
   return sum;

@@ -24,7 +24,6 @@ class Receivers {
 
   WS_OUTLINE void run(std::int64_t index) {
     const InexactBatch<Lane> batch(launch_.model, launch_.points, index);
-    const int n = transmitter_.size();
     transmitter_.load(batch, launch_.from == 0);
     receiver_.load(InexactBatch<Lane>(launch_.model, launch_.points, index, launch_.weight_errors,
                                       launch_.error_numbers),
@@ -42,7 +41,7 @@ class Receivers {
     Lane first(0.0);
     Lane apart(0.0);
     for (std::int64_t t = launch_.from; t < launch_.to; ++t) {
-      const double* input = launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * n;
+      const double* input = launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * launch_.model.inputs;
       if (t == launch_.switch_on)
         receiver_.each_variable([&](int i) { receiver_.put(received_, i, Lane(0.0)); });
       if (t >= launch_.switch_on) {
@@ -92,7 +91,7 @@ class Receivers {
     Lane largest(0.0);
     receiver_.each_variable([&](int i) {
       if (i < launch_.model.drive) return;
-      const Lane gap = min(magnitude(received_[i] - sent_[i]), Lane(infinity));
+      const Lane gap = min(magnitude(difference(receiver_, i, received_[i], sent_[i])), Lane(infinity));
       largest = max(largest, gap);
       if (!settled) return;
       squares = mul_add(gap, gap, squares);

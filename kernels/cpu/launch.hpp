@@ -28,7 +28,12 @@ WS_OUTLINE void run_batch(const Launch& launch, std::int64_t batch) {
 }
 
 template <class Kernel, class Launch>
-void run_batches(const Launch& launch) {
+void run_batches(Launch launch) {
+  if constexpr (Kernel::Iterated::compiled_at_run_time) {
+    using Lane = typename Kernel::Iterated::Lane;
+    EquationsForm& form = launch.model.equations;
+    form.code = form.compiler->machine_code({is_single<Lane>, lane_count<Lane>, has_wide_registers});
+  }
   for (std::int64_t batch = 0; batch < launch.batches; ++batch) run_batch<Kernel>(launch, batch);
 }
 

@@ -5,13 +5,13 @@ namespace weightscape {
 inline namespace WS_TARGET {
 
 extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<double>>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 
 }  // namespace WS_TARGET
 

@@ -6,8 +6,8 @@
 namespace weightscape::inline WS_TARGET {
 
 template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<double>>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(
-    const SpectrumLaunch&);
+    SpectrumLaunch);
 
 }  // namespace weightscape::inline WS_TARGET

@@ -5,7 +5,7 @@
 
 namespace weightscape::inline WS_TARGET {
 
-template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(const SpectrumLaunch&);
-template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(const SpectrumLaunch&);
+template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(SpectrumLaunch);
+template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(SpectrumLaunch);
 
 }  // namespace weightscape::inline WS_TARGET

@@ -2,7 +2,10 @@
 
 // Included by one file for each kind of launch, which is compiled once for each system.
 
+#include <typeinfo>
+
 #include "kernels/cuda/entry.cuh"
+#include "kernels/cuda/run_time.cuh"
 #include "kernels/cuda/teams.cuh"
 #include "kernels/this_system.hpp"
 
@@ -48,6 +51,19 @@ struct RunBatch {
   }
 };
 
+// Kernels with a gap are built twice: for their PTX alone, and for the host's side alone.
+template <class Body, class S>
+const void* kernel_for([[maybe_unused]] const Queue& queue, [[maybe_unused]] const Model& model) {
+#ifndef WS_PTX_ALONE
+  if constexpr (S::compiled_at_run_time) {
+    return load_kernel(queue, typeid(Body), *model.equations.compiler, model.single);
+  } else
+#endif
+  {
+    return reinterpret_cast<const void*>(run_teams<Body>);
+  }
+}
+
 }  // namespace WS_TARGET
 
 template <class SystemName, class Launch>
@@ -59,9 +75,10 @@ template <class SystemName, class Launch>
 void CudaEntry<SystemName, Launch>::run(const Launch& launch, const Queue* queue) {
   visit_kernel<typename Named<SystemName>::Variants, CudaBackEnd>(launch, [&](auto kernel) {
     using Kernel = typename decltype(kernel)::Type;
-    constexpr bool shared = in_memory<typename Kernel::Iterated>;
-    for_each_team(*queue, RunBatch<Kernel, Launch>{launch}, launch.batches, shared ? launch.model.size : 1,
-                  shared ? launch.batch_bytes : 0);
+    using Body = RunBatch<Kernel, Launch>;
+    using S = typename Kernel::Iterated;
+    for_each_team(*queue, kernel_for<Body, S>(*queue, launch.model), Body{launch}, launch.batches,
+                  in_memory<S> ? launch.model.size : 1, in_memory<S> ? launch.batch_bytes : 0);
   });
 }
 

@@ -42,10 +42,10 @@ __global__ void __launch_bounds__(block_threads, 1)
   body(team, GpuTeam{member, members, mask}, stage_bytes == 0 ? nullptr : stage);
 }
 
-// Calls body(team number, GpuTeam, stage) in each thread of each team. A team has at least `width` threads,
+// With that kernel, calls body(team number, GpuTeam, stage) in each thread of each team. A team has at least `width` threads,
 // up to a block. Its stage is `bytes` of shared memory, or null if they do not fit.
 template <class Body>
-void for_each_team(const Queue& queue, const Body& body, std::int64_t teams, int width, std::size_t bytes) {
+void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64_t teams, int width, std::size_t bytes) {
   // The odd word puts neighbouring teams in different banks.
   std::size_t stage = bytes == 0 ? 0 : bytes + sizeof(std::uint64_t);
   const std::size_t most = queue.shared_bytes();
@@ -60,7 +60,7 @@ void for_each_team(const Queue& queue, const Body& body, std::int64_t teams, int
   }
   queue.select();
   if (stage > 0) {
-    queue.check(cudaFuncSetAttribute(run_teams<Body>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    queue.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                      static_cast<int>(most)),
                 "grant shared memory");
   }
@@ -69,8 +69,9 @@ void for_each_team(const Queue& queue, const Body& body, std::int64_t teams, int
   shape.blockDim = block_threads;
   shape.dynamicSmemBytes = block_bytes();
   shape.stream = queue.stream();
-  queue.check(cudaLaunchKernelEx(&shape, run_teams<Body>, body, teams, shift, static_cast<unsigned>(stage)),
-              "launch a kernel");
+  auto stage_bytes = static_cast<unsigned>(stage);
+  void* arguments[] = {&body, &teams, &shift, &stage_bytes};
+  queue.check(cudaLaunchKernelExC(&shape, kernel, arguments), "launch a kernel");
   queue.wait();
 }
 

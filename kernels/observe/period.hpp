@@ -90,9 +90,9 @@ class Period : public Observer {
       Lane to_start(0.0);
       Lane to_halfway(0.0);
       system.each_variable([&](int i) {
-        distance = max(distance, magnitude(x_[i] - origin[i]));
-        to_start = max(to_start, magnitude(x_[i] - earlier_[i]));
-        to_halfway = max(to_halfway, magnitude(x_[i] - earlier_[system.size() + i]));
+        distance = max(distance, magnitude(difference(system, i, x_[i], origin[i])));
+        to_start = max(to_start, magnitude(difference(system, i, x_[i], earlier_[i])));
+        to_halfway = max(to_halfway, magnitude(difference(system, i, x_[i], earlier_[system.size() + i])));
       });
       from_start = from_start | (searching & (to_start <= size * Lane(near_cycle)));
       from_halfway = from_halfway | (searching & (to_halfway <= size * Lane(near_cycle)));

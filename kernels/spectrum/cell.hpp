@@ -140,12 +140,12 @@ class SpectrumCells {
     const bool measuring = first >= launch_.schedule.warm_up;
     const bool frozen = !Plain && launch_.frozen;
     const double* input =
-        Plain || launch_.input == nullptr ? nullptr : launch_.input + (first - launch_.from) * system_.size();
+        Plain || launch_.input == nullptr ? nullptr : launch_.input + (first - launch_.from) * launch_.model.inputs;
     Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
       step<Plain, N>(x, input, t == count ? Whole::interval : t & -t);
       forget_memory();
-      if (input != nullptr) input += system_.size();
+      if (input != nullptr) input += launch_.model.inputs;
       if (frozen) {
         freeze_drive();
         x = orbit_.x;

@@ -29,38 +29,45 @@ struct JacobianFactors {
   bool diagonal_first;
 };
 
-// For a system in registers: M is all of J. A system's own `Factors` has the same functions, and also
-// constant(system, i, j), which is M where the model says that it is constant.
+// M is all of J. A system's own `Factors` has the same functions, and also constant(system, i, j), which is M
+// where the model says that it is constant. One in memory that has none keeps J column by column.
 template <System S>
 class WholeMatrix {
   using Lane = typename S::Lane;
 
  public:
-  WS_INLINE WholeMatrix(const Model& /*model*/, const BlockSelection& blocks, Arena& arena, Alone /*team*/)
+  WS_INLINE WholeMatrix(const Model& /*model*/, const BlockSelection& blocks, Arena& arena, typename S::Team team)
       : blocks_(blocks),
-        matrix_(arena.take<Lane>(blocks.size * blocks.size)),
+        team_(team),
+        matrix_(arena.take<Lane>(is_in_place() ? 0 : blocks.size * blocks.size)),
         diagonal_(arena.take<Lane>(2 * blocks.size)) {}
 
   [[nodiscard]] WS_INLINE const BlockSelection& blocks() const { return blocks_; }
 
   WS_INLINE void load(const S& /*system*/) const {
-    for (int i = 0; i < 2 * blocks_.size; ++i) diagonal_[i] = Lane(i < blocks_.size ? 1.0 : 0.0);
+    for (int i = team_.rank(); i < 2 * blocks_.size; i += team_.size()) diagonal_[i] = Lane(i < blocks_.size ? 1.0 : 0.0);
   }
 
-  [[nodiscard]] WS_INLINE JacobianFactors<Lane> at(const S& system,
-                                                   const typename S::Jacobian& jacobian) const {
-    const auto whole = jacobian_matrix(system, jacobian);
+  [[nodiscard]] WS_INLINE JacobianFactors<Lane> at(const S& system, const typename S::Jacobian& jacobian) const {
     const int n = blocks_.size;
-    for (int j = 0; j < n; ++j) {
-      for (int i = 0; i < n; ++i)
-        matrix_[j * n + i] =
-            blocks_.in_one_block(i, j) ? whole[blocks_.variable(i)][blocks_.variable(j)] : Lane(0.0);
+    if constexpr (in_memory<S>) {
+      const Block<Lane> own{jacobian + blocks_.first * (system.size() + 1), system.size()};
+      if (is_in_place()) return {own, diagonal_, diagonal_ + n, false, false};
     }
+    const auto entry = entries_of(system, jacobian);
+    for (int j = team_.rank(); j < n; j += team_.size()) {
+      for (int i = 0; i < n; ++i)
+        matrix_[j * n + i] = blocks_.in_one_block(i, j) ? entry(blocks_.variable(i), blocks_.variable(j)) : Lane(0.0);
+    }
+    team_.sync();
     return {{matrix_, n}, diagonal_, diagonal_ + n, false, false};
   }
 
  private:
+  [[nodiscard]] WS_INLINE bool is_in_place() const { return in_memory<S> && blocks_.is_contiguous(); }
+
   BlockSelection blocks_;
+  typename S::Team team_;
   Lane *matrix_, *diagonal_;
 };
 

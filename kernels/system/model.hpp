@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/system/equations/form.hpp"
 #include "kernels/system/network/form.hpp"
 
 namespace weightscape {
@@ -34,6 +35,7 @@ struct Model {
   int size;
   int drive;  // the transmitted variables come first
   int parameters;
+  int inputs;  // values a step, where there is an input
   bool single;
   JacobianTraits jacobian;
   int hint;
@@ -47,6 +49,7 @@ struct Model {
   const std::int32_t* draws;  // which one each takes, or -1
   std::uint64_t seed;
   NetworkForm network;  // for a network of weights
+  EquationsForm equations;
 };
 
 // One row of parameter values for each system.

@@ -6,6 +6,7 @@
 #include <concepts>
 
 #include "kernels/general_position.hpp"
+#include "kernels/lanes/elementary.hpp"
 #include "kernels/lanes/square.hpp"
 #include "kernels/system/batch.hpp"
 #include "kernels/team.hpp"
@@ -24,13 +25,13 @@ template <class S>
 concept GivesEntries =
     requires(const S system, typename S::Jacobian jacobian) { system.entry(jacobian, 0, 0); };
 
-// The third, which a system in memory must take, is a class that gives J as a matrix times scaled slopes.
+// The third, for a system in memory, is a class that gives J as a matrix times scaled slopes.
 // See factors.hpp.
 template <class S>
 concept GivesFactors = requires { typename S::Factors; };
 
 // load(batch, first_launch) reads the system's numbers. step(x, jacobian, input) moves x, and leaves the
-// Jacobian at the old x. `input` has a value for each variable, or is null.
+// Jacobian at the old x. `input` has the model's inputs for this step, or is null.
 template <class S>
 concept System = (AppliesJacobian<S> || GivesEntries<S> || GivesFactors<S>) &&
                  std::constructible_from<S, const Model&, Arena&, typename S::Team> &&
@@ -51,6 +52,8 @@ struct DefaultTraits {
   // The hints for which it has hinted_step: one for spectra, and any number, bank_hint(k), for banks.
   static constexpr int spectrum_hint = no_hint;
   static constexpr int bank_hints = 0;
+  // See equations/form.hpp.
+  static constexpr bool compiled_at_run_time = false;
 };
 
 // The base of a system of N variables, whose vectors are values.
@@ -126,7 +129,9 @@ inline constexpr bool in_memory = S::dimension == 0;
 
 template <System S>
 WS_INLINE typename S::Jacobian make_jacobian(const S& system, Arena& arena) {
-  if constexpr (std::same_as<typename S::Jacobian, typename S::Vector>) {
+  if constexpr (requires { system.make_jacobian(arena); }) {
+    return system.make_jacobian(arena);
+  } else if constexpr (std::same_as<typename S::Jacobian, typename S::Vector>) {
     return system.vector(arena);
   } else {
     return {};
@@ -139,10 +144,10 @@ WS_OUTLINE void step_and_drop_jacobian(const S& system, typename S::Vector& x, c
   system.step(x, unused, input);
 }
 
-// One step, where the Jacobian is not needed. A system in memory has an `advance` of its own.
+// One step, where the Jacobian is not needed. A system may have a quicker `advance` of its own.
 template <System S>
 WS_INLINE void advance(const S& system, typename S::Vector& x, const double* input = nullptr) {
-  if constexpr (in_memory<S>) {
+  if constexpr (requires { system.advance(x, input); }) {
     system.advance(x, input);
   } else {
     step_and_drop_jacobian(system, x, input);
@@ -166,22 +171,48 @@ WS_INLINE Square<Lane, S::dimension> jacobian_matrix(const S& system, const type
   return matrix;
 }
 
-// A number that changes when the Jacobian's zeros move. A system may have a quicker `zero_pattern` of its
-// own.
+// A function of (i, j) that gives J's entries.
+template <System S>
+WS_INLINE auto entries_of(const S& system, const typename S::Jacobian& jacobian) {
+  if constexpr (GivesEntries<S>) {
+    return [&](int i, int j) { return system.entry(jacobian, i, j); };
+  } else {
+    return [matrix = jacobian_matrix(system, jacobian)](int i, int j) { return matrix[i][j]; };
+  }
+}
+
+// A number that changes when the Jacobian's zeros move. A system may have a quicker `zero_pattern` of its own.
 template <System S, class Lane = typename S::Lane>
 WS_INLINE Lane zero_pattern(const S& system, const typename S::Jacobian& jacobian) {
   if constexpr (requires { system.zero_pattern(jacobian); }) {
     return system.zero_pattern(jacobian);
   } else {
-    const auto matrix = jacobian_matrix(system, jacobian);
+    const auto entry = entries_of(system, jacobian);
     Lane pattern(0.0);
-    system.each_variable([&](int i) {
-      system.each_variable([&](int j) {
-        pattern = select(matrix[i][j] == Lane(0.0), pattern + Lane(2 + general_position(i, j)), pattern);
+    system.each_variable([&](int j) {
+      system.each_variable([&](int i) {
+        pattern = select(entry(i, j) == Lane(0.0), pattern + Lane(2 + general_position(i, j)), pattern);
       });
     });
     return pattern;
   }
+}
+
+// A system with angles has moduli(): null, or each variable's modulus, which is 0 unless it is an angle.
+template <class S>
+concept MayHaveAngles = requires(const S system) { system.moduli(); };
+
+// a - b for two values of variable i, by the shorter way round if that is an angle.
+template <System S, class Lane>
+WS_INLINE Lane difference(const S& system, int i, const Lane& a, const Lane& b) {
+  if constexpr (MayHaveAngles<S>) {
+    if (const Lane* moduli = system.moduli()) {
+      const Lane rounder(Limits<Lane>::rounder);
+      const Lane turns = ((a - b) / moduli[i] + rounder) - rounder;
+      return select(Lane(0.0) < moduli[i], mul_add(-turns, moduli[i], a - b), a - b);
+    }
+  }
+  return a - b;
 }
 
 // Some Jacobian without harm in it, for the iteration before the first step. Its growth is never counted.

@@ -1,6 +1,8 @@
 // The runtime's calls for kernels, and those that nvcc's own code makes.
 
 #include <algorithm>
+#include <fstream>
+#include <list>
 
 #include "tests/ptxsim/kernels.hpp"
 
@@ -62,6 +64,28 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* functio
     launch(function, {c->gridDim, c->blockDim, c->dynamicSmemBytes, c->stream}, arguments);
   });
 }
+
+#if CUDART_VERSION >= 12080
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**, unsigned,
+                                cudaLibraryOption*, void**, unsigned) {
+  return call([&] {
+    if (const char* folder = std::getenv("PTXSIM_LIBRARIES")) {
+      const std::string_view ptx = static_cast<const char*>(code);
+      std::ofstream(text(folder, "/", std::hash<std::string_view>()(ptx), ".ptx")) << ptx;
+    }
+    *library = static_cast<cudaLibrary_t>(register_fat_binary(code));
+  });
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
+  return call([&] {
+    static std::list<char> keys;
+    *kernel = reinterpret_cast<cudaKernel_t>(&keys.emplace_back());
+    register_kernel(library, *kernel, name);
+    program_of(*kernel);
+  });
+}
+#endif
 
 cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
   return call([&] {

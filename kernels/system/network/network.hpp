@@ -8,6 +8,7 @@ namespace weightscape::inline WS_TARGET {
 
 // The variants in which networks of weights are compiled. See OneVariant.
 struct Network {
+  static constexpr int widening = 1;
   template <class Lane, class Team>
   using General = LargeNetwork<Lane, Team>;
   template <class Lane>

@@ -1,0 +1,91 @@
+#include "host/compiler/compiled_step.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cassert>
+#include <set>
+
+#include "host/compiler/jit_plugin.hpp"
+#include "host/compiler/llvm_ir.hpp"
+#include "host/compiler/ptx.hpp"
+#include "kernels/system/launch.hpp"
+
+namespace weightscape {
+namespace {
+
+decltype(&weightscape_compile) load_plugin() {
+  void* library = dlopen("libweightscape-jit.so", RTLD_NOW);  // along this program's or library's run path
+  void* entry = library == nullptr ? nullptr : dlsym(library, "weightscape_compile");
+  if (entry == nullptr) {
+    throw std::runtime_error(text("equations need the compiler that is built where LLVM's headers and libraries "
+                                  "are installed, but it cannot be loaded: {}", dlerror()));
+  }
+  return reinterpret_cast<decltype(&weightscape_compile)>(entry);
+}
+
+// Equal code is compiled once in a process.
+MachineCode compile(const std::string& ir) {
+  static std::mutex mutex;
+  static std::map<std::string, MachineCode> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(ir); found != known.end()) return found->second;
+  static const auto plugin = load_plugin();
+  std::array<void*, 2> functions{};
+  if (const char* failure = plugin(ir.data(), ir.size(), std::array{"step", "advance"}.data(), functions.data(), 2))
+    throw std::runtime_error(text("the equations could not be compiled: {}", failure));
+  return known[ir] = {reinterpret_cast<StepFunction>(functions[0]), reinterpret_cast<StepFunction>(functions[1])};
+}
+
+// Equal texts get one address, which lasts as long as the process.
+const char* interned(std::string words) {
+  static std::mutex mutex;
+  static std::set<std::string> known;
+  const std::scoped_lock lock(mutex);
+  return known.insert(std::move(words)).first->c_str();
+}
+
+}  // namespace
+
+CompiledStep::CompiledStep(int size, bool with_single,
+                           const std::function<std::vector<Dual>(bool single, const std::vector<Dual>& x)>& record)
+    : pattern_(size, std::vector<bool>(size)) {
+  for (const bool single : {false, true}) {
+    if (single && !with_single) break;
+    Recording recording;
+    std::vector<Dual> x(size);
+    for (int i = 0; i < size; ++i) x[i] = {Value::load(Buffer::state, i), {{i, Value(1.0)}}};
+    const std::vector<Dual> next = record(single, x);
+    for (int i = 0; i < size; ++i) {
+      next[i].value.store(Buffer::state, i);
+      for (const auto& [j, entry] : next[i].gradient) {
+        entry.store(Buffer::jacobian, j * size + i);
+        pattern_[i][j] = true;
+      }
+      // A large system's other zeros are set once, with the identity from which its Jacobian starts.
+      for (int j = 0; j < size; ++j) {
+        if (!pattern_[i][j] && (size <= small_size || i == j)) Value(0.0).store(Buffer::jacobian, j * size + i);
+      }
+    }
+    programs_[single ? 1 : 0] = {recording.program(true), recording.program(false)};
+  }
+}
+
+MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
+  const std::scoped_lock lock(mutex_);
+  MachineCode& code = machine_code_[{lanes.single, lanes.count, lanes.fused}];
+  const Programs& programs = programs_[lanes.single ? 1 : 0];
+  assert(!programs.step.empty());
+  if (code.step == nullptr) code = compile(to_llvm_ir(programs.step, programs.advance, lanes));
+  return code;
+}
+
+const char* CompiledStep::ptx(const char* kernel, bool single) const {
+  const std::scoped_lock lock(mutex_);
+  const char*& filled = ptx_[kernel];
+  const Programs& programs = programs_[single ? 1 : 0];
+  if (filled == nullptr) filled = interned(fill_markers(kernel, programs.step, programs.advance, single));
+  return filled;
+}
+
+}  // namespace weightscape

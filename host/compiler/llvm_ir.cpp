@@ -1,0 +1,160 @@
+#include "host/compiler/llvm_ir.hpp"
+
+#include <bit>
+
+#include "host/text.hpp"
+
+namespace weightscape {
+namespace {
+
+// LLVM's time grows faster than a basic block's length. Beyond this a function is cut into blocks, and is not
+// optimised.
+constexpr std::size_t longest_optimised = 20000;
+constexpr std::size_t block_length = 200;
+
+// No instruction has a fast-math flag, so each rounds as the kernels' own lanes do.
+class Printer {
+ public:
+  explicit Printer(const CpuLanes& lanes)
+      : lanes_(lanes),
+        scalar_(lanes.single ? "float" : "double"),
+        real_(vector_of(scalar_)),
+        word_(lanes.single ? "i32" : "i64"),
+        bits_(vector_of(word_)),
+        suffix_(text("v{}f{}", lanes.count, lanes.single ? 32 : 64)) {
+    ir_ = text("declare {0} @llvm.fma.{1}({0}, {0}, {0})\ndeclare {0} @llvm.fabs.{1}({0})\ndeclare {0} @llvm.sqrt.{1}({0})\n",
+               real_, suffix_);
+  }
+
+  void function(std::string_view name, const Program& program) {
+    const bool is_long = program.size() > longest_optimised;
+    // Without the widths, AVX-512 would use half of each register.
+    ir_ += text(R"(define void @{}(ptr noalias %b0, ptr noalias %b1, ptr noalias %b2, ptr noalias %b3) nounwind {})"
+                R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {{)" "\n",
+                name, is_long ? "noinline optnone " : "");
+    values_.clear();
+    for (const Instruction& one : program) {
+      if (is_long && values_.size() % block_length == 0) ir_ += text("br label %l{0}\nl{0}:\n", values_.size());
+      values_.push_back(print(one));
+    }
+    ir_ += "ret void\n}\n";
+  }
+
+  [[nodiscard]] const std::string& ir() const { return ir_; }
+
+ private:
+  [[nodiscard]] std::string vector_of(std::string_view element) const { return text("<{} x {}>", lanes_.count, element); }
+  [[nodiscard]] std::string splat(std::string_view type, std::string_view value) const {
+    return text("<{}>", joined(Names(lanes_.count, text("{} {}", type, value))));
+  }
+
+  template <class... Values>
+  std::string emit(fmt::format_string<Values...> pattern, Values&&... values) {
+    std::string name = text("%v{}", count_++);
+    ir_ += name + " = " + text(pattern, std::forward<Values>(values)...) + "\n";
+    return name;
+  }
+  std::string to_bits(const std::string& value) { return emit("bitcast {} {} to {}", real_, value, bits_); }
+  std::string on_bits(std::string_view operation, const std::string& a, const std::string& b) {
+    return emit("{} {} {}, {}", operation, bits_, a, b);
+  }
+  std::string from_bits(const std::string& value) { return emit("bitcast {} {} to {}", bits_, value, real_); }
+
+  std::string address(const Instruction& one) {
+    return emit("getelementptr {}, ptr %b{}, i64 {}", one.buffer == Buffer::input ? "double" : real_,
+                static_cast<int>(one.buffer), one.index);
+  }
+
+  std::string load(const Instruction& one) {
+    if (one.buffer != Buffer::input) return emit("load {}, ptr {}, align 4", real_, address(one));
+    std::string value = emit("load double, ptr {}", address(one));
+    if (lanes_.single) value = emit("fptrunc double {} to float", value);
+    return emit("shufflevector {0} {1}, {0} poison, {2} zeroinitializer", real_,
+                emit("insertelement {} poison, {} {}, i64 0", real_, scalar_, value), vector_of("i32"));
+  }
+
+  // As Simd's, on each kind of processor.
+  std::string mul_add(std::string a, std::string b, std::string c) {
+    if (lanes_.fused) return emit("call {0} @llvm.fma.{1}({0} {2}, {0} {3}, {0} {4})", real_, suffix_, a, b, c);
+    const std::string wide = vector_of("double");
+    for (std::string* operand : {&a, &b, &c}) {
+      if (lanes_.single) *operand = emit("fpext {} {} to {}", real_, *operand, wide);
+    }
+    const std::string sum = emit("fadd {} {}, {}", wide, emit("fmul {} {}, {}", wide, a, b), c);
+    return lanes_.single ? emit("fptrunc {} {} to {}", wide, sum, real_) : sum;
+  }
+
+  std::string print(const Instruction& one) {
+    const auto operand = [&](int k) { return one.operands[k] < 0 ? "" : values_[one.operands[k]]; };
+    const std::string a = operand(0);
+    const std::string b = operand(1);
+    const auto binary = [&](std::string_view operation) { return emit("{} {} {}, {}", operation, real_, a, b); };
+    const auto mantissa = [&] { return splat(word_, lanes_.single ? "23" : "52"); };
+    switch (one.code) {
+      case Code::constant: {
+        const auto number = std::bit_cast<double>(one.bits);
+        return splat(scalar_, text("0x{:016X}", bits_of(lanes_.single ? double{static_cast<float>(number)} : number)));
+      }
+      case Code::load:
+        return load(one);
+      case Code::store: {
+        const std::string place = address(one);
+        ir_ += text("store {} {}, ptr {}, align 4\n", real_, a, place);
+        return "";
+      }
+      case Code::add:
+        return binary("fadd");
+      case Code::subtract:
+        return binary("fsub");
+      case Code::multiply:
+        return binary("fmul");
+      case Code::divide:
+        return binary("fdiv");
+      case Code::negate:
+        return emit("fneg {} {}", real_, a);
+      case Code::mul_add:
+        return mul_add(a, b, operand(2));
+      case Code::magnitude:
+        return emit("call {0} @llvm.fabs.{1}({0} {2})", real_, suffix_, a);
+      case Code::square_root:
+        return emit("call {0} @llvm.sqrt.{1}({0} {2})", real_, suffix_, a);
+      case Code::less:
+        return binary("fcmp olt");
+      case Code::less_equal:
+        return binary("fcmp ole");
+      case Code::equal:
+        return binary("fcmp oeq");
+      case Code::both:
+        return emit("and {} {}, {}", vector_of("i1"), a, b);
+      case Code::select:
+        return emit("select {0} {1}, {2} {3}, {2} {4}", vector_of("i1"), a, real_, b, operand(2));
+      case Code::times_sign: {
+        const std::string sign = on_bits("and", to_bits(b), splat(word_, text("{}", lanes_.single ? INT32_MIN : INT64_MIN)));
+        return from_bits(on_bits("xor", to_bits(a), sign));
+      }
+      case Code::shift_to_exponent:
+        return from_bits(on_bits("shl", to_bits(a), mantissa()));
+      case Code::shift_from_exponent:
+        break;
+    }
+    const std::string exponent = on_bits("lshr", to_bits(a), mantissa());
+    return from_bits(on_bits("or", exponent, to_bits(b)));
+  }
+
+  CpuLanes lanes_;
+  std::string scalar_, real_, word_, bits_, suffix_;
+  std::string ir_;
+  Names values_;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace
+
+std::string to_llvm_ir(const Program& step, const Program& advance, const CpuLanes& lanes) {
+  Printer printer(lanes);
+  printer.function("step", step);
+  printer.function("advance", advance);
+  return printer.ir();
+}
+
+}  // namespace weightscape
