@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX mpi_plugin)
 add_library(weightscape_host STATIC ${sources})
 target_link_libraries(weightscape_host PUBLIC weightscape_kernels Threads::Threads ${CMAKE_DL_LIBS} PRIVATE Eigen3::Eigen)
+target_include_directories(weightscape_host PUBLIC include)
 target_include_directories(weightscape_host SYSTEM PUBLIC ${FMT_INCLUDE_DIR} PRIVATE ${TOML_INCLUDE_DIR} ${BOOST_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_compile_definitions(weightscape_host PUBLIC WEIGHTSCAPE_VERSION="${PROJECT_VERSION}" PRIVATE TOML_HEADER_ONLY=0)
 

@@ -1,6 +1,6 @@
-# The commands, which the program, the C++ library and the Python module all run.
+# The commands, and the notation that they share with Python.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_library(weightscape_commands STATIC command.cpp describe.cpp job_command.cpp report.cpp ${commands})
+add_library(weightscape_commands STATIC command.cpp notation.cpp report.cpp ${commands})
 target_link_libraries(weightscape_commands PUBLIC weightscape_host)
 target_include_directories(weightscape_commands SYSTEM PRIVATE ${JSON_INCLUDE_DIR})
 
@@ -34,7 +34,7 @@ endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${PROJECT_BINARY_DIR}/share/weightscape/venv SYMBOLIC)
 
 if(nanobind_FOUND)
-  nanobind_add_module(_core NB_SUPPRESS_WARNINGS library/python_module.cpp)
+  nanobind_add_module(_core NB_SUPPRESS_WARNINGS library/keywords.cpp library/python_module.cpp)
   target_link_libraries(_core PRIVATE weightscape_api)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 endif()

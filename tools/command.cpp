@@ -1,56 +1,34 @@
 #include "tools/command.hpp"
 
-#include "host/file/result.hpp"
-#include "host/map/pick.hpp"
+#include <cmath>
+
+#include "tools/notation.hpp"
 
 namespace weightscape {
+namespace {
 
-Study Session::study(const std::string& path) const {
-  Study found = study_text ? parse_study(*study_text, "study", settings) : load_study(path, settings);
-  protect(found.tables);
-  return found;
-}
-
-Study Session::study_at(const std::string& path) { return pick(study(path), picks, devices, control); }
-
-Bank Session::bank(const std::string& study_or_bank) const {
-  Bank found = study_text ? Bank{study("")} : open_bank(study_or_bank, settings);
-  require_memory(found.study, true);
-  protect(found.study.tables);
-  return found;
-}
-
-Patterns Session::patterns(const std::string& source, Bank& bank) const {
-  WantedColumns wanted{{}, bank.columns, bank.study.memory->inputs};
-  for (const std::string& name : columns.empty() ? Names{} : split(columns, ','))
-    wanted.chosen.emplace_back(trimmed(name));
-  Patterns found =
-      pattern_array ? take_patterns(*pattern_array, wanted, control) : read_patterns(source, wanted, control);
-  if (bank.columns.empty()) bank.columns = found.columns;
-  return found;
-}
-
-bool sets_tolerance(const Study& study) { return study.place("memory.tolerance").starts_with("--set "); }
-
-void protect(const std::string& output, const Names& inputs) {
-  for (const std::string& input : inputs) {
-    if (std::error_code error; std::filesystem::equivalent(input, output, error)) {
-      refuse("{}: this is an input of the command, so it cannot be its output. Choose another name.", output);
-    }
+void add_picks(api::Picks& at, const std::string& list) {
+  for (const std::string& one : split(list, ',')) {
+    const Names sides = split(one, '=');
+    if (sides.size() != 2) refuse("--at {}: write it as NAME=VALUE, such as p0=0.5.", one);
+    const std::string name(trimmed(sides[0]));
+    if (!at.emplace(name, parse_pick(name, sides[1])).second)
+      refuse("--at {}: '{}' is given twice.", one, name);
   }
 }
 
-void Session::protect(const Names& inputs) const { weightscape::protect(output, inputs); }
-
-void Session::protect_study(const std::string& path) {
-  if (force || !Hdf5File::is_hdf5(path)) protect({path});
-  std::error_code error;
-  output_is_input = std::filesystem::equivalent(path, output, error);
+api::Shard parse_shard(const std::string& written) {
+  const Names parts = split(written, '/');
+  const auto whole = [&](const std::string& part) {
+    const double number = parse_number(part).value_or(NAN);
+    if (parts.size() != 2 || !(std::abs(number) < 0x1p53) || number != std::floor(number))
+      refuse("--shard {}: write K/N, where K counts from 0 to N - 1.", written);
+    return static_cast<std::int64_t>(number);
+  };
+  return {whole(parts.front()), whole(parts.back())};
 }
 
-void Session::protect_bank_sources(const std::string& study_or_bank, const std::string& patterns) const {
-  protect({is_bank(study_or_bank) ? "" : study_or_bank, patterns});
-}
+}  // namespace
 
 Command& Command::with(const std::vector<Argument>& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
@@ -83,18 +61,21 @@ Argument study_argument(std::string& path) {
 Argument set_option(Session& session) {
   return {"--set", "KEY=VALUE",
           "Override a study key: run.steps=2000, axis.p0.count=64. parameters.p0=0.3 also pins that axis",
-          &session.settings};
+          &session.set};
 }
 
-Argument at_option(Session& session) {
-  return {"--at", "NAME=VALUE,...",
+Argument at_option(api::Picks& at) {
+  return {"--at",
+          "NAME=VALUE,...",
           "Part of the map: an axis at its nearest value, or sample=3, point=7, start=1, direction=down",
-          &session.picks};
+          [&at](const std::string& list) { add_picks(at, list); },
+          false,
+          true};
 }
 
-Argument columns_option(Session& session) {
+Argument columns_option(Names& columns) {
   return {"--columns", "NAME,...", "The column for each input, by its heading or its number from 1",
-          &session.columns};
+          [&columns](const std::string& list) { append_list(columns, list); }};
 }
 
 std::vector<Argument> device_options(Session& session) {
@@ -111,6 +92,34 @@ std::vector<Argument> output_options(Session& session, const std::string& value_
 
 Argument restart_option(Session& session) {
   return {"--restart", "", "Discard this job's earlier work instead of resuming it", &session.restart};
+}
+
+Argument datasets_option(Names& datasets) {
+  return {"--datasets",
+          "NAME,...",
+          "Keep only these datasets (and the status)",
+          [&datasets](const std::string& list) { append_list(datasets, list); },
+          false,
+          true};
+}
+
+Argument time_limit_option(Session& session) {
+  return {"--time-limit", "TIME", "Stop with exit status 75 after this long: 90, 45m, 1h30m or 01:30:00",
+          [&session](const std::string& time) { session.time_limit = parse_duration("time_limit", time); }};
+}
+
+std::vector<Argument> batch_options(Session& session, api::BatchOptions& batch) {
+  return {restart_option(session),
+          time_limit_option(session),
+          {"--shard", "K/N", "Compute part K of N, from 0, for `merge` to join",
+           [&batch](const std::string& shard) { batch.shard = parse_shard(shard); }},
+          datasets_option(batch.datasets),
+          {"--dry-run", "", "Write nothing: print the size, and the time that a short trial suggests",
+           &batch.dry_run}};
+}
+
+void require_output(const Session& session, const api::BatchOptions& batch) {
+  if (session.output.empty() && !batch.dry_run) refuse("--output is required, unless this is a --dry-run.");
 }
 
 }  // namespace weightscape

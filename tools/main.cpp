@@ -3,7 +3,9 @@
 
 #include "host/cluster/link.hpp"
 #include "host/file/hdf5.hpp"
+#include "host/spelling.hpp"
 #include "tools/figures.hpp"
+#include "tools/notation.hpp"
 #include "tools/terminal.hpp"
 
 namespace weightscape {
@@ -11,18 +13,32 @@ namespace {
 
 enum ExitStatus : std::uint8_t { failure = 1, bad_input = 2, resumable = 75 };
 
+constexpr Spelling flags{.between_words = '-',
+                         .option = "--{0}",
+                         .with_value = "--{0} {1}",
+                         .with_entry = "--{0} {1}={2}",
+                         .enabled = "--{0}",
+                         .job = "`weightscape {0}`"};
+
 void declare(CLI::App& parser, const Argument& argument) {
   std::visit(
-      [&]<class T>(T* target) {
-        if constexpr (std::is_same_v<T, bool>) {
+      [&]<class T>(const T& target) {
+        CLI::Option* option = nullptr;
+        if constexpr (std::is_same_v<T, bool*>) {
           parser.add_flag(argument.names, *target, argument.help);
+          return;
+        } else if constexpr (std::is_same_v<T, Parser>) {
+          const auto each = [target](const Names& values) { std::ranges::for_each(values, target); };
+          option = argument.repeats
+                       ? parser.add_option_function<Names>(argument.names, each, argument.help)
+                       : parser.add_option_function<std::string>(argument.names, target, argument.help);
         } else {
-          CLI::Option* option = parser.add_option(argument.names, *target, argument.help);
-          option->type_name(argument.value_name)->required(argument.required);
-          if constexpr (std::is_same_v<T, int>) option->check(CLI::Range(1, largest_count).description(""));
-          // Or --set would swallow the study's name after it.
-          if (std::is_same_v<T, Names> && argument.names.starts_with('-')) option->allow_extra_args(false);
+          option = parser.add_option(argument.names, *target, argument.help);
         }
+        option->type_name(argument.value_name)->required(argument.required);
+        if constexpr (std::is_same_v<T, int*>) option->check(CLI::Range(1, largest_count).description(""));
+        // Or --set would swallow the study's name after it.
+        if (argument.names.starts_with('-')) option->allow_extra_args(false);
       },
       argument.target);
 }
@@ -58,19 +74,21 @@ int run(int argc, char** argv, Terminal& terminal) {
     return bad_input;
   }
 
-  session.start_clock();
+  Call& call = session.call.emplace(session);
+  call.devices = session.devices;
+  call.joins_ranks = true;
   const int rank = launcher_rank().value_or(0);
   if (!session.quiet && rank > 0)
-    session.control.warn = [&](const std::string& message) {
+    call.control.warn = [&](const std::string& message) {
       terminal.note(text("rank {}: {}", rank, message));
     };
   if (!session.quiet && rank == 0) {
-    session.control.note = [&](const std::string& message) { terminal.note(message); };
-    session.control.progress = [&](double done, double total, std::string_view unit) {
+    call.control.note = [&](const std::string& message) { terminal.note(message); };
+    call.control.progress = [&](double done, double total, std::string_view unit) {
       terminal.progress(done, total, unit);
     };
   }
-  stop_on_signals(session.control);
+  stop_on_signals(call.control);
   const Report report = chosen->run();
   terminal.clear();
   const std::string summary = session.json ? report.as_json() : report.as_text();
@@ -84,6 +102,7 @@ int run(int argc, char** argv, Terminal& terminal) {
 
 int main(int argc, char** argv) {
   using namespace weightscape;
+  use_spelling(flags);
   skip_hdf5_cleanup_at_exit();
   Terminal terminal;
   try {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "host/text.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -37,35 +39,12 @@ Names to_lines(const std::vector<T>& values) {
 
 }  // namespace
 
-void Report::add(std::string key, const Column& values, const std::vector<std::int64_t>& shape) {
-  std::visit(
-      [&]<class T>(const std::vector<T>& all) {
-        if constexpr (std::is_same_v<T, std::string>) {
-          add(std::move(key), all);
-        } else if (shape.size() > 1) {
-          Rows rows;
-          for (auto row = all.begin(); row != all.end(); row += shape.back())
-            rows.emplace_back(row, row + shape.back());
-          add(std::move(key), rows);
-        } else {
-          using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
-          if (!shape.empty()) {
-            add(std::move(key), std::vector<Wide>(all.begin(), all.end()));
-          } else {
-            const bool missing = std::is_same_v<T, std::int16_t> && all[0] == static_cast<T>(-1);
-            add(std::move(key), missing ? Value() : Value(Wide{all[0]}));
-          }
-        }
-      },
-      values);
-}
-
 std::string Report::as_text() const {
-  if (!plain_.empty()) return plain_;
+  if (!plain.empty()) return plain;
   std::size_t width = 0;
-  for (const auto& [key, value] : entries_) width = std::max(width, key.size());
+  for (const auto& [key, value] : summary.entries) width = std::max(width, key.size());
   std::string result;
-  for (const auto& [key, value] : entries_) {
+  for (const auto& [key, value] : summary.entries) {
     const Names lines = std::visit([](const auto& one) { return to_lines(one); }, value);
     for (std::size_t i = 0; i < lines.size(); ++i)
       result += text("{:{}}  {}\n", i == 0 ? key : "", width, lines[i]);
@@ -74,9 +53,9 @@ std::string Report::as_text() const {
 }
 
 std::string Report::as_json() const {
-  if (entries_.empty()) return "";
+  if (summary.entries.empty()) return "";
   Json object = Json::object();
-  for (const auto& [key, value] : entries_)
+  for (const auto& [key, value] : summary.entries)
     object[key] = std::visit([](const auto& one) { return to_json(one); }, value);
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

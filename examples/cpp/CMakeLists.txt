@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(henon_line LANGUAGES CXX)
 
-find_package(weightscape 0.1 REQUIRED)
+find_package(weightscape 0.2 REQUIRED)
 add_executable(henon_line main.cpp)
 target_link_libraries(henon_line PRIVATE weightscape::weightscape)

@@ -19,8 +19,7 @@ constexpr const char* study = R"(
 
 int main() {
   try {
-    const ws::Result map =
-        ws::run({.command = "map", .options = {{"set", "run.steps=1000000"}}, .study = study});
+    const ws::Result map = ws::map(ws::Toml{study}, {.set = {"run.steps=1000000"}});
     const ws::Array& exponents = map.arrays.at("lyapunov");
     for (std::int64_t cell = 0; cell < exponents.shape[0]; ++cell)
       std::printf("%.1f %.5f\n", map.arrays.at("a").as()[cell], exponents.as()[cell * exponents.shape[1]]);

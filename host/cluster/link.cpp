@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "host/device/cores.hpp"
+#include "host/spelling.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 
 namespace weightscape {
@@ -27,8 +28,8 @@ const MpiCalls* load_plugin() {
   if (entry == nullptr) {
     throw std::runtime_error(
         text("this job was started as several MPI ranks, but MPI cannot be loaded: {}. Build weightscape "
-             "where MPI is installed, or use --shard.",
-             dlerror()));
+             "where MPI is installed, or use {}.",
+             dlerror(), spelt::option("shard")));
   }
   return reinterpret_cast<decltype(&weightscape_mpi_calls)>(entry)();
 }

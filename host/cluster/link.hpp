@@ -15,7 +15,18 @@ std::optional<int> launcher_rank();
 // Messages among the ranks that write one output. Threads may share it. A process makes at most one.
 class Link {
  public:
-  enum class Tag : std::uint8_t { start, take, range, give, snapshot, stop, leave };
+  // A rank ends with one of the last three.
+  enum class Tag : std::uint8_t {
+    start,
+    take,
+    range,
+    give,
+    snapshot,
+    stop,
+    leave,
+    leave_stopped,
+    leave_failed
+  };
 
   struct Message {
     int from;

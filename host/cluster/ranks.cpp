@@ -10,7 +10,6 @@ using Tag = Link::Tag;
 
 // Tiles that cross the network are larger, so that waiting for the next one costs little.
 constexpr std::int64_t remote_tile_factor = 8;
-constexpr std::string_view stopped = "stopped";
 
 template <class T>
 std::string encode(const T& value) {
@@ -113,12 +112,10 @@ void serve(const Job& job, Ledger& ledger, Link& link, Control& control) {
         next = ledger.take(decode<Demand>(message.bytes)).value_or(Range{});
       if (message.tag == Tag::give) accept_tile(job.layout, ledger, message.bytes);
       if (message.tag == Tag::snapshot) job.snapshot->absorb(message.bytes);
-      if (message.tag == Tag::leave) {
-        --present;
-        if (!message.bytes.empty()) control.stop = true;
-        if (!message.bytes.empty() && message.bytes != stopped)
-          throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
-      }
+      if (message.tag >= Tag::leave) --present;
+      if (message.tag == Tag::leave_stopped) control.stop = true;
+      if (message.tag == Tag::leave_failed)
+        throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
     } catch (...) {
       if (!failure) failure = std::current_exception();
       control.stop = true;
@@ -163,7 +160,8 @@ void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control
 void follow(const Job& job, Link& link, const DeviceRequest& request, Control& control) {
   const std::string start = link.wait(Tag::start).bytes;
   if (start.empty()) return;
-  std::string farewell;
+  Tag farewell = Tag::leave;
+  std::string cause;
   try {
     const std::string own = fingerprint(job.layout);
     if (!start.starts_with(own))
@@ -172,11 +170,12 @@ void follow(const Job& job, Link& link, const DeviceRequest& request, Control& c
     RemoteLedger ledger(job, link, control);
     run_job(job, ledger, open_devices(request, job.workload(), control), control);
   } catch (const Stopped&) {
-    farewell = stopped;
+    farewell = Tag::leave_stopped;
   } catch (const std::exception& failure) {
-    farewell = failure.what();
+    farewell = Tag::leave_failed;
+    cause = failure.what();
   }
-  link.send(0, Tag::leave, farewell);
+  link.send(0, farewell, cause);
 }
 
 }  // namespace weightscape

@@ -8,6 +8,7 @@
 #include "host/memory/capacity.hpp"
 #include "host/memory/local_fit.hpp"
 #include "host/memory/storable.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -25,11 +26,19 @@ struct Elite {
 
 struct BudgetSpent {};
 
-void complete(DesignOptions& options, const Study& base) {
+DesignSpace space_of(const api::DesignOptions& options, const Study& base) {
   if (!base.memory)
     refuse("{}: this needs a [memory] table, which gives the presentation and the noise.", base.origin);
   if (base.input) refuse("{}: `design` searches among networks without external input.", base.place("input"));
-  DesignSpace& space = options.space;
+  DesignSpace space{options.neurons, options.inputs, options.weights, {}, options.max_weight};
+  const Names& names = activation_names();
+  for (const std::string& name : options.activations) {
+    const auto found = std::ranges::find(names, lower_case(trimmed(name)));
+    if (found == names.end())
+      refuse("{}: '{}' is unknown. {}", spelt::option("activations"), name, suggestion(name, names));
+    space.activations.push_back(static_cast<Activation>(found - names.begin()));
+  }
+  if (space.activations.empty()) refuse("{}: name at least one.", spelt::option("activations"));
   if (space.neurons == 0) space.neurons = base.network.size;
   if (space.inputs == 0) space.inputs = static_cast<int>(base.memory->inputs.size());
   const int entries = space.neurons * space.neurons;
@@ -37,38 +46,42 @@ void complete(DesignOptions& options, const Study& base) {
       std::ranges::count_if(base.network.weights, [](const Affine& weight) { return !weight.is(0); });
   if (space.wires == 0) space.wires = space.neurons == base.network.size ? static_cast<int>(wires) : entries;
   if (space.neurons < 2 || space.neurons > most_designed_neurons)
-    refuse("--neurons {}: `design` takes 2 to {}.", space.neurons, most_designed_neurons);
+    refuse("{}: `design` takes 2 to {}.", spelt::option("neurons", space.neurons), most_designed_neurons);
   if (space.wires > entries)
-    refuse("--weights {}: {} neurons have only {}.", space.wires, space.neurons, entries);
+    refuse("{}: {} neurons have only {}.", spelt::option("weights", space.wires), space.neurons, entries);
   if (space.inputs > std::min<int>(space.wires, most_tuned_inputs)) {
-    refuse("--inputs {}: each takes one of the {} weights, and there may be {} at most.", space.inputs,
-           space.wires, most_tuned_inputs);
+    refuse("{}: each takes one of the {} weights, and there may be {} at most.",
+           spelt::option("inputs", space.inputs), space.wires, most_tuned_inputs);
   }
   if (!(space.max_weight > 0 && space.max_weight < 1e6))
-    refuse("--max-weight {}: it must be above 0 and below a million.", space.max_weight);
+    refuse("{}: it must be above 0 and below a million.", spelt::option("max_weight", space.max_weight));
+  if (!(options.budget > 0 && std::isfinite(options.budget)))
+    refuse("{}: it must be a time above 0.", spelt::option("budget", options.budget));
   if (options.goal == Goal::capacity && base.memory->snr_db == HUGE_VAL &&
       base.memory->noise_std.value_or(0) == 0) {
     refuse("{}: without noise there is no limit to capacity. Set memory.snr_db.", base.place("memory"));
   }
+  return space;
 }
 
 class Search {
  public:
-  Search(const Study& base, const DesignOptions& options, const Devices& devices, Checkpoints& checkpoints,
-         Control& control)
+  Search(const Study& base, const DesignSpace& space, const api::DesignOptions& options,
+         const Devices& devices, Checkpoints& checkpoints, Control& control)
       : base_(base),
+        space_(space),
         options_(options),
         devices_(devices),
         checkpoints_(checkpoints),
         control_(control),
-        guide_(base, options.space, options.goal, devices, control) {
+        guide_(base, space, options.goal, devices, control) {
     const std::vector<double> state = checkpoints.snapshot().find("search").value_or(std::vector<double>(2));
     rounds_ = static_cast<int>(state[0]);
     seconds_before_ = state[1];
-    const std::size_t size = 1 + 2 * (options.space.neurons + options.space.wires) + options.space.inputs;
+    const std::size_t size = 1 + 2 * (space.neurons + space.wires) + space.inputs;
     for (std::size_t at = 2; at < state.size(); at += size) {
       elites_.push_back(
-          {state[at], Structure::unflattened(std::span(state).subspan(at + 1, size - 1), options.space)});
+          {state[at], Structure::unflattened(std::span(state).subspan(at + 1, size - 1), space)});
     }
     if (rounds_ > 0) control.note(text("resuming after {} rounds", rounds_));
   }
@@ -77,7 +90,7 @@ class Search {
 
   Structure run() {
     if (rounds_ == 0 && !options_.from_scratch) {
-      if (const std::optional<Structure> own = structure_of(base_, options_.space)) consider(*own, 0);
+      if (const std::optional<Structure> own = structure_of(base_, space_)) consider(*own, 0);
     }
     try {
       while (options_.rounds == 0 || rounds_ < options_.rounds) run_round();
@@ -115,7 +128,7 @@ class Search {
       if (rounds_ > 0 && seconds() >= options_.budget) throw BudgetSpent{};
     };
     tick();
-    for (const Structure& finalist : run_campaign(guide_, options_.space, elites, random, tick))
+    for (const Structure& finalist : run_campaign(guide_, space_, elites, random, tick))
       consider(finalist, random());
     ++rounds_;
     save();
@@ -127,7 +140,7 @@ class Search {
   // Narrows the box until it is within the limit on weights, and every point tried in it is storable.
   std::optional<Study> make_sound(Structure& structure, std::uint64_t seed) {
     for (int attempt = 0; attempt < 12; ++attempt, structure.scale_box(1 - 0.02 * attempt)) {
-      if (structure.excess_over(options_.space.max_weight) > 0) continue;
+      if (structure.excess_over(space_.max_weight) > 0) continue;
       Study study = study_of(structure, base_);
       study.run.seed = static_cast<std::int64_t>(seed >> 1U) + attempt;
       const StorageTest test(study, {});
@@ -168,7 +181,8 @@ class Search {
   }
 
   const Study& base_;
-  const DesignOptions& options_;
+  const DesignSpace& space_;
+  const api::DesignOptions& options_;
   const Devices& devices_;
   Checkpoints& checkpoints_;
   Control& control_;
@@ -179,8 +193,7 @@ class Search {
   Clock::time_point start_ = Clock::now();
 };
 
-std::string identity_line(const Study& base, const DesignOptions& options) {
-  const DesignSpace& space = options.space;
+std::string identity_line(const Study& base, const DesignSpace& space, const api::DesignOptions& options) {
   Digest digest;
   for (const Activation kind : space.activations)
     digest.add(activation_names()[static_cast<std::size_t>(kind)]);
@@ -191,61 +204,68 @@ std::string identity_line(const Study& base, const DesignOptions& options) {
   return "# Search " + digest.hex();
 }
 
-bool has_line(const std::filesystem::path& path, const std::string& wanted) {
-  std::ifstream file(path);
-  std::string line;
-  for (int i = 0; i < 8 && std::getline(file, line); ++i) {
-    if (line == wanted) return true;
-  }
-  return false;
+// The file appears only when the search has ended, with that line near its top.
+Recogniser design_recogniser(const std::string& identity) {
+  const auto require_own = [identity](const std::filesystem::path& path) {
+    std::ifstream file(path);
+    std::string line;
+    for (int i = 0; i < 8 && std::getline(file, line); ++i) {
+      if (line == identity) return;
+    }
+    refuse("{}: this search did not write it.", path.string());
+  };
+  return {require_own, [](const std::filesystem::path& /*path*/) { return 0; }};
+}
+
+Design search_and_measure(const Study& base, const DesignSpace& space, const api::DesignOptions& options,
+                          Checkpoints& checkpoints, Devices devices, const DeviceRequest& request,
+                          Control& control) {
+  Search search(base, space, options, devices, checkpoints, control);
+  const Structure best = search.run();
+  Design found{study_of(best, base), {}, std::exp(best.log_volume()), 0, search.rounds()};
+  control.note("measuring it on fresh noise, against the whole bank");
+  MemorySpec& memory = *found.study.memory;
+  found.box_share =
+      StorageTest(found.study, {})
+          .share_of_box(memory.inputs, memory.low, memory.high, box_checks, false, devices, control);
+  const Resonator resonator(found.study);
+  devices = open_devices(request, capacity_workload(resonator), control);
+  LatticeTrials trials(resonator, "final", checkpoints.snapshot(), devices, control);
+  trials.after_each_piece = [&] { checkpoints.save_if_due([] {}); };
+  found.capacity = measure_capacity(trials);
+  if (product(found.capacity.lattice) > 0) memory.lattice = found.capacity.lattice;
+  memory.tolerance = std::nullopt;  // the base study's was for another noise floor
+  return found;
 }
 
 }  // namespace
 
-std::optional<Design> design(const Study& base, DesignOptions options, const Destination& destination,
+std::optional<Design> design(const Study& base, const api::DesignOptions& options,
+                             const std::function<std::string(int)>& found_by, const Destination& destination,
                              const DeviceRequest& request, Control& control) {
-  complete(options, base);
-  const std::string identity = identity_line(base, options);
-  Output output(destination.path);
-  const bool own = has_line(destination.path, identity);
-  if (own && !destination.restart) {
-    control.note(text("{} is already finished", destination.path.string()));
-    return std::nullopt;
-  }
-  output.require_vacant(own || destination.force);
-  // The search launches one lineage's generation at a time, since each may have its own activations.
-  const int neurons = options.space.neurons;
-  const double threads = population * points_per_effort * (neurons <= small_size ? 1 : neurons);
-  Devices devices = open_devices(request, {HUGE_VAL, threads, true}, control);
-  Checkpoints checkpoints(output, identity, destination.restart);
-  Design found{};
-  checkpoints.guard([] {},
-                    [&] {
-                      Search search(base, options, devices, checkpoints, control);
-                      const Structure best = search.run();
-                      found.rounds = search.rounds();
-                      found.study = study_of(best, base);
-                      found.box_volume = std::exp(best.log_volume());
-                      control.note("measuring it on fresh noise, against the whole bank");
-                      MemorySpec& memory = *found.study.memory;
-                      found.box_share = StorageTest(found.study, {})
-                                            .share_of_box(memory.inputs, memory.low, memory.high, box_checks,
-                                                          false, devices, control);
-                      const Resonator resonator(found.study);
-                      devices = open_devices(request, capacity_workload(resonator), control);
-                      LatticeTrials trials(resonator, "final", checkpoints.snapshot(), devices, control);
-                      trials.after_each_piece = [&] { checkpoints.save_if_due([] {}); };
-                      found.capacity = measure_capacity(trials);
-                      if (product(found.capacity.lattice) > 0) memory.lattice = found.capacity.lattice;
-                      memory.tolerance = std::nullopt;  // the base study's was for another noise floor
-                    });
-  const MeasuredCapacity& capacity = found.capacity;
-  output.publish_text(text("# Found by: {} --rounds {}\n# It holds {} patterns at 99% (95% bounds: {} to "
-                           "{}), and {:.1f}% of {} fresh points of its box are storable.\n{}\n\n{}",
-                           options.command, found.rounds, product(capacity.lattice), capacity.low,
-                           capacity.high, 100 * found.box_share, box_checks, identity, to_toml(found.study)),
-                      own || destination.force);
-  SnapshotFile::discard(output);
+  const DesignSpace space = space_of(options, base);
+  const std::string identity = identity_line(base, space, options);
+  JobOutput output(destination, control);
+  std::optional<Design> found;
+  output.complete(design_recogniser(identity), [&](std::optional<std::int64_t> /*pending*/) {
+    // The search launches one lineage's generation at a time, since each may have its own activations.
+    const double threads = population * points_per_effort * (space.neurons <= small_size ? 1 : space.neurons);
+    Devices devices = open_devices(request, {HUGE_VAL, threads, true}, control);
+    Checkpoints checkpoints = output.checkpoints(identity);
+    checkpoints.guard([] {},
+                      [&] {
+                        found = search_and_measure(base, space, options, checkpoints, std::move(devices),
+                                                   request, control);
+                      });
+    if (!output.has_file()) return;
+    const MeasuredCapacity& capacity = found->capacity;
+    output.file().publish_text(
+        text("# Found by: {}\n# It holds {} patterns at 99% (95% bounds: {} to "
+             "{}), and {:.1f}% of {} fresh points of its box are storable.\n{}\n\n{}",
+             found_by(found->rounds), product(capacity.lattice), capacity.low, capacity.high,
+             100 * found->box_share, box_checks, identity, to_toml(found->study)),
+        true);
+  });
   return found;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weightscape/options.hpp>
+
 #include "host/design/structure.hpp"
 #include "host/device/devices.hpp"
 
@@ -7,7 +9,7 @@ namespace weightscape {
 
 inline constexpr int points_per_effort = 32;
 
-enum class Goal : std::uint8_t { capacity, box };
+using api::Goal;
 
 struct Guess {
   double score = 0;             // about the logarithm of the goal, less penalties

@@ -4,6 +4,7 @@
 
 #include <random>
 #include <span>
+#include <weightscape/options.hpp>
 
 #include "host/study/study.hpp"
 
@@ -18,7 +19,7 @@ double normal(Engine& random);
 struct DesignSpace {
   int neurons = 0, inputs = 0, wires = 0;
   std::vector<Activation> activations;
-  double max_weight = 5;
+  double max_weight = api::DesignOptions().max_weight;
 };
 
 struct Structure {

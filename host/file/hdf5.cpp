@@ -313,18 +313,8 @@ Hdf5File::Handle Hdf5File::select(const Handle& dataset, Range range) const {
   return space;
 }
 
-Column Hdf5File::read(const std::string& dataset, Type type, Range range) const {
+Column Hdf5File::read_values(const std::string& dataset, Type type, Range range) const {
   const Handle data = open_dataset(dataset);
-  if (type != Type::text || H5Tget_class(Handle(H5Dget_type(data))) != H5T_INTEGER)
-    return read_values(data, dataset, type, range);
-  const Column integers = read_values(data, dataset, Type::int64, range);
-  Names labels;
-  for (const std::int64_t label : std::get<std::vector<std::int64_t>>(integers))
-    labels.push_back(label == no_label ? "" : text("{}", label));
-  return labels;
-}
-
-Column Hdf5File::read_values(const Handle& data, const std::string& dataset, Type type, Range range) const {
   const Handle part = select(data, range);
   Column values = make_column(type, range.count);
   if (range.count == 0) return values;

@@ -5,21 +5,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "host/file/layout.hpp"
+#include "host/file/datasets.hpp"
 
 namespace weightscape {
-
-using Shape = std::vector<std::int64_t>;
-
-struct DatasetInfo {
-  Type type = Type::float64;
-  Shape shape;
-  Names dimensions;  // of its attached scales
-  bool is_scale = false;
-  std::optional<std::int64_t> offset;  // in the file, if its values lie there as they do in memory
-
-  [[nodiscard]] std::int64_t size() const { return product(shape); }
-};
 
 enum class Storage : std::uint8_t { contiguous, compressed };
 
@@ -40,27 +28,18 @@ class Hdf5ErrorHandlerGuard {
 };
 
 // Copies share one open file.
-class Hdf5File {
+class Hdf5File final : public Datasets {
  public:
   static bool is_hdf5(const std::filesystem::path& path);
   static Hdf5File open(const std::filesystem::path& path);
   // `shown` is its name in messages.
   static Hdf5File create(const std::filesystem::path& path, const std::filesystem::path& shown);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Names datasets() const;
-  [[nodiscard]] bool has(const std::string& dataset) const;
-  [[nodiscard]] DatasetInfo info(const std::string& dataset) const;
-  // Those that are one number or one text. The root is "/".
-  [[nodiscard]] Attributes attributes(const std::string& object) const;
-  // Values in storage order, converted to the type. Integer labels may be read as text.
-  [[nodiscard]] Column read(const std::string& dataset, Type type, Range range) const;
-
-  template <class T>
-  [[nodiscard]] std::vector<T> read(const std::string& dataset, std::optional<Range> range = {}) const {
-    const auto type = static_cast<Type>(Column(std::vector<T>()).index());
-    return std::get<std::vector<T>>(read(dataset, type, range ? *range : Range{0, info(dataset).size()}));
-  }
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] Names datasets() const override;
+  [[nodiscard]] bool has(const std::string& dataset) const override;
+  [[nodiscard]] DatasetInfo info(const std::string& dataset) const override;
+  [[nodiscard]] Attributes attributes(const std::string& object) const override;
 
   void set_attribute(const std::string& object, const std::string& name, const Attribute& value) const;
   void set_attribute(const std::string& object, const std::string& name, const Column& values) const;
@@ -81,8 +60,7 @@ class Hdf5File {
   template <class Result>
   Result checked(Result result, std::string_view subject) const;
   [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
-  [[nodiscard]] Column read_values(const Handle& data, const std::string& dataset, Type type,
-                                   Range range) const;
+  [[nodiscard]] Column read_values(const std::string& dataset, Type type, Range range) const override;
   [[nodiscard]] Handle select(const Handle& dataset, Range range) const;
   void write_attribute(const std::string& object, const std::string& name, const Column& values,
                        bool scalar) const;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "host/error.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -135,6 +136,16 @@ Digest& Digest::add(const Names& words) {
   return *this;
 }
 
+Attributes stored_attributes(const Layout& layout) {
+  Attributes attributes = layout.attributes;
+  attributes["format_version"] = layout.version;
+  Names field_names;
+  for (const Field& field : layout.fields) field_names.push_back(field.name);
+  if (!field_names.empty()) attributes["item_datasets"] = joined(field_names, " ");
+  if (!layout.outer.empty()) attributes["item_dimensions"] = joined(layout.outer, " ");
+  return attributes;
+}
+
 std::string identity_of(const Layout& layout) {
   Digest digest;
   for (const auto& [name, value] : layout.attributes) {
@@ -144,7 +155,7 @@ std::string identity_of(const Layout& layout) {
   return digest.hex();
 }
 
-std::string Layout::text_attribute(const std::string& name) const {
+std::string text_of(const Attributes& attributes, const std::string& name) {
   const auto found = attributes.find(name);
   const std::string* value = found == attributes.end() ? nullptr : std::get_if<std::string>(&found->second);
   return value == nullptr ? "" : *value;
@@ -179,7 +190,8 @@ void Layout::keep_only(const Names& datasets) {
   for (const Field& one : fields) known.push_back(one.name);
   for (const std::string& name : datasets) {
     if (field(name) == nullptr)
-      refuse("--datasets: '{}' is not one that can be chosen. {}", name, suggestion(name, known));
+      refuse("{}: '{}' is not one that can be chosen. {}", spelt::option("datasets"), name,
+             suggestion(name, known));
   }
   std::erase_if(fields, [&](const Field& one) {
     return one.name != status_field && one.name != run_status_field &&

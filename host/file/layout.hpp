@@ -33,6 +33,9 @@ std::span<const std::byte> bytes_of(const Column& column);
 using Attribute = std::variant<std::string, std::int64_t, double>;
 using Attributes = std::map<std::string, Attribute>;
 
+// Empty if it is absent, or a number.
+std::string text_of(const Attributes& attributes, const std::string& name);
+
 // A named dimension with its coordinates, which are made on demand since there may be very many.
 struct Dimension {
   std::string name;
@@ -95,7 +98,9 @@ struct Layout {
   Shard shard;
   std::int64_t version = format_version;  // a stored result keeps the one that it was started in
 
-  [[nodiscard]] std::string text_attribute(const std::string& name) const;  // empty if absent
+  [[nodiscard]] std::string text_attribute(const std::string& name) const {
+    return text_of(attributes, name);
+  }
   [[nodiscard]] const Dimension& dimension(std::string_view name) const;
   [[nodiscard]] const Field* field(std::string_view name) const;
   template <class T>
@@ -133,6 +138,9 @@ class Digest {
  private:
   std::uint64_t state_ = 0;
 };
+
+// The layout's attributes, with those that describe the format.
+Attributes stored_attributes(const Layout& layout);
 
 // Of the kind, the study and all that was given.
 std::string identity_of(const Layout& layout);

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "host/error.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 
@@ -89,7 +90,8 @@ bool Output::exists() const { return fs::exists(target_); }
 
 void Output::require_vacant(bool replace) {
   if (exists() && !replace)
-    refuse("{}: the file exists. Choose another output, or add --force to replace it.", path_.string());
+    refuse("{}: the file exists. Choose another output, or add {} to replace it.", path_.string(),
+           spelt::enabled("force"));
   may_replace_ = replace;
 }
 
@@ -106,9 +108,8 @@ void Output::move_into_place(const fs::path& draft) const {
   if (link(draft.c_str(), target_.c_str()) == 0) return;
   const Turn turn(beside("draft-turn"));
   if (exists() && !(may_replace_ && original_ && original_->is_at(target_))) {
-    throw std::runtime_error(
-        text("{}: another job wrote it meanwhile, so this one has left it alone. Run the command again.",
-             path_.string()));
+    throw std::runtime_error(text(
+        "{}: another job wrote it meanwhile, so this one has left it alone. Run it again.", path_.string()));
   }
   fs::rename(draft, target_);
 }

@@ -7,7 +7,7 @@
 
 namespace weightscape {
 
-// The claim on a path that a command will write. It keeps other jobs out with a lock beside the file, which
+// The claim on a path that a job will write. It keeps other jobs out with a lock beside the file, which
 // readers never meet. The file appears whole or not at all. Locks may not reach other machines, so it also
 // replaces only the file that was there at the start: claim a file before reading it to add to it.
 class Output {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/error.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -49,16 +50,6 @@ Names take_list(Attributes& attributes, const std::string& name) {
 
 Attributes result_attributes(const std::string& kind, const Study& study) {
   return {{"kind", kind}, {"study", to_toml(study)}, {"program_version", WEIGHTSCAPE_VERSION}};
-}
-
-Attributes stored_attributes(const Layout& layout) {
-  Attributes attributes = layout.attributes;
-  attributes["format_version"] = layout.version;
-  Names field_names;
-  for (const Field& field : layout.fields) field_names.push_back(field.name);
-  if (!field_names.empty()) attributes["item_datasets"] = joined(field_names, " ");
-  if (!layout.outer.empty()) attributes["item_dimensions"] = joined(layout.outer, " ");
-  return attributes;
 }
 
 void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
@@ -109,11 +100,14 @@ void write_layout(const Hdf5File& file, const Layout& layout, Storage storage) {
   }
 }
 
-Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) {
-  Attributes& attributes = layout_.attributes = file_.attributes("/");
+Result::Result(const std::filesystem::path& path)
+    : Result(std::make_shared<Hdf5File>(Hdf5File::open(path))) {}
+
+Result::Result(std::shared_ptr<const Datasets> data) : data_(std::move(data)) {
+  Attributes& attributes = layout_.attributes = data_->attributes("/");
   const std::int64_t version = layout_.version = take_integer(attributes, "format_version", 0);
   if (version < 1 || kind().empty() || !attributes.contains("study"))
-    refuse("{}: this HDF5 file is not a weightscape result.", name());
+    refuse("{}: this is not a weightscape result.", name());
   if (version > format_version) {
     refuse("{}: it has format version {}, and this program reads up to {}. Upgrade weightscape.", name(),
            version, format_version);
@@ -121,7 +115,7 @@ Result::Result(const std::filesystem::path& path) : file_(Hdf5File::open(path)) 
   layout_.shard = {take_integer(attributes, "shard_index", 0), take_integer(attributes, "shard_count", 1)};
   layout_.outer = take_list(attributes, "item_dimensions");
   if (layout_.shard.index < 0 || layout_.shard.index >= layout_.shard.count)
-    refuse("{}: the file is damaged: its shard is out of range.", name());
+    refuse("{}: it is damaged: its shard is out of range.", name());
   if (layout_.shard.count > 1) restore_item_dimensions();
   read_datasets();
 }
@@ -146,27 +140,31 @@ void Result::read_datasets() {
   const Names field_names = take_list(layout_.attributes, "item_datasets");
   const bool packed = layout_.shard.count > 1;
   const auto require = [&](bool sound, const std::string& dataset) {
-    if (!sound)
-      refuse("{}: the file is damaged: dataset '{}' is missing or has the wrong shape.", name(), dataset);
+    if (!sound) refuse("{}: it is damaged: dataset '{}' is missing or has the wrong shape.", name(), dataset);
   };
   std::map<std::string, Shape> shapes;
-  for (const std::string& dataset : file_.datasets()) {
-    DatasetInfo info = file_.info(dataset);
+  for (const std::string& dataset : data_->datasets()) {
+    DatasetInfo info = data_->info(dataset);
     shapes[dataset] = info.shape;
-    Attributes attributes = file_.attributes(dataset);
+    Attributes attributes = data_->attributes(dataset);
     if (attributes.contains("whole_dimensions")) info.dimensions = take_list(attributes, "whole_dimensions");
     if (info.is_scale) {
       if (packed && dataset == packed_dimension) continue;
       layout_.dimensions.push_back(
           {dataset, info.size(), info.type,
-           [file = file_, dataset, type = info.type](std::int64_t first, std::int64_t count) {
-             return file.read(dataset, type, {first, count});
+           [data = data_, dataset, type = info.type](std::int64_t first, std::int64_t count) {
+             return data->read(dataset, type, {first, count});
            }});
     } else if (std::ranges::count(field_names, dataset) > 0) {
       const auto outer = static_cast<std::ptrdiff_t>(packed ? 1 : layout_.outer.size());
       require(info.dimensions.size() == info.shape.size() && std::ssize(info.shape) >= outer &&
                   info.type != Type::text,
               dataset);
+      // Values are read by position, so those of a transposed dataset would go to the wrong items.
+      if (!packed && !std::equal(layout_.outer.begin(), layout_.outer.end(), info.dimensions.begin())) {
+        refuse("{}: dataset '{}' must begin with the dimensions {}, in that order.", name(), dataset,
+               joined(layout_.outer));
+      }
       layout_.fields.push_back({dataset, info.type,
                                 Names(info.dimensions.begin() + outer, info.dimensions.end()),
                                 take_text(attributes, "long_name")});
@@ -187,8 +185,8 @@ void Result::read_datasets() {
 Layout Result::with_constants() const {
   Layout layout = layout_;
   for (Constant& constant : layout.constants) {
-    constant.values = file_.read(constant.name, static_cast<Type>(constant.values.index()),
-                                 {0, layout.extent(constant.dimensions)});
+    constant.values = data_->read(constant.name, static_cast<Type>(constant.values.index()),
+                                  {0, layout.extent(constant.dimensions)});
   }
   return layout;
 }
@@ -210,14 +208,14 @@ Study Result::study(const Names& settings) const {
 
 Column Result::read(const Field& field, Range items) const {
   const std::int64_t width = layout_.extent(field.inner);
-  return file_.read(field.name, field.type, {items.first * width, items.count * width});
+  return data_->read(field.name, field.type, {items.first * width, items.count * width});
 }
 
 std::map<int, std::int64_t> Result::count_statuses() const {
   std::array<std::int64_t, 256> counts{};
   if (layout_.field(status_field) != nullptr) {
     for_each_range(layout_.items(), values_at_once, [&](Range range) {
-      for (const std::uint8_t status : file_.read<std::uint8_t>(status_field, range)) ++counts.at(status);
+      for (const std::uint8_t status : data_->read<std::uint8_t>(status_field, range)) ++counts.at(status);
     });
   }
   std::map<int, std::int64_t> found;
@@ -227,27 +225,24 @@ std::map<int, std::int64_t> Result::count_statuses() const {
   return found;
 }
 
-void Result::require_kind(std::string_view wanted, std::string_view remedy) const {
+void Result::require_kind(std::string_view wanted, std::string_view maker) const {
   if (kind() != wanted)
-    refuse("{}: it holds a {}, and a {} is needed here. {}", name(), kind(), wanted, remedy);
+    refuse("{}: it holds a {}, and a {} is needed here. {} makes one.", name(), kind(), wanted,
+           spelt::job(maker));
 }
 
 void Result::require_whole() const {
   if (layout_.shard.count > 1)
-    refuse("{}: it is one shard of {}. Join them with `weightscape merge` first.", name(),
-           layout_.shard.count);
+    refuse("{}: it is one shard of {}. Join them with {} first.", name(), layout_.shard.count,
+           spelt::job("merge"));
 }
 
 void Result::require_whole_and_finished() const {
   require_whole();
   if (const std::int64_t left = pending(); left > 0) {
-    refuse("{}: it is unfinished, with {} of {} still pending. Run its command again to finish it.", name(),
-           left, layout_.items());
+    refuse("{}: it is unfinished, with {} of {} still pending. Run its job again to finish it.", name(), left,
+           layout_.items());
   }
-}
-
-Study load_study(const std::filesystem::path& path, const Names& settings) {
-  return Hdf5File::is_hdf5(path) ? Result(path).study(settings) : read_study_file(path, settings);
 }
 
 }  // namespace weightscape

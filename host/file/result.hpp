@@ -12,20 +12,18 @@ Attributes result_attributes(const std::string& kind, const Study& study);
 
 Dimension dimension_of(const Axis& axis);
 
-// The layout's attributes, with those that describe the format.
-Attributes stored_attributes(const Layout& layout);
-
 // Writes everything but the fields' values.
 void write_layout(const Hdf5File& file, const Layout& layout, Storage storage);
 
 // A result opened for reading. A job may be writing it: read an item's status before its values.
 class Result {
  public:
-  // Refuses a file that is damaged, foreign, or from a later format.
+  // Refuses one that is damaged, foreign, or from a later format.
+  explicit Result(std::shared_ptr<const Datasets> data);
   explicit Result(const std::filesystem::path& path);
 
-  [[nodiscard]] const Hdf5File& file() const { return file_; }
-  [[nodiscard]] const std::string& name() const { return file_.name(); }
+  [[nodiscard]] const Datasets& data() const { return *data_; }
+  [[nodiscard]] const std::string& name() const { return data_->name(); }
   // Without its constants' values: see with_constants.
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Layout with_constants() const;
@@ -38,7 +36,8 @@ class Result {
   [[nodiscard]] std::map<int, std::int64_t> count_statuses() const;
   [[nodiscard]] std::int64_t pending() const { return count_statuses()[pending_status]; }
 
-  void require_kind(std::string_view kind, std::string_view remedy) const;
+  // `maker` is the job that makes one.
+  void require_kind(std::string_view kind, std::string_view maker) const;
   void require_whole_and_finished() const;
 
  private:
@@ -46,11 +45,8 @@ class Result {
   void restore_item_dimensions();
   void read_datasets();
 
-  Hdf5File file_;
+  std::shared_ptr<const Datasets> data_;
   Layout layout_;
 };
-
-// From a study file, or from a result, which holds its study.
-Study load_study(const std::filesystem::path& path, const Names& settings = {});
 
 }  // namespace weightscape

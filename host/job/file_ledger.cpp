@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/file/result.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -56,9 +57,10 @@ FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
   if (untaken_ == 0) return;
   for (const Field& field : result.layout().fields) {
     if (result.layout().item_bytes(field) == 0) continue;
-    const std::optional<std::int64_t> offset = result.file().info(field.name).offset;
+    const std::optional<std::int64_t> offset = result.data().info(field.name).offset;
     if (!offset)
-      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", result.name());
+      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add {}.", result.name(),
+             spelt::enabled("restart"));
     places_[field.name] = {*offset, static_cast<std::int64_t>(result.layout().item_bytes(field))};
   }
   if (snapshot) snapshot_file_.emplace(output, std::move(snapshot), identity_of(result.layout()));

@@ -83,6 +83,7 @@ Checkpoints::Checkpoints(const Output& output, std::string identity, bool restar
 }
 
 void Checkpoints::save() {
+  if (!file_) return;
   file_->hurry();
   file_->capture();
   file_->write(false);
@@ -90,7 +91,7 @@ void Checkpoints::save() {
 }
 
 void Checkpoints::save_if_due(const Action& keep) {
-  if (seconds_since(saved_) < 1 || !file_->ready()) return;
+  if (!file_ || seconds_since(saved_) < 1 || !file_->ready()) return;
   keep();
   save();
 }
@@ -99,9 +100,10 @@ void Checkpoints::guard(const Action& keep, const Action& work) {
   try {
     work();
   } catch (const Stopped&) {
+    if (!file_) throw;
     keep();
     save();
-    throw Stopped("stopped, with its progress saved. Run the same command again to go on.");
+    throw Stopped("stopped, with its progress saved. Run the same job again to go on.");
   }
 }
 

@@ -66,6 +66,7 @@ class Checkpoints {
  public:
   using Action = std::function<void()>;
 
+  Checkpoints() = default;  // for a job without an output, which saves nothing
   Checkpoints(const Output& output, std::string identity, bool restart);
 
   [[nodiscard]] Snapshot& snapshot() const { return *snapshot_; }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "host/spelling.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -41,8 +43,8 @@ void add_history(Job& job, const Survey& survey, const SpectrumEngine& engine, s
     window = std::max(std::clamp<std::int64_t>(run.steps / 500, 1, 100), run.steps / default_windows);
   const Stretch stretch{.steps = run.steps, .blocks = run.steps / window, .keep_growth = true};
   if (stretch.blocks < 1 || stretch.blocks > most_windows || run.steps > INT64_MAX / 2 / stretch.blocks)
-    refuse("--window {}: run.steps is {}, and must hold from 1 to {} windows, of 10^12 steps in all.", window,
-           run.steps, most_windows);
+    refuse("{}: run.steps is {}, and must hold from 1 to {} windows, of 10^12 steps in all.",
+           spelt::option("window", static_cast<double>(window)), run.steps, most_windows);
 
   Layout& layout = job.layout;
   layout.attributes["given_window"] = text("{}", window);

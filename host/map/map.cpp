@@ -7,6 +7,7 @@
 #include "host/map/coexistence.hpp"
 #include "host/map/continuation.hpp"
 #include "host/map/history.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -158,17 +159,17 @@ Job spectrum_job(const Study& study, Control& control, std::optional<std::int64_
 
 Job orbit_job(Study study, Control& control) {
   const std::vector<Axis> axes = parameter_axes(study);
-  if (!axes.empty() && !study.places.contains("run.steps")) study.run.steps = default_states;
+  if (!axes.empty() && study.steps_given == Given::by_default) study.run.steps = default_states;
   study.run.frozen_drive.clear();
   study.receiver.reset();
   Job job = job_over(std::make_shared<Mapper>(study, axes, true), "orbit", control);
   if (job.layout.outer.size() > 1 && job.layout.file_bytes() > most_unasked_bytes &&
-      !study.place("run.steps").starts_with("--set ")) {
+      study.steps_given != Given::by_setting) {
     refuse(
-        "{}: the orbits of all its cells would take {}. Choose some with --at {}=VALUE, or say how many "
-        "states "
-        "to keep with --set run.steps=N.",
-        study.origin, readable_bytes(job.layout.file_bytes()), job.layout.outer.back());
+        "{}: the orbits of all its cells would take {}. Choose some with {}, or say how many states to keep "
+        "with {}.",
+        study.origin, readable_bytes(job.layout.file_bytes()),
+        spelt::entry("at", job.layout.outer.back(), "VALUE"), spelt::entry("set", "run.steps", "N"));
   }
   return job;
 }

@@ -18,7 +18,7 @@ Job orbit_job(Study study, Control& control);
 // The layout's dimensions for these axes. Refuses an axis that has the name of one of its datasets.
 void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes);
 
-// Tells the user which of the study's axes a command leaves alone.
+// Tells the user which of the study's axes a job leaves alone.
 void note_ignored_axes(const Study& study, const std::vector<Axis>& used, const Control& control);
 
 }  // namespace weightscape

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/map/continuation.hpp"
+#include "host/spelling.hpp"
 #include "kernels/model/batch.hpp"
 
 namespace weightscape {
@@ -10,15 +11,19 @@ namespace {
 
 class Picks {
  public:
-  Picks(const Names& lists, const Study& study) {
+  Picks(api::Picks values, const Study& study) : values_(std::move(values)) {
     Names known;
     for (const Axis& axis : parameter_axes(study)) known.push_back(axis.name);
     if (study.run.sobol > 0) known = {"point"};
     if (study.ensemble) known.emplace_back("sample");
     if (study.run.starts > 1) known.emplace_back("start");
     if (!study.run.continuation.empty()) known.emplace_back("direction");
-    for (const std::string& list : lists) {
-      for (const std::string& one : split(list, ',')) add(one, known);
+    for (const auto& [name, value] : values_) {
+      const std::string place = spelt::entry("at", name, value);
+      if (!std::isfinite(value)) refuse("{}: it must be a finite number.", place);
+      if (std::ranges::count(known, name) > 0) continue;
+      refuse("{}: the map has no dimension '{}'. {}", place, name,
+             known.empty() ? text("Use {} for a parameter.", spelt::option("set")) : suggestion(name, known));
     }
   }
 
@@ -30,26 +35,12 @@ class Picks {
     const std::optional<double> given = value(name);
     if (!given) return std::nullopt;
     if (*given < 0 || *given >= static_cast<double>(count) || *given != std::floor(*given))
-      refuse("--at {}={}: it counts from 0 to {}.", name, *given, count - 1);
+      refuse("{}: it counts from 0 to {}.", spelt::entry("at", name, *given), count - 1);
     return static_cast<std::int64_t>(*given);
   }
 
  private:
-  void add(const std::string& one, const Names& known) {
-    const Names sides = split(one, '=');
-    const std::string name(trimmed(sides[0]));
-    const std::string word = sides.size() == 2 ? lower_case(trimmed(sides[1])) : "";
-    double number = parse_number(word).value_or(NAN);
-    if (name == "direction" && (word == "up" || word == "down")) number = word == "up" ? 1 : -1;
-    if (!std::isfinite(number)) refuse("--at {}: write it as NAME=VALUE, such as p0=0.5.", one);
-    if (std::ranges::count(known, name) == 0) {
-      refuse("--at {}: the map has no dimension '{}'. {}", one, name,
-             known.empty() ? "Use --set for a parameter." : suggestion(name, known));
-    }
-    if (!values_.emplace(name, number).second) refuse("--at {}: '{}' is given twice.", one, name);
-  }
-
-  std::map<std::string, double> values_;
+  api::Picks values_;
 };
 
 std::int64_t nearest_cell(const Axis& axis, double wanted) {
@@ -58,8 +49,9 @@ std::int64_t nearest_cell(const Axis& axis, double wanted) {
                           : std::pair(std::ranges::min(axis.values), std::ranges::max(axis.values));
   const double half_cell = (ends.second - ends.first) / static_cast<double>(2 * axis.count);
   if (wanted < ends.first - half_cell || wanted > ends.second + half_cell) {
-    refuse("--at {0}={1}: that axis runs from {2} to {3}. For any other value, use --set parameters.{0}={1}.",
-           axis.name, wanted, ends.first, ends.second);
+    refuse("{}: that axis runs from {} to {}. For any other value, use {}.",
+           spelt::entry("at", axis.name, wanted), ends.first, ends.second,
+           spelt::entry("set", "parameters." + axis.name, wanted));
   }
   return axis.nearest(wanted);
 }
@@ -93,9 +85,10 @@ void pick_sample(Study& study, std::int64_t sample) {
 void pick_continued_start(Study& study, std::int64_t cell, double direction, const DeviceRequest& request,
                           Control& control) {
   if (parameter_axes(study).size() > 1)
-    refuse("--at {}: a start on that axis depends on the other axes. Give their values too.",
-           study.run.continuation);
-  if (std::abs(direction) != 1) refuse("--at direction={}: it is up or down.", direction);
+    refuse("{}: a start on the axis '{}' depends on the other axes. Give their values too.",
+           spelt::option("at"), study.run.continuation);
+  if (std::abs(direction) != 1)
+    refuse("{}: it is 1 for up, or -1 for down.", spelt::entry("at", "direction", direction));
   const Survey survey(study, parameter_axes(study));
   const Devices devices = open_devices({request.device, 1}, {}, control);
   const PointSet points = continued_points(survey, OrbitEngine(study), {cell}, *devices[0], control);
@@ -106,13 +99,13 @@ void pick_continued_start(Study& study, std::int64_t cell, double direction, con
 
 }  // namespace
 
-Study pick(Study study, const Names& picks, const DeviceRequest& request, Control& control) {
+Study pick(Study study, const api::Picks& picks, const DeviceRequest& request, Control& control) {
   const Picks given(picks, study);
   if (study.run.sobol > 0) {
     if (const auto point = given.number("point", study.run.sobol)) pick_point(study, *point);
   }
   if (given.value("direction") && !study.run.continuation.empty() && !given.value(study.run.continuation))
-    refuse("--at direction: give a value of '{}' too.", study.run.continuation);
+    refuse("{}: a direction needs a value of '{}' too.", spelt::option("at"), study.run.continuation);
   for (const Axis& axis : parameter_axes(study)) {
     const std::optional<double> wanted = given.value(axis.name);
     if (!wanted) continue;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/spelling.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -38,7 +40,7 @@ void Bank::set_scale(Scale given) {
     refuse(
         "{}: the bank's units were stored without it, and patterns cannot be read in two ways. Start a new "
         "bank.",
-        scale.low.empty() ? "--scale" : "--bounds");
+        spelt::option(scale.low.empty() ? "scale" : "bounds"));
   }
   scale = std::move(given);
 }
@@ -90,22 +92,23 @@ void Bank::require_inside(const Patterns& prototypes) const {
     if (!scale.low.empty()) {
       refuse(
           "{}: {} is outside the range that the bank scales, {} to {}. Store all the prototypes together in "
-          "a new bank, "
-          "with --scale.",
-          place, column_name(i), scale.low[i], scale.high[i]);
+          "a new bank, with {}.",
+          place, column_name(i), scale.low[i], scale.high[i], spelt::enabled("scale"));
     }
     refuse("{}: {} = {} is outside the storage box, {} to {}. {}", place, column_name(i),
            prototypes.points.values[e], memory.low[i], memory.high[i],
-           size() > 0 ? "A bank keeps its box, so start a new one from all the data, with --scale."
-                      : "Add --scale to map the data on to the box, or change memory.low and memory.high in "
-                        "the study.");
+           size() > 0 ? text("A bank keeps its box, so start a new one from all the data, with {}.",
+                             spelt::enabled("scale"))
+                      : text("Add {} to map the data on to the box, or change memory.low and memory.high in "
+                             "the study.",
+                             spelt::enabled("scale")));
   }
 }
 
 void Bank::add(Patterns prototypes) {
   const MemorySpec& memory = require_memory(study, true);
   const std::int64_t count = prototypes.points.count;
-  if (size() + count > INT32_MAX) refuse("{}: a bank has at most {} units.", prototypes.source, INT32_MAX);
+  if (size() + count > most_units) refuse("{}: a bank has at most {} units.", prototypes.source, most_units);
   scale.apply(prototypes.points, memory);
   require_inside(prototypes);
   labels.append(size(), std::move(prototypes.labels), count);
@@ -116,28 +119,22 @@ void Bank::add(Patterns prototypes) {
   if (!experience.empty()) experience.resize(size(), 1);
 }
 
-bool is_bank(const std::filesystem::path& path) {
-  return Hdf5File::is_hdf5(path) && Result(path).kind() == "bank";
-}
-
-Bank open_bank(const std::filesystem::path& path, const Names& settings) {
-  Bank bank{load_study(path, settings)};
+Bank read_bank(const Result& result, Study study) {
+  Bank bank{std::move(study)};
   const MemorySpec& memory = require_memory(bank.study, true);
-  if (!is_bank(path)) return bank;
-  const Result result(path);
-  const Hdf5File& file = result.file();
+  const Datasets& data = result.data();
   const MemorySpec stored = require_memory(result.study(), true);
   if (stored.inputs != memory.inputs || stored.low != memory.low || stored.high != memory.high) {
-    refuse("{}: a bank's inputs and box cannot be changed with --set. Store its prototypes again.",
-           result.name());
+    refuse("{}: a bank's inputs and box cannot be changed with {}. Store its prototypes again.",
+           result.name(), spelt::option("set"));
   }
-  bank.units.tolerances = file.read<double>("tolerance");
-  bank.units.prototypes = {std::ssize(bank.units.tolerances), file.read<double>("prototypes")};
-  if (file.has("label"))
-    bank.labels = {file.read<std::string>("label"), file.info("label").type != Type::text};
-  if (file.has("column")) bank.columns = file.read<std::string>("column");
-  if (file.has("experience")) bank.experience = file.read<double>("experience");
-  if (file.has("data_low")) bank.scale = {file.read<double>("data_low"), file.read<double>("data_high")};
+  bank.units.tolerances = data.read<double>("tolerance");
+  bank.units.prototypes = {std::ssize(bank.units.tolerances), data.read<double>("prototypes")};
+  if (data.has("label"))
+    bank.labels = {data.read<std::string>("label"), data.info("label").type != Type::text};
+  if (data.has("column")) bank.columns = data.read<std::string>("column");
+  if (data.has("experience")) bank.experience = data.read<double>("experience");
+  if (data.has("data_low")) bank.scale = {data.read<double>("data_low"), data.read<double>("data_high")};
   const std::size_t inputs = memory.inputs.size();
   const bool sound =
       bank.units.prototypes.values.size() == bank.size() * inputs &&
@@ -145,7 +142,7 @@ Bank open_bank(const std::filesystem::path& path, const Names& settings) {
       (bank.columns.empty() || bank.columns.size() == inputs) &&
       (bank.experience.empty() || std::ssize(bank.experience) == bank.size()) &&
       (bank.scale.low.empty() || (bank.scale.low.size() == inputs && bank.scale.high.size() == inputs));
-  if (!sound) refuse("{}: the file is damaged: its datasets differ in size.", result.name());
+  if (!sound) refuse("{}: it is damaged: its datasets differ in size.", result.name());
   if (const std::string written = result.layout().text_attribute("digest"); written != bank.digest()) {
     refuse(
         "{}: its units are not those that were stored, so it is damaged, was edited, or is part of a bank. "

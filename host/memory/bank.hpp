@@ -38,9 +38,8 @@ struct Bank {
   void add(Patterns prototypes);
 };
 
-// From a bank file, or an empty one from a study. Its units keep their own tolerances.
-Bank open_bank(const std::filesystem::path& path, const Names& settings);
-bool is_bank(const std::filesystem::path& path);
+// `study` is its own, with any settings. Its units keep their own tolerances.
+Bank read_bank(const Result& result, Study study);
 Layout bank_layout(Bank bank);
 
 // The dimension `input`, with the inputs' names.

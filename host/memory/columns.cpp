@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "host/spelling.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -66,7 +68,7 @@ Names deciding_names(const Header& header, const Names& headings, const std::str
                      const WantedColumns& wanted) {
   if (!wanted.chosen.empty()) {
     if (wanted.chosen.size() != wanted.inputs.size()) {
-      refuse("--columns {}: name one for each of the {} inputs.", joined(wanted.chosen, ","),
+      refuse("{}: name one for each of the {} inputs.", spelt::option("columns", joined(wanted.chosen, ",")),
              wanted.inputs.size());
     }
     return wanted.chosen;
@@ -77,8 +79,8 @@ Names deciding_names(const Header& header, const Names& headings, const std::str
   if (const Names absent = header.absent(wanted.inputs); absent.size() < wanted.inputs.size()) {
     refuse(
         "{}: the header names some inputs but not {}. It reads: {}. Rename the columns, or choose them with "
-        "--columns.",
-        source, joined(absent), joined(headings));
+        "{}.",
+        source, joined(absent), joined(headings), spelt::option("columns"));
   }
   return {};
 }
@@ -124,12 +126,14 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
     if (const Names found = headings.names_of(spare); !wanted.kept.empty() && !found.empty()) {
       refuse(
           "{}: the bank was stored from the columns {}, and these are {}. Rename them, or choose them in "
-          "that order with --columns.",
-          source, joined(wanted.kept), joined(found));
+          "that order with {}.",
+          source, joined(wanted.kept), joined(found), spelt::option("columns"));
     }
     if (spare.size() != inputs) {
-      refuse("{}: there are {} columns of values, but {} inputs: {}.{}", place, spare.size(), inputs,
-             joined(wanted.inputs), spare.size() > inputs ? " Choose a column for each with --columns." : "");
+      refuse(
+          "{}: there are {} columns of values, but {} inputs: {}.{}", place, spare.size(), inputs,
+          joined(wanted.inputs),
+          spare.size() > inputs ? text(" Choose a column for each with {}.", spelt::option("columns")) : "");
     }
     columns.inputs = spare;
   } else if (const Names ignored = headings.names_of(spare); wanted.chosen.empty() && !ignored.empty()) {

@@ -7,9 +7,13 @@
 #include "host/memory/calibration.hpp"
 #include "host/memory/clusters.hpp"
 #include "host/memory/local_fit.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
+
+// The vigilance for data that are spread over the whole box. The default tolerance is barely above the noise.
+constexpr double scaled_vigilance = 0.15;
 
 // Layer L2 as it learns. Nothing here is given a pattern.
 class Learner {
@@ -180,11 +184,12 @@ Layout learnt_layout(Course& course, Patterns patterns) {
   return layout;
 }
 
-void check(const Bank& bank, const Patterns& patterns, const LearnOptions& options) {
+void check(const Bank& bank, const Patterns& patterns, const api::LearnOptions& options) {
   const MemorySpec& memory = *bank.study.memory;
   const std::string& place = bank.study.place("memory");
   if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
-  if (!(options.rate >= 0 && options.rate <= 1)) refuse("--rate {}: it must be from 0 to 1.", options.rate);
+  if (!(options.rate >= 0 && options.rate <= 1))
+    refuse("{}: it must be from 0 to 1.", spelt::option("rate", options.rate));
   if (memory.inputs.size() > most_tuned_inputs)
     refuse("{}: learning tunes at most {} inputs.", place, most_tuned_inputs);
   if (memory.mismatch > 0 || memory.bits > 0)
@@ -203,33 +208,41 @@ void require_near_scale(const Bank& bank, const Patterns& patterns) {
     const double value = patterns.points.values[e];
     if (std::max(low[i] - value, value - high[i]) <= margin * (high[i] - low[i])) continue;
     refuse(
-        "{}: {} = {} lies far outside the range that the bank scales, {} to {}. Start a new bank, with "
-        "--bounds "
+        "{}: {} = {} lies far outside the range that the bank scales, {} to {}. Start a new bank, with {} "
         "that hold every batch.",
         patterns.place(static_cast<std::int64_t>(e / low.size())), bank.column_name(i), value, low[i],
-        high[i]);
+        high[i], spelt::option("bounds"));
   }
 }
 
-}  // namespace
+Scale scale_of(std::vector<api::Interval> bounds, std::size_t inputs) {
+  if (bounds.size() == 1) bounds.resize(inputs, api::Interval(bounds[0]));
+  Scale scale;
+  for (const auto& [low, high] : bounds) {
+    if (bounds.size() != inputs || !(high - low > 0 && std::isfinite(high - low))) {
+      refuse("{}: give LOW and HIGH, once or for each of the {} inputs, with LOW below HIGH.",
+             spelt::option("bounds"), inputs);
+    }
+    scale.low.push_back(low);
+    scale.high.push_back(high);
+  }
+  return scale;
+}
 
-void learn(Bank bank, Patterns patterns, const LearnOptions& options, Output& output,
-           const Destination& destination, const DeviceRequest& request, Control& control) {
-  check(bank, patterns, options);
-  if (!options.bounded) require_near_scale(bank, patterns);
-  bank.scale.apply(patterns.points, *bank.study.memory);
-  if (bank.scale.low.empty()) bank.require_inside(patterns);
-  Layout identity;
-  identity.attributes = bank.identity();
-  identity.attributes["given_bank"] = bank.digest();
-  identity.attributes["given_patterns"] =
-      Digest().add(patterns.points.values).add(patterns.labels.names).hex();
-  identity.attributes["given_schedule"] = text("rate {}, epochs {}", options.rate, options.epochs);
-  if (is_finished(output, identity, destination, control)) return;
+// A study that was written out cannot show whether its tolerance was chosen, so this goes by the value.
+void choose_vigilance(Bank& bank, const Control& control) {
+  std::optional<double>& tolerance = bank.study.memory->tolerance;
+  if (bank.scale.low.empty() || bank.size() > 0 || bank.study.tolerance_given == Given::by_setting ||
+      tolerance != MemorySpec().tolerance)
+    return;
+  tolerance = scaled_vigilance;
+  control.note(text("the vigilance for scaled data is {}; {} chooses another", scaled_vigilance,
+                    spelt::entry("set", "memory.tolerance", "VALUE")));
+}
 
+Layout run_course(Bank& bank, Patterns patterns, const api::LearnOptions& options, Checkpoints checkpoints,
+                  const Devices& devices, Control& control) {
   const Resonator resonator(bank.study);
-  const Devices devices =
-      open_devices(request, {}, control);  // each step waits for the last, which a GPU cannot speed up
   calibrate(resonator, bank.units, devices, control);
   bank.experience.resize(bank.size(), 1);
   // A bank that goes on learning hears new noise.
@@ -237,7 +250,6 @@ void learn(Bank bank, Patterns patterns, const LearnOptions& options, Output& ou
                              std::llround(std::reduce(bank.experience.begin(), bank.experience.end()));
   const std::int64_t count = patterns.points.count;
   Course course{bank, std::vector<double>(count, -1), {}};
-  Checkpoints checkpoints(output, identity_of(identity), destination.restart);
   course.each_array([&](const char* name, std::vector<double>& values) {
     values = checkpoints.snapshot().find(name).value_or(values);
   });
@@ -263,10 +275,36 @@ void learn(Bank bank, Patterns patterns, const LearnOptions& options, Output& ou
     }
   });
   Layout layout = learnt_layout(course, std::move(patterns));
-  layout.attributes.insert(identity.attributes.begin(), identity.attributes.end());
   layout.attributes["device"] = describe(devices);
-  publish_result(output, layout);
-  SnapshotFile::discard(output);
+  return layout;
+}
+
+}  // namespace
+
+std::optional<Layout> learn(Bank bank, Patterns patterns, const api::LearnOptions& options, JobOutput& output,
+                            const DeviceRequest& request, Control& control) {
+  MemorySpec& memory = *bank.study.memory;
+  if (options.max_units > 0) memory.max_units = options.max_units;
+  if (!options.bounds.empty()) bank.set_scale(scale_of(options.bounds, memory.inputs.size()));
+  if (options.scale) bank.fit_scale(patterns.points);
+  choose_vigilance(bank, control);
+  check(bank, patterns, options);
+  // Bounds were chosen for these patterns, which may then lie far beyond them.
+  if (options.bounds.empty()) require_near_scale(bank, patterns);
+  bank.scale.apply(patterns.points, memory);
+  if (bank.scale.low.empty()) bank.require_inside(patterns);
+  Layout identity;
+  identity.attributes = bank.identity();
+  identity.attributes["given_bank"] = bank.digest();
+  identity.attributes["given_patterns"] =
+      Digest().add(patterns.points.values).add(patterns.labels.names).hex();
+  identity.attributes["given_schedule"] = text("rate {}, epochs {}", options.rate, options.epochs);
+  return output.complete_whole(identity, [&] {
+    // Each step waits for the last, which a GPU cannot speed up.
+    const Devices devices = open_devices(request, {}, control);
+    return run_course(bank, std::move(patterns), options, output.checkpoints(identity_of(identity)), devices,
+                      control);
+  });
 }
 
 }  // namespace weightscape

@@ -69,8 +69,8 @@ Patterns take_rows(const std::string& source, const std::vector<double>& values,
   return patterns;
 }
 
-Patterns read_dataset(const std::string& source, const WantedColumns& wanted, const Control& control) {
-  const std::string path = file_of(source);
+Patterns read_dataset(const std::string& source, const std::string& path, const WantedColumns& wanted,
+                      const Control& control) {
   const std::string dataset = source.substr(path.size() + 1);
   const Hdf5File file = Hdf5File::open(path);
   if (!file.has(dataset))
@@ -87,13 +87,7 @@ Patterns read_dataset(const std::string& source, const WantedColumns& wanted, co
                    control);
 }
 
-}  // namespace
-
-std::string Patterns::place(std::int64_t row) const {
-  return lines.empty() ? text("{}, row {}", source, row) : text("{}:{}", source, lines[row]);
-}
-
-Patterns take_patterns(const PatternArray& array, const WantedColumns& wanted, const Control& control) {
+Patterns take_table(const api::Table& array, const WantedColumns& wanted, const Control& control) {
   const std::string source = "patterns";
   const std::int64_t rows = array.width > 0 ? std::ssize(array.values) / array.width : 0;
   const auto fits = [](const auto& list, std::int64_t size) {
@@ -117,13 +111,24 @@ Patterns take_patterns(const PatternArray& array, const WantedColumns& wanted, c
   return patterns;
 }
 
-std::string file_of(const std::string& source) {
+}  // namespace
+
+std::string Patterns::place(std::int64_t row) const {
+  return lines.empty() ? text("{}, row {}", source, row) : text("{}:{}", source, lines[row]);
+}
+
+std::string file_of(const api::Patterns& given) {
+  if (std::holds_alternative<api::Table>(given)) return "";
+  const auto& source = std::get<std::string>(given);
   std::error_code error;
   return std::filesystem::exists(source, error) ? source : source.substr(0, source.rfind(':'));
 }
 
-Patterns read_patterns(const std::string& source, const WantedColumns& wanted, const Control& control) {
-  if (file_of(source) != source) return read_dataset(source, wanted, control);
+Patterns read_patterns(const api::Patterns& given, const WantedColumns& wanted, const Control& control) {
+  if (const auto* table = std::get_if<api::Table>(&given)) return take_table(*table, wanted, control);
+  const auto& source = std::get<std::string>(given);
+  if (const std::string path = file_of(given); path != source)
+    return read_dataset(source, path, wanted, control);
   if (Hdf5File::is_hdf5(source)) {
     refuse("{0}: name the dataset too, as in {0}:DATASET. It has: {1}.", source,
            joined(Hdf5File::open(source).datasets()));

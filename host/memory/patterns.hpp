@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weightscape/data.hpp>
+
 #include "host/engine/control.hpp"
 #include "host/engine/family.hpp"
 #include "host/memory/columns.hpp"
@@ -20,21 +22,9 @@ struct Patterns {
   [[nodiscard]] std::string place(std::int64_t row) const;
 };
 
-// From a table, or from FILE.h5:DATASET.
-Patterns read_patterns(const std::string& source, const WantedColumns& wanted, const Control& control);
+Patterns read_patterns(const api::Patterns& given, const WantedColumns& wanted, const Control& control);
 
-// Patterns that a program holds. Each list but the values may be empty.
-struct PatternArray {
-  std::int64_t width = 0;
-  std::vector<double> values;
-  Names column_names, labels;
-  std::vector<double> tolerances;
-  bool integer_labels = false;
-};
-
-Patterns take_patterns(const PatternArray& array, const WantedColumns& wanted, const Control& control);
-
-// The file that a source names.
-std::string file_of(const std::string& source);
+// The file that holds them, if one does.
+std::string file_of(const api::Patterns& given);
 
 }  // namespace weightscape

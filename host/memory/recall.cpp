@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/spelling.hpp"
+
 namespace weightscape {
 namespace {
 
 constexpr double most_bytes_a_pattern = 2e9;
 
-Layout recall_layout(const Bank& bank, const Patterns& patterns, const RecallOptions& options) {
+Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::RecallOptions& options) {
   const MemorySpec& memory = *bank.study.memory;
   Layout layout;
   layout.attributes = result_attributes("recall", bank.study);
@@ -59,13 +61,13 @@ std::int64_t number_by_value(std::span<const double> pattern, const MemorySpec& 
 
 class Recall {
  public:
-  Recall(Bank bank, PointSet patterns, const RecallOptions& options)
+  Recall(Bank bank, PointSet patterns, api::RecallOptions options)
       : resonator_(bank.study),
         units_(std::move(bank.units)),
         labels_(std::move(bank.labels)),
         label_bytes_(labels_.longest()),
         patterns_(std::move(patterns)),
-        options_(options) {}
+        options_(std::move(options)) {}
 
   [[nodiscard]] double cost() const {
     return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20);
@@ -136,19 +138,19 @@ class Recall {
   Labels labels_;
   std::size_t label_bytes_;
   PointSet patterns_;
-  RecallOptions options_;
+  api::RecallOptions options_;
   std::vector<double> chain_;  // how many patterns have been presented, and then the states
 };
 
 }  // namespace
 
-Job recall_job(Bank bank, Patterns patterns, const RecallOptions& options) {
+Job recall_job(Bank bank, Patterns patterns, const api::RecallOptions& options) {
   if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
   const int period = bank.study.memory->presentation;
   if (const double bytes = 8.0 * static_cast<double>(bank.size()) * period;
       options.trace && bytes > most_bytes_a_pattern) {
-    refuse("--trace would take {} for each pattern, and the limit is {}. Trace a smaller bank.",
-           readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
+    refuse("{} would take {} for each pattern, and the limit is {}. Trace a smaller bank.",
+           spelt::enabled("trace"), readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
   }
   bank.scale.apply(patterns.points, *bank.study.memory);
   Job job;

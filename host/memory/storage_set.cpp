@@ -10,26 +10,29 @@
 #include "host/map/map.hpp"
 #include "host/memory/bank.hpp"
 #include "host/memory/largest_box.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
 
 constexpr std::int64_t cells_at_once = 1 << 19;
 
-Study checked_study(const Result& map, const Names& settings, const StorageOptions& options) {
-  map.require_kind("map", "`weightscape map` makes one.");
+StorageCriteria criteria_of(const api::StorageSetOptions& options) {
+  return {options.chaos_margin, options.sync_margin, options.frozen};
+}
+
+Study checked_study(const Result& map, const Names& settings, const api::StorageSetOptions& options) {
+  map.require_kind("map", "map");
   map.require_whole_and_finished();
   if (!(options.min_share > 0 && options.min_share <= 1))
-    refuse("--min-share {}: it must be above 0 and at most 1.", options.min_share);
-  if (!(options.criteria.chaos_margin >= 0 && options.criteria.sync_margin >= 0))
-    refuse("a margin cannot be negative.");
+    refuse("{}: it must be above 0 and at most 1.", spelt::option("min_share", options.min_share));
+  if (!(options.chaos_margin >= 0 && options.sync_margin >= 0)) refuse("a margin cannot be negative.");
   const Study mapped = map.study();
   if (mapped.ensemble) {
     refuse(
-        "{0}: it maps an ensemble, and a storage set is one network's. Map one sample: `weightscape study "
-        "{0} "
-        "--at sample=K` writes its study.",
-        map.name());
+        "{}: it maps an ensemble, and a storage set is one network's. Map one sample: {} with {} gives its "
+        "study.",
+        map.name(), spelt::job("study"), spelt::entry("at", "sample", "K"));
   }
   if (mapped.run.sobol > 0)
     refuse("{}: its Sobol points have no cells from which to build a box. Map it again with run.sobol = 0.",
@@ -41,26 +44,25 @@ Study checked_study(const Result& map, const Names& settings, const StorageOptio
         map.name());
   }
   for (const Axis& axis : parameter_axes(mapped)) {
-    if (!map.file().has(axis.name) ||
-        map.file().read<double>(axis.name) != std::get<0>(dimension_of(axis).coordinates(0, axis.count)))
+    if (!map.data().has(axis.name) ||
+        map.data().read<double>(axis.name) != std::get<0>(dimension_of(axis).coordinates(0, axis.count)))
       refuse("{}: its axis '{}' is no longer that of its study. Use the whole map.", map.name(), axis.name);
   }
   if (mapped.network.drive.empty())
     refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
-  if (options.criteria.frozen && mapped.run.frozen_drive.empty())
+  if (options.frozen && mapped.run.frozen_drive.empty())
     refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
-  for (const std::string& name : datasets_for(options.criteria, map.layout())) {
+  for (const std::string& name : datasets_for(criteria_of(options), map.layout())) {
     if (map.layout().field(name) == nullptr)
       refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
   }
-  for (const std::string& setting : settings) {
-    const Names key = split(trimmed(split(setting, '=')[0]), '.');
+  for (const std::string& written : settings) {
+    const Setting setting(written);
+    const Names& key = setting.key;
     if (key[0] == "memory" || (key.size() == 2 && key[0] == "parameters" && mapped.axis(key[1]) != nullptr))
       continue;
-    refuse(
-        "--set {}: the map was not computed with that. Here --set can only pin an axis or change a memory "
-        "key.",
-        setting);
+    refuse("{}: the map was not computed with that. Here {} can only pin an axis or change a memory key.",
+           setting.place, spelt::option("set"));
   }
   return map.study(settings);
 }
@@ -101,17 +103,17 @@ Tile part_of(const Tile& tile, std::int64_t items, Range range) {
 
 }  // namespace
 
-StorageSet::StorageSet(const Result& map, const Names& settings, const StorageOptions& options)
+StorageSet::StorageSet(const Result& map, const Names& settings, const api::StorageSetOptions& options)
     : map_(map),
       study_(checked_study(map, settings, options)),
       options_(options),
-      test_(study_, options.criteria) {
+      criteria_(criteria_of(options)),
+      test_(study_, criteria_) {
   pin_axes(map.study());
   identity_.attributes = result_attributes("storage-set", study_);
-  const StorageCriteria& criteria = options.criteria;
   identity_.attributes["given_criteria"] =
-      text("chaos margin {}, sync margin {}, frozen {}, min share {}, checks {}", criteria.chaos_margin,
-           criteria.sync_margin, criteria.frozen, options.min_share, options.checks);
+      text("chaos margin {}, sync margin {}, frozen {}, min share {}, checks {}", options.chaos_margin,
+           options.sync_margin, options.frozen, options.min_share, options.checks);
 }
 
 void StorageSet::pin_axes(const Study& mapped) {
@@ -124,14 +126,14 @@ void StorageSet::pin_axes(const Study& mapped) {
       double& pinned = study_.parameters.at(axis.name);
       const std::int64_t nearest = axis.nearest(pinned);
       if (std::abs(axis.value(nearest) - pinned) > 1e-9 * std::max(1.0, std::abs(pinned))) {
-        refuse("--set parameters.{}={}: the map has no cells there. The nearest value is {}.", axis.name,
-               pinned, axis.value(nearest));
+        refuse("{}: the map has no cells there. The nearest value is {}.",
+               spelt::entry("set", "parameters." + axis.name, pinned), axis.value(nearest));
       }
       pinned = axis.value(nearest);
       first_cell_ += nearest * stride;
     } else if (study_.memory && std::ranges::count(study_.memory->inputs, axis.name) == 0) {
-      refuse("{0}: its axis '{1}' is not among memory.inputs. Pin it, as with --set parameters.{1}={2}.",
-             map_.name(), axis.name, axis.value(axis.count / 2));
+      refuse("{}: its axis '{}' is not among memory.inputs. Pin it, as with {}.", map_.name(), axis.name,
+             spelt::entry("set", "parameters." + axis.name, axis.value(axis.count / 2)));
     } else {
       axes_.push_back(axis);
       strides_.push_back(stride);
@@ -181,7 +183,7 @@ std::vector<std::uint8_t> StorageSet::judge_cells(const Devices& devices, Contro
   std::vector<std::uint8_t> storable(cells());
   std::atomic<std::int64_t> done = 0;
   for_each_range(cells(), cells_at_once, [&](Range read) {
-    const Tile spectra = read_cells(datasets_for(options_.criteria, map_.layout()), read);
+    const Tile spectra = read_cells(datasets_for(criteria_, map_.layout()), read);
     share_work(devices, read.count, 1024, control, [&](Device& device, Range range) {
       const Items items{{read.first + range.first, range.count}, {}};
       std::ranges::copy(test_.judge(device, part_of(spectra, read.count, range), grid.points(items), control),

@@ -1,21 +1,17 @@
 #pragma once
 
+#include <weightscape/options.hpp>
+
 #include "host/file/result.hpp"
 #include "host/memory/storable.hpp"
 
 namespace weightscape {
 
-struct StorageOptions {
-  StorageCriteria criteria;
-  double min_share = 1;
-  int checks = 2000;  // fresh points in the box
-};
-
 // Finds a map's storable cells and the largest box of them.
 class StorageSet {
  public:
   // The settings may pin axes and change memory keys. Refuses a map that cannot answer the question.
-  StorageSet(const Result& map, const Names& settings, const StorageOptions& options);
+  StorageSet(const Result& map, const Names& settings, const api::StorageSetOptions& options);
 
   // The attributes that tell this job from another.
   [[nodiscard]] const Layout& identity() const { return identity_; }
@@ -30,7 +26,8 @@ class StorageSet {
 
   const Result& map_;
   Study study_;
-  StorageOptions options_;
+  api::StorageSetOptions options_;
+  StorageCriteria criteria_;
   std::vector<Axis> axes_;             // those that are inputs
   std::vector<std::int64_t> strides_;  // of those, in the map
   std::int64_t first_cell_ = 0;        // in the map, at the pinned values

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/spelling.hpp"
+
 namespace weightscape {
 namespace {
 
@@ -19,7 +21,8 @@ struct DatasetPlace {
 
 // All that is kept of a part. There may be a million, so none stays open.
 struct Part {
-  std::string path, device;
+  const api::Source* source;
+  std::string name, device;
   fs::file_time_type written;
   std::size_t job = 0;  // parts with the same one differ only in their index
   Shard shard;
@@ -27,12 +30,13 @@ struct Part {
   std::map<std::string, DatasetPlace> places;  // of its fields
 };
 
-Part examine(const std::string& path) {
+Part examine(const api::Source& source) {
   std::error_code reported_below;
-  const fs::file_time_type written = fs::last_write_time(path, reported_below);
-  const Result result(path);
+  const fs::file_time_type written = fs::last_write_time(source.path, reported_below);
+  const Result result = open_result(source);
   const Layout& layout = result.layout();
-  Part part{path,
+  Part part{&source,
+            result.name(),
             layout.text_attribute("device"),
             written,
             std::hash<std::string>()(text("{} {}", identity_of(layout), layout.shard.count)),
@@ -42,7 +46,7 @@ Part examine(const std::string& path) {
             result.pending(),
             {}};
   for (const Field& field : layout.fields)
-    part.places[field.name] = {field.type, result.file().info(field.name).offset};
+    part.places[field.name] = {field.type, result.data().info(field.name).offset};
   return part;
 }
 
@@ -64,10 +68,10 @@ const Part& model_among(const std::vector<Part>& parts) {
 Names differences_from(const Part& model, const Part& part) {
   if (part.job == model.job && part.version == model.version && datasets_of(part) == datasets_of(model))
     return {};
-  Layout layout = Result(part.path).layout();
+  Layout layout = open_result(*part.source).layout();
   if (part.version > model.version)
     std::erase_if(layout.fields, [&](const Field& field) { return !model.places.contains(field.name); });
-  const Layout wanted = Result(model.path).layout();
+  const Layout wanted = open_result(*model.source).layout();
   Names differences = job_differences(layout, wanted);
   if (number_attractors_differently(layout, wanted))
     differences.emplace_back("the format version, by which attractors are numbered");
@@ -77,14 +81,14 @@ Names differences_from(const Part& model, const Part& part) {
   return differences;
 }
 
-std::vector<Part> examine_in_order(const Names& paths, Control& control) {
+std::vector<Part> examine_in_order(const std::vector<api::Source>& sources, Control& control) {
   Names faults;
   std::vector<Part> parts;
-  for (const std::string& path : paths) {
+  for (const api::Source& source : sources) {
     control.check();
-    control.report(static_cast<double>(parts.size()), static_cast<double>(paths.size()), "parts examined");
+    control.report(static_cast<double>(parts.size()), static_cast<double>(sources.size()), "parts examined");
     try {
-      parts.push_back(examine(path));
+      parts.push_back(examine(source));
     } catch (const InputError& unreadable) {
       faults.emplace_back(unreadable.what());
     }
@@ -95,14 +99,14 @@ std::vector<Part> examine_in_order(const Names& paths, Control& control) {
     std::map<std::int64_t, const Part*> by_index;
     for (const Part& part : parts) {
       if (const Names differences = differences_from(model, part); !differences.empty()) {
-        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.path, model.path,
+        faults.push_back(text("{}: it is foreign. It differs from {} in: {}.", part.name, model.name,
                               joined(differences, "; ")));
       } else if (const auto [first, fresh] = by_index.emplace(part.shard.index, &part); !fresh) {
-        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.path, part.shard.index,
-                              count, first->second->path));
+        faults.push_back(text("{}: shard {}/{} is repeated. {} holds it too.", part.name, part.shard.index,
+                              count, first->second->name));
       } else if (part.pending > 0) {
-        faults.push_back(text("{}: it is unfinished, with {} of {} pending. Run its command again.",
-                              part.path, part.pending, part.items));
+        faults.push_back(text("{}: it is unfinished, with {} of {} pending. Run its job again.", part.name,
+                              part.pending, part.items));
       }
     }
     Names missing;
@@ -121,15 +125,15 @@ std::vector<Part> examine_in_order(const Names& paths, Control& control) {
 Column read_values(const Part& part, const Field& field, Range values) {
   const DatasetPlace& place = part.places.at(field.name);
   const std::optional<std::int64_t> offset = place.type == field.type ? place.offset : std::nullopt;
+  const std::string& path = part.source->path;
   Column column = offset ? make_column(field.type, values.count)
-                         : Hdf5File::open(part.path).read(field.name, field.type, values);
+                         : open_datasets(*part.source)->read(field.name, field.type, values);
   if (offset) {
-    PosixFile(part.path, O_RDONLY, part.path)
+    PosixFile(path, O_RDONLY, path)
         .read(bytes_of(column), *offset + values.first * static_cast<std::int64_t>(size_of(field.type)));
   }
-  if (fs::last_write_time(part.path) != part.written)
-    throw std::runtime_error(
-        text("{}: it changed while it was being read. Run the command again.", part.path));
+  if (!path.empty() && fs::last_write_time(path) != part.written)
+    throw std::runtime_error(text("{}: it changed while it was being read. Try again.", path));
   return column;
 }
 
@@ -164,35 +168,30 @@ void copy_field(const std::vector<Part>& parts, const Layout& whole, const Field
 
 }  // namespace
 
-void merge_results(const Names& paths, const Packing& packing, const Destination& destination,
-                   Control& control) {
-  // A result may be repacked in place, so the claim comes before the reading.
-  Output output(destination.path);
-  const std::vector<Part> parts = examine_in_order(paths, control);
+void merge_results(const std::vector<api::Source>& sources, const api::MergeOptions& options,
+                   Destination destination, Control& control) {
+  if (sources.empty()) refuse("there are no parts to merge.");
+  if (destination.path.empty())
+    refuse("{} is required: this job only writes a file.", spelt::option("output"));
+  destination.restart |= destination.force;           // the same result may be there in another packing
+  JobOutput output(std::move(destination), control);  // first, since a result may be repacked in place
+  const std::vector<Part> parts = examine_in_order(sources, control);
   const Part& model = model_among(parts);
-  Layout whole = Result(parts[0].path).with_constants();
+  Layout whole = open_result(*parts[0].source).with_constants();
   whole.shard = {};
   if (whole.version > model.version) whole.keep_only(datasets_of(model));
   whole.version = model.version;
-  whole.keep_only(packing.datasets);
+  whole.keep_only(options.datasets);
   Names devices;
   for (const Part& part : parts) {
     if (std::ranges::count(devices, part.device) == 0) devices.push_back(part.device);
   }
   whole.attributes["device"] = joined(devices);
-
-  // The same result may be there in another packing.
-  if (destination.force) {
-    output.require_vacant(true);
-  } else if (is_finished(output, whole, destination, control)) {
-    return;
-  }
-  if (packing.storage == Storage::contiguous) output.require_space(whole.file_bytes());
-  output.publish([&](const std::filesystem::path& draft) {
-    Hdf5File file = Hdf5File::create(draft, output.path());
-    write_layout(file, whole, packing.storage);
-    for (const Field& field : whole.fields) copy_field(parts, whole, field, file, control);
-    file.close();
+  output.complete(result_recogniser(whole, control), [&](std::optional<std::int64_t> /*pending*/) {
+    publish_result(output.file(), whole, options.compress ? Storage::compressed : Storage::contiguous,
+                   [&](const Hdf5File& file) {
+                     for (const Field& field : whole.fields) copy_field(parts, whole, field, file, control);
+                   });
   });
 }
 

@@ -5,13 +5,12 @@
 #include <sstream>
 
 #include "host/error.hpp"
+#include "host/spelling.hpp"
 #include "host/study/limits.hpp"
 #include "host/study/study.hpp"
 
 namespace weightscape {
 namespace {
-
-constexpr std::string_view setting_prefix = "--set ";
 
 std::string shown(const toml::node& node) {
   std::ostringstream stream;
@@ -42,16 +41,10 @@ std::size_t position_in(const toml::array& array, const std::string& part, const
   refuse("{}: there is no element '{}' among the {} of that list.", source, part, array.size());
 }
 
-void apply_setting(toml::table& document, const std::string& setting) {
-  const std::string source = std::string(setting_prefix) + setting;
-  const std::size_t equals = setting.find('=');
-  if (equals == std::string::npos) refuse("{}: write it as KEY=VALUE, such as run.steps=2000.", source);
-  std::string key(trimmed(std::string_view(setting).substr(0, equals)));
-  std::ranges::replace(key, '[', '.');
-  std::erase(key, ']');
-  const Names path = split(key, '.');
-  if (path.size() > most_key_parts) refuse("{:.80}: a key has at most {} parts.", source, most_key_parts);
-  toml::table parsed = parse_value(trimmed(std::string_view(setting).substr(equals + 1)), source);
+void apply_setting(toml::table& document, const Setting& setting) {
+  const Names& path = setting.key;
+  const std::string& source = setting.place;
+  toml::table parsed = parse_value(setting.value, source);
 
   toml::node* node = &document;
   for (std::size_t depth = 0; depth < path.size(); ++depth) {
@@ -76,7 +69,7 @@ void apply_setting(toml::table& document, const std::string& setting) {
   }
 
   // A value given for what an axis sweeps pins that axis.
-  const std::string pinned = path.size() == 2 && path[0] == "parameters" ? path[1] : key;
+  const std::string pinned = path.size() == 2 && path[0] == "parameters" ? path[1] : joined(path, ".");
   if (toml::array* axes = document["axis"].as_array()) {
     for (auto axis = axes->begin(); axis != axes->end();) {
       axis = toml::node_view(*axis)["name"] == pinned ? axes->erase(axis) : axis + 1;
@@ -115,6 +108,19 @@ void collect_differences(const toml::node* first, const toml::node* second, cons
 
 }  // namespace
 
+Setting::Setting(const std::string& written) {
+  const std::size_t equals = written.find('=');
+  if (equals == std::string::npos)
+    refuse("{}: write it as KEY=VALUE, such as run.steps=2000.", spelt::option("set", written));
+  place = spelt::entry("set", written.substr(0, equals), written.substr(equals + 1));
+  value = trimmed(std::string_view(written).substr(equals + 1));
+  std::string dotted(trimmed(std::string_view(written).substr(0, equals)));
+  std::ranges::replace(dotted, '[', '.');
+  std::erase(dotted, ']');
+  key = split(dotted, '.');
+  if (key.size() > most_key_parts) refuse("{:.80}: a key has at most {} parts.", place, most_key_parts);
+}
+
 toml::table parse_document(std::string_view toml, const std::string& origin, const Names& settings) {
   StudyLimits(origin).check(toml);
   toml::table document;
@@ -123,7 +129,7 @@ toml::table parse_document(std::string_view toml, const std::string& origin, con
   } catch (const toml::parse_error& error) {
     refuse("{}:{}: this is not valid TOML. {}.", origin, error.source().begin.line, error.description());
   }
-  for (const std::string& setting : settings) apply_setting(document, setting);
+  for (const std::string& setting : settings) apply_setting(document, Setting(setting));
   return document;
 }
 
@@ -136,13 +142,25 @@ Names study_differences(std::string_view first, std::string_view second) {
 }
 
 Entry::Entry(const toml::node& node, std::string key, std::string fallback_place, Names& files)
-    : node_(&node), key_(std::move(key)), fallback_place_(std::move(fallback_place)), files_(&files) {}
+    : node_(&node),
+      root_(&node),
+      key_(std::move(key)),
+      fallback_place_(std::move(fallback_place)),
+      files_(&files) {}
+
+Entry Entry::child(const toml::node& node, std::string key, std::string fallback_place) const {
+  Entry entry(node, std::move(key), std::move(fallback_place), *files_);
+  entry.root_ = root_;
+  return entry;
+}
+
+// All nodes of one parse share one pointer to its name.
+bool Entry::is_setting() const { return node_->source().path != root_->source().path; }
 
 std::string Entry::place() const {
   const toml::source_region& source = node_->source();
   if (!source.path) return fallback_place_;
-  return source.path->starts_with(setting_prefix) ? *source.path
-                                                  : text("{}:{}", *source.path, source.begin.line);
+  return is_setting() ? *source.path : text("{}:{}", *source.path, source.begin.line);
 }
 
 void Entry::fail(std::string_view cause) const {
@@ -170,21 +188,20 @@ Names Entry::keys() const {
 void Entry::allow_only(const Names& keys) const {
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(keys, name.str()) != keys.end()) continue;
-    Entry(value, key_, place(), *files_)
-        .fail(text("unknown key '{}'. {}", name.str(), suggestion(name.str(), keys)));
+    child(value, key_, place()).fail(text("unknown key '{}'. {}", name.str(), suggestion(name.str(), keys)));
   }
 }
 
 std::optional<Entry> Entry::find(const std::string& key) const {
-  const toml::node* child = table().get(key);
-  if (child == nullptr) return std::nullopt;
-  return Entry(*child, key_.empty() ? key : key_ + "." + key, place(), *files_);
+  const toml::node* found = table().get(key);
+  if (found == nullptr) return std::nullopt;
+  return child(*found, key_.empty() ? key : key_ + "." + key, place());
 }
 
 Entry Entry::require(const std::string& key, std::string_view remedy) const {
-  std::optional<Entry> child = find(key);
-  if (!child) fail(text("'{}' is missing. {}", key, remedy));
-  return *std::move(child);
+  std::optional<Entry> found = find(key);
+  if (!found) fail(text("'{}' is missing. {}", key, remedy));
+  return *std::move(found);
 }
 
 std::vector<Entry> Entry::items() const {
@@ -192,7 +209,7 @@ std::vector<Entry> Entry::items() const {
   std::vector<Entry> elements;
   const std::string here = place();
   for (const toml::node& element : *node_->as_array())
-    elements.emplace_back(element, text("{}[{}]", key_, elements.size()), here, *files_);
+    elements.push_back(child(element, text("{}[{}]", key_, elements.size()), here));
   return elements;
 }
 
@@ -234,9 +251,8 @@ int Entry::choice(const Names& choices) const {
 std::filesystem::path Entry::file() const {
   std::filesystem::path path = word();
   const auto& source = node_->source().path;
-  // A path on the command line is relative to the working folder.
-  if (source && !source->starts_with(setting_prefix))
-    path = std::filesystem::path(*source).parent_path() / path;
+  // A setting's path is relative to the working folder.
+  if (source && !is_setting()) path = std::filesystem::path(*source).parent_path() / path;
   if (std::error_code error; !std::filesystem::exists(path, error))
     fail(text("there is no file '{}'.", path.string()));
   files_->push_back(path.string());

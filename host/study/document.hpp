@@ -16,12 +16,14 @@ toml::table parse_document(std::string_view toml, const std::string& origin, con
 
 class Entry {
  public:
-  // It and all entries below it add the files that they name to `files`.
+  // A root. It and all entries below it add the files that they name to `files`.
   Entry(const toml::node& node, std::string key, std::string fallback_place, Names& files);
 
   [[nodiscard]] const toml::node& node() const { return *node_; }
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] std::string place() const;
+  // Whether a setting gave it, and not the root's own text.
+  [[nodiscard]] bool is_setting() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
   // As a table.
@@ -43,10 +45,12 @@ class Entry {
   [[nodiscard]] std::filesystem::path file() const;
 
  private:
+  [[nodiscard]] Entry child(const toml::node& node, std::string key, std::string fallback_place) const;
   [[noreturn]] void fail_type(std::string_view expected) const;
   [[nodiscard]] const toml::table& table() const;
 
   const toml::node* node_;
+  const toml::node* root_;
   std::string key_;
   std::string fallback_place_;
   Names* files_;

@@ -15,7 +15,6 @@
 namespace weightscape {
 namespace {
 
-constexpr std::int64_t most_units = (std::int64_t{1} << 31) - 1;
 constexpr int longest_presentation = 1 << 20;
 
 bool contains(const Names& names, std::string_view name) {
@@ -311,11 +310,16 @@ void check_all_used(const Study& study, const Entry& root) {
     for (const std::string& name : study.memory->inputs)
       check(name, root.require("memory", "").require("inputs", "").place());
   }
-  // A spare value in the file does no harm, but one set on the command line was meant to have an effect.
+  // A spare value in the file does no harm, but one that a setting gave was meant to have an effect.
   for (const auto& [name, value] : study.parameters) {
-    const std::string place = root.require("parameters", "").require(name, "").place();
-    if (place.starts_with("--set ")) check(name, place);
+    const Entry entry = root.require("parameters", "").require(name, "");
+    if (entry.is_setting()) check(name, entry.place());
   }
+}
+
+Given how_given(const std::optional<Entry>& entry) {
+  if (!entry) return Given::by_default;
+  return entry->is_setting() ? Given::by_setting : Given::in_study;
 }
 
 }  // namespace
@@ -347,8 +351,7 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
   for (const Axis& axis : study.axes) declare(axis.name);
   if (const auto table = root.find("memory")) {
     study.memory = read_memory(*table);
-    if (const auto tolerance = table->find("tolerance"))
-      study.places["memory.tolerance"] = tolerance->place();
+    study.tolerance_given = how_given(table->find("tolerance"));
     std::ranges::for_each(study.memory->inputs, declare);
   }
 
@@ -357,7 +360,7 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
                                study.memory.has_value(), reader);
   if (const auto table = root.find("ensemble")) study.ensemble = read_ensemble(*table, reader);
   study.run = read_run(run, study);
-  if (const auto steps = run.find("steps")) study.places["run.steps"] = steps->place();
+  study.steps_given = how_given(run.find("steps"));
   if (const auto table = root.find("receiver")) study.receiver = read_receiver(*table, study);
   if (const auto table = root.find("input")) study.input = read_input(*table, study, reader);
   check_all_used(study, root);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "host/error.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 
@@ -65,10 +66,8 @@ void Study::pin(const std::string& name, double value) {
 double Study::fixed_value(const std::string& name) const {
   const auto found = parameters.find(name);
   if (found == parameters.end()) {
-    refuse(
-        "{0}: parameter '{1}' needs one value here. Give it in [parameters], or with --set "
-        "parameters.{1}=VALUE.",
-        place("parameters." + name), name);
+    refuse("{}: parameter '{}' needs one value here. Give it in [parameters], or with {}.",
+           place("parameters." + name), name, spelt::entry("set", "parameters." + name, "VALUE"));
   }
   return found->second;
 }

@@ -16,6 +16,7 @@ inline constexpr int most_neurons = 256;
 inline constexpr int most_axes = 8;
 inline constexpr int most_sobol_axes = 64;
 inline constexpr std::int64_t most_cells = std::int64_t{1} << 40;
+inline constexpr std::int64_t most_units = (std::int64_t{1} << 31) - 1;
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 50;
 
 // In the order of Activation.
@@ -97,6 +98,9 @@ struct MemorySpec {
   std::int64_t max_units = 100000;
 };
 
+// Where a key's value came from.
+enum class Given : std::uint8_t { by_default, in_study, by_setting };
+
 struct Study {
   std::string origin;                         // its file, for messages
   std::map<std::string, std::string> places;  // "file:line" of each table, and of each parameter's first use
@@ -109,6 +113,7 @@ struct Study {
   std::optional<EnsembleSpec> ensemble;
   std::optional<ReceiverSpec> receiver;
   std::optional<MemorySpec> memory;
+  Given steps_given = Given::by_default, tolerance_given = Given::by_default;
 
   [[nodiscard]] const std::string& place(const std::string& key) const;
   [[nodiscard]] const Axis* axis(std::string_view name) const;
@@ -123,7 +128,16 @@ struct Study {
 // The study's axes over parameters of the network.
 std::vector<Axis> parameter_axes(const Study& study);
 
-// From a TOML file. Each setting is KEY=VALUE, as after --set.
+// An override of one key, from KEY=VALUE.
+struct Setting {
+  explicit Setting(const std::string& written);
+
+  Names key;  // its parts
+  std::string value;
+  std::string place;  // for messages
+};
+
+// From a TOML file. Each setting is KEY=VALUE.
 Study read_study_file(const std::filesystem::path& path, const Names& settings = {});
 // Paths in the text are relative to the folder of origin.
 Study parse_study(std::string_view toml, const std::string& origin = "study", const Names& settings = {});

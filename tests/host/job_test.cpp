@@ -92,8 +92,8 @@ TEST(FileJob, AFailedDeviceLosesOnlyItsTile) {
   EXPECT_GT(Result(folder / "map.h5").pending(), 0);
   EXPECT_LT(Result(folder / "map.h5").pending(), 7000);
   run_to_file(map_job(study, control), {folder / "map.h5"}, request, control);
-  EXPECT_TRUE(same_bits(Result(folder / "map.h5").file().read<double>("lyapunov"),
-                        Result(folder / "whole.h5").file().read<double>("lyapunov")));
+  EXPECT_TRUE(same_bits(Result(folder / "map.h5").data().read<double>("lyapunov"),
+                        Result(folder / "whole.h5").data().read<double>("lyapunov")));
 }
 
 TEST(Hdf5, AnyRunOfValuesReadsBack) {

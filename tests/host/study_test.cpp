@@ -63,7 +63,7 @@ TEST(Study, SettingsOverrideAndPin) {
   EXPECT_TRUE(study.network.weights[1].is(0.5));
   EXPECT_TRUE(parse_study(base, "s", {"parameters.p=0.3"}).axes.empty());
   EXPECT_CONTAINS(refusal([] { parse_study(base, "s", {"run.stpes=5"}); }),
-                  "--set run.stpes=5: run: unknown key 'stpes'. Did you mean 'steps'?");
+                  ".set = {run.stpes=5}: run: unknown key 'stpes'. Did you mean 'steps'?");
   EXPECT_CONTAINS(refusal([] { parse_study(base, "s", {"parameters.qq=5"}); }),
                   "nothing in the network depends on 'qq'");
 }

@@ -4,7 +4,7 @@ import re
 
 from conftest import ROOT
 
-HOST = "study file engine orbit spectrum bank device job cluster output map memory design"
+HOST = "include study file engine orbit spectrum bank device job cluster output map memory design calls"
 # Lowest first. The files directly in host/ are below all of its folders.
 LAYERS = ["kernels", "host", *(f"host/{name}" for name in HOST.split()), "tools"]
 
@@ -12,6 +12,17 @@ LAYERS = ["kernels", "host", *(f"host/{name}" for name in HOST.split()), "tools"
 def layer_of(path):
     top, *rest = str(path).split("/")
     return LAYERS.index(f"host/{rest[0]}" if top == "host" and len(rest) > 1 else top)
+
+
+def test_the_library_spells_no_flag():
+    sources = [path for path in (ROOT / "host").rglob("*.?pp") if path.parent.name not in ("bank", "device")]
+    flags = {
+        flag
+        for path in sources
+        for words in re.findall(r'"[^"\n]*"', path.read_text())
+        for flag in re.findall(r"--[a-z-]+", words)
+    }
+    assert flags == {"--mpi", "--bind-to"}  # those of srun and mpirun
 
 
 def test_no_file_includes_one_from_a_higher_layer():

@@ -5,9 +5,8 @@
 #include <weightscape/weightscape.hpp>
 
 int main() {
-  weightscape::api::run({.command = "map",
-                         .options = {{"output", "map.h5"}},
-                         .study = "network = {activation = 'tanh', weights = 0.5}"});
+  namespace ws = weightscape::api;
+  ws::map(ws::Toml{"network = {activation = 'tanh', weights = 0.5}"}, {.output = "map.h5"});
   const hid_t file = H5Fcreate("own.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
   const hid_t data = H5Dcreate2(file, "answer", H5T_NATIVE_INT, H5Screate(H5S_SCALAR), H5P_DEFAULT,
                                 H5P_DEFAULT, H5P_DEFAULT);

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import threading
 import tomllib
 
@@ -104,12 +105,36 @@ def test_shards_and_datasets_reach_files_that_the_command_line_reads():
     assert ws.devices()["passed_self_check"]
 
 
-def test_errors_are_the_command_lines():
+def test_errors_are_the_command_lines_with_keywords_for_flags():
     with pytest.raises(ws.InputError) as raised:
         ws.map(PAPER, set={"run.step": 5})
-    assert f"weightscape: error: {raised.value}\n" == refusal(
-        "map", PAPER, "--set", "run.step=5", "-o", "x.h5"
-    )
+    cause = ": run: unknown key 'step'. Did you mean 'steps'?"
+    assert str(raised.value) == "set={'run.step': 5}" + cause
+    assert refusal("map", PAPER, "--set", "run.step=5", "-o", "x.h5").endswith(f" --set run.step=5{cause}\n")
+
+
+def test_jobs_without_an_output_write_no_file(monkeypatch):
+    missing = os.path.abspath("missing")
+    monkeypatch.setenv("TMPDIR", missing)
+    monkeypatch.setattr(tempfile, "tempdir", missing)
+    found = ws.map(PAPER, set=SMALL)
+    assert ws.storage_set(found, checks=10).storable_cells > 0
+    assert ws.info(found)["cells"] == 480
+    bank = ws.learn(ws.store(PAPER, PROTOTYPES[:2]), PROTOTYPES)
+    assert ws.recall(bank, PROTOTYPES).best_unit.values.tolist() == [0, 1, 2]
+    with pytest.raises(ws.Stopped, match="^stopped early$"):
+        ws.design(PAPER, time_limit=0.05)
+    assert os.listdir() == []
+
+
+def test_a_dataset_is_saved_with_its_missing_counts_and_added_variables():
+    found = ws.map(PAPER, set=SMALL | {"run.exponents": 1})
+    assert found.positive_count.isnull().any()
+    found["chosen"] = found.lyapunov.isel(exponent=0, drop=True).astype(np.float32)
+    found.period.values[0, 0] = 0.5  # which no integer can hold
+    saved = ws.repack(found, "saved.h5")
+    xr.testing.assert_equal(saved, found)
+    assert saved.positive_count.encoding["dtype"] == np.int16
 
 
 @pytest.mark.parametrize(
@@ -119,6 +144,12 @@ def test_errors_are_the_command_lines():
         (lambda: ws.map(PAPER, threads=0), "whole number"),
         (lambda: ws.map(PAPER, set={"axis.0.count": 10**6, "axis.1.count": 10**6}), "Give it an output"),
         (lambda: ws.map(PAPER, shard=(0, 2)), "needs an output"),
+        (lambda: ws.map(PAPER, force="no"), "force='no': it must be True or False"),
+        (lambda: ws.map(PAPER, at={"p0": "left"}), "at={'p0': left}: it must be a number"),
+        (lambda: ws.map(PAPER, shard=(2, 2), output="x.h5"), "counts from 0"),
+        (lambda: ws.store(PAPER, [[5, 5]]), "Add scale=True"),
+        (lambda: ws.storage_set(ws.map(PAPER, set=SMALL), min_share=2), "min_share=2"),
+        (lambda: ws.storage_set(ws.map(PAPER, set=SMALL).transpose("p1", "p0", ...)), "in that order"),
         (lambda: ws.map(3), "not a int"),
         (
             lambda: ws.spectrum({"network": {"activation": "tanh", "weights": np.eye(2) * 1j}}),
@@ -158,7 +189,7 @@ def test_ctrl_c_stops_a_job_while_python_runs_on_and_the_same_call_resumes_it():
         ws.map(PAPER, set=long, output="map.h5", progress=progress, threads=1)
     assert shown[0] == (160000, "cells")
     assert 0 < ws.info("map.h5")["pending"] < 160000
-    with pytest.raises(ws.Stopped, match="Run the same command again"):
+    with pytest.raises(ws.Stopped, match="Run the same job again"):
         ws.map(PAPER, set=long, output="map.h5", time_limit=0.01)
     assert (ws.map(PAPER, set=long, output="map.h5").status != 255).all()
 

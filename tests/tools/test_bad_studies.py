@@ -159,13 +159,13 @@ def test_no_output_replaces_a_table_that_the_study_reads(output):
     Path("bias.csv").write_text("0.3,0.42,0.03\n")
     run("map", PAPER, *sides(2, 2), "-o", "m.h5")
     for command in ("map", "orbit", "spectrum", "study", "capacity", "design"):
-        assert "an input of the command" in refusal(command, study, "-o", output, "--force")
+        assert "an input of the job" in refusal(command, study, "-o", output, "--force")
     for command in (
         ["store", PAPER, "-o"],
         ["storage-set", "m.h5", "-o"],
         ["storage-set", "m.h5", "--study"],
     ):
         message = refusal(*command, "bias.csv", "--force", *settings("network.bias=bias.csv"))
-        assert "an input of the command" in message
+        assert "an input of the job" in message
     assert "an input" in refusal("store", "m.h5", *settings("memory.lattice=2"), "-o", "m.h5", "--force")
     assert Path(output).read_text() == "1,2\n3,4\n"

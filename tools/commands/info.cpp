@@ -1,5 +1,4 @@
 #include "tools/command.hpp"
-#include "tools/describe.hpp"
 
 namespace weightscape {
 
@@ -10,22 +9,10 @@ Command info_command(Session& /*session*/) {
   };
   const auto options = std::make_shared<Options>();
   const auto run = [options] {
-    const Result result(options->path);
-    Report report = summarise(result);
-    report.add("format_version", std::get<std::int64_t>(result.file().attributes("/").at("format_version")));
-    report.add("program_version", result.layout().text_attribute("program_version"));
-    Names datasets;
-    for (const std::string& name : result.file().datasets()) {
-      const DatasetInfo info = result.file().info(name);
-      Names sizes;
-      for (std::size_t d = 0; d < info.dimensions.size(); ++d)
-        sizes.push_back(text("{}: {}", info.dimensions[d], info.shape[d]));
-      if (!info.is_scale) datasets.push_back(text("{} ({})", name, joined(sizes)));
-    }
-    report.add("datasets", datasets);
+    Report report{calls::info(options->path)};
     if (options->study) {
-      report.add("study", result.layout().text_attribute("study"));
-      report.show_only(result.layout().text_attribute("study"));
+      report.plain = Result(options->path).layout().text_attribute("study");
+      report.summary.add("study", report.plain);
     }
     return report;
   };

@@ -1,22 +1,15 @@
-#include "host/output/merge.hpp"
-
 #include "tools/command.hpp"
-#include "tools/describe.hpp"
 
 namespace weightscape {
 
 Command merge_command(Session& session) {
-  struct Options {
+  struct Options : api::MergeOptions {
     Names parts;
-    bool compress = false;
   };
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options] {
-    session.protect(options->parts);
-    merge_results(options->parts,
-                  {options->compress ? Storage::compressed : Storage::contiguous, session.kept_datasets()},
-                  session.destination(), session.control);
-    return summarise(Result(session.output));
+    return Report{
+        calls::merge(*session.call, {options->parts.begin(), options->parts.end()}, *options).summary};
   };
   return Command{"merge",
                  "Joins the results of --shard K/N",
@@ -25,7 +18,7 @@ Command merge_command(Session& session) {
                  "Example: weightscape merge part-*.h5 -o whole.h5",
                  {{"PART", "", "Every shard of one job, in any order", &options->parts, true},
                   {"--compress", "", "Compress the whole, as `repack` does", &options->compress},
-                  datasets_option(session)},
+                  datasets_option(options->datasets)},
                  run}
       .with(output_options(session, "WHOLE.h5", true));
 }

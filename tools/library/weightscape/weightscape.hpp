@@ -1,19 +1,13 @@
 #pragma once
 
-// weightscape as a C++20 library. A job is one of the program's commands, with the same options, results and
-// messages. docs/library.md has an example.
+// weightscape as a C++20 library, with a function for each job. docs/library.md has an example.
+//
+// Without `Options::output` a result is returned in memory, and no file is written. With one it is written
+// there, and the same call resumes it. A failure that is neither an InputError nor Stopped is a
+// std::exception.
 
-#include <cstdint>
-#include <filesystem>
-#include <functional>
-#include <map>
-#include <optional>
-#include <stdexcept>
-#include <stop_token>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
+#include <weightscape/data.hpp>
+#include <weightscape/options.hpp>
 
 #pragma GCC visibility push(default)
 
@@ -25,66 +19,49 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The job was asked to stop, or met its time limit. If it has an output, the same job resumes it.
+// The job was asked to stop, or met its time limit. If it has an output, the same call resumes it.
 class Stopped : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-struct Array {
-  std::vector<std::string> dimensions;  // each is an array too, which holds its coordinates
-  std::vector<std::int64_t> shape;
-  std::string description;
-  // The last dimension runs fastest. A missing value is NaN, empty text, or `fill_value`.
-  std::variant<std::vector<double>, std::vector<std::int64_t>, std::vector<std::int32_t>,
-               std::vector<std::int16_t>, std::vector<std::uint8_t>, std::vector<std::string>>
-      values;
-  std::optional<std::int64_t> fill_value = {};
+// The spectra of one network: at the study's parameters, or at a point of its map.
+Result spectrum(const Source& study, const Options& options = {}, const SpectrumOptions& own = {});
+// The spectra of every cell of the study's axes.
+Result map(const Source& study, const Options& options = {}, const MapOptions& own = {});
+// The same, with each cell's states after its transient.
+Result orbit(const Source& study, const Options& options = {}, const MapOptions& own = {});
+// A study or part of its map, as TOML with its defaults and tables written in.
+Toml study(const Source& source, const Options& options = {}, const Picks& at = {});
 
-  template <class T = double>
-  [[nodiscard]] const std::vector<T>& as() const {
-    return std::get<std::vector<T>>(values);
-  }
-};
+// The cells of a map that can store a pattern, and the largest box of them.
+Result storage_set(const Source& map, const Options& options = {}, const StorageSetOptions& own = {});
+// A bank with a unit for each prototype, or else for the study's memory.lattice. A bank is added to.
+Result store(const Source& study_or_bank, const Patterns& prototypes = {}, const Options& options = {},
+             const StoreOptions& own = {});
+// Presents each pattern to a bank.
+Result recall(const Source& bank, const Patterns& patterns, const Options& options = {},
+              const RecallOptions& own = {});
+// Clusters the patterns, in their order, into a bank.
+Result learn(const Source& study_or_bank, const Patterns& patterns, const Options& options = {},
+             const LearnOptions& own = {});
+// How many patterns the structure holds, along its axes that are not inputs.
+Result capacity(const Source& study, const Options& options = {}, const BatchOptions& own = {});
+// Searches for a structure that holds more. The result stands for the new study, and its summary has the
+// measured capacity. An output is a study file.
+Result design(const Source& study, const Options& options = {}, const DesignOptions& own = {});
 
-// What a result file holds.
-struct Result {
-  std::map<std::string, std::variant<std::string, std::int64_t, double>> attributes;
-  std::map<std::string, Array> arrays;
-  std::string summary;  // of the job, as --json prints it
-};
-
-// Patterns or prototypes. Columns go by their names, as a file's do, and else by position.
-struct Table {
-  std::int64_t width = 0;
-  std::vector<double> values;  // row by row
-  std::vector<std::string> column_names = {};
-  std::vector<std::string> labels = {};  // one for each row, or none
-  std::vector<double> tolerances = {};   // likewise; NaN for "auto"
-  bool integer_labels = false;           // results hold them as numbers, if all are integers or empty
-};
-
-struct Job {
-  std::string command;                  // "map", "storage-set", ...
-  std::vector<std::string> files = {};  // its arguments, in order, but for those given below
-  // By long name without the dashes, as in {"set", "run.steps=2000"}. A flag takes "true". With an "output"
-  // the result stays in that file.
-  std::vector<std::pair<std::string, std::string>> options = {};
-  std::optional<std::string> study = {};  // TOML, in place of a study file
-  std::optional<Table> patterns = {};     // in place of a file of patterns or prototypes
-
-  // Both are called on the thread that runs the job.
-  std::function<void(const std::string& message)> note = {};
-  std::function<void(double done, double total, const std::string& unit)> progress = {};
-  std::stop_token stop = {};
-};
-
-// Any failure that is neither an InputError nor Stopped is a std::exception.
-Result run(const Job& job);
-
-// The whole of a result file.
+// Joins all the shards of one job. It needs an output.
+Result merge(const std::vector<Source>& parts, const Options& options, const MergeOptions& own = {});
+// Writes a finished result compressed, with all its datasets or these. This also saves one that is in memory.
+Result repack(const Source& result, const Options& options, const std::vector<std::string>& datasets = {});
+// What a result holds, and how complete it is.
+Summary info(const Source& result);
+// The attributes and arrays of a result file.
 Result read(const std::filesystem::path& path);
 
+// What can compute here, each with a self-check.
+Summary devices();
 std::string version();
 
 }  // namespace weightscape::api

@@ -1,4 +1,4 @@
-"""The program's commands. The manual describes each one's results.
+"""The jobs. The manual describes each one's results.
 
 Without an `output`, a result is held in memory. With one it is written as the command would write it, so
 that the same call resumes it, and the Dataset reads from that file. Bad input raises `InputError`, and Ctrl-C
@@ -13,9 +13,11 @@ from typing import Any, Literal, TypedDict, Unpack
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from weightscape import _core
 from weightscape.calls import Call, Patterns, Progress
 from weightscape.results import FilePath
 from weightscape.selections import as_result
+from weightscape.sources import to_source
 from weightscape.studies import Study
 
 Picks = Mapping[str, float | str]
@@ -67,20 +69,20 @@ def spectrum(
     With `history` or a `window`, also how they converge, and their values in each window of so many steps.
     """
     return (
-        Call("spectrum", {"at": at, "history": history, "window": window, **options})
+        Call({"at": at, "history": history, "window": window, **options})
         .with_study(study)
-        .dataset()
+        .dataset(_core.spectrum)
     )
 
 
 def map(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptions]) -> xr.Dataset:
     """The spectra of every cell of the study's axes."""
-    return Call("map", {"at": at, **options}).with_study(study).dataset()
+    return Call({"at": at, **options}).with_study(study).dataset(_core.map)
 
 
 def orbit(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptions]) -> xr.Dataset:
     """The states of every cell after its transient, with its spectra. `at` pins axes of a map."""
-    return Call("orbit", {"at": at, **options}).with_study(study).dataset()
+    return Call({"at": at, **options}).with_study(study).dataset(_core.orbit)
 
 
 def storage_set(
@@ -96,9 +98,9 @@ def storage_set(
     """The cells of a map that can store a pattern, and the largest box of them. See `boxed_study`."""
     criteria = {"chaos_margin": chaos_margin, "sync_margin": sync_margin, "frozen": frozen}
     return (
-        Call("storage-set", {**criteria, "min_share": min_share, "checks": checks, **options})
-        .with_files(map)
-        .dataset()
+        Call({**criteria, "min_share": min_share, "checks": checks, **options})
+        .with_results(map)
+        .dataset(_core.storage_set)
     )
 
 
@@ -117,8 +119,10 @@ def store(
     A tolerance of NaN is "auto". `scale` maps the range of each column on to the box. `columns` names the
     column for each input.
     """
-    call = Call("store", {"scale": scale, "columns": columns, **options}).with_study_or_bank(study_or_bank)
-    return (call if prototypes is None else call.with_patterns(prototypes, labels, tolerances)).dataset()
+    call = Call({"scale": scale, "columns": columns, **options}).with_study_or_bank(study_or_bank)
+    return (call if prototypes is None else call.with_patterns(prototypes, labels, tolerances)).dataset(
+        _core.store
+    )
 
 
 def recall(
@@ -138,8 +142,8 @@ def recall(
     With `noise_by_value`, a pattern's values fix its start and noise, in place of its row.
     """
     modes = {"noise_by_value": noise_by_value, "continuous": continuous, "errors": errors, "trace": trace}
-    call = Call("recall", {"columns": columns, **modes, **options})
-    return call.with_files(bank).with_patterns(patterns, labels).dataset()
+    call = Call({"columns": columns, **modes, **options})
+    return call.with_results(bank).with_patterns(patterns, labels).dataset(_core.recall)
 
 
 def learn(
@@ -160,13 +164,13 @@ def learn(
     `scale` maps the range of each column on to the box, and `bounds` does so for (low, high).
     """
     schedule = {"rate": rate, "epochs": epochs, "max_units": max_units}
-    call = Call("learn", {"columns": columns, **schedule, "scale": scale, "bounds": bounds, **options})
-    return call.with_study_or_bank(study_or_bank).with_patterns(patterns, labels).dataset()
+    call = Call({"columns": columns, **schedule, "scale": scale, "bounds": bounds, **options})
+    return call.with_study_or_bank(study_or_bank).with_patterns(patterns, labels).dataset(_core.learn)
 
 
 def capacity(study: Study, **options: Unpack[BatchOptions]) -> xr.Dataset:
     """How many patterns the structure holds, along its axes that are not inputs."""
-    return Call("capacity", options).with_study(study).dataset()
+    return Call(options).with_study(study).dataset(_core.capacity)
 
 
 def design(
@@ -196,11 +200,10 @@ def design(
         "max_weight": max_weight,
     }
     search = {"goal": goal, "budget": budget, "rounds": rounds, "from_scratch": from_scratch}
-    found = Call("design", {**sizes, **search, **options}).with_study(study).summary()
-    path = found.pop("file")
-    text = found.pop("study", None) or Path(path).read_text(
-        encoding="utf-8"
-    )  # an output that was finished before
+    attributes, _, found = Call({**sizes, **search, **options}).with_study(study).run(_core.design)
+    path = found.pop("file", "")
+    # A search that had finished before gives only its file.
+    text = str(attributes["study"]) if attributes else Path(path).read_text(encoding="utf-8")
     return xr.Dataset(
         {name: ("input", value) if isinstance(value, list) else value for name, value in found.items()},
         {"input": tomllib.loads(text)["memory"]["inputs"]},
@@ -218,9 +221,9 @@ def merge(
 ) -> xr.Dataset:
     """Joins all the shards of one job."""
     return (
-        Call("merge", {"output": output, "compress": compress, "datasets": datasets, "force": force})
-        .with_files(*parts)
-        .dataset()
+        Call({"output": output, "compress": compress, "datasets": datasets, "force": force})
+        .with_results(*parts)
+        .dataset(_core.merge)
     )
 
 
@@ -233,17 +236,17 @@ def repack(
 ) -> xr.Dataset:
     """Writes a finished result compressed, without loss. This also saves a Dataset for the command line."""
     return (
-        Call("repack", {"output": output, "datasets": datasets, "force": force})
-        .with_files(standalone(result))
-        .dataset()
+        Call({"output": output, "datasets": datasets, "force": force})
+        .with_results(standalone(result))
+        .dataset(_core.repack)
     )
 
 
 def info(result: FilePath | xr.Dataset) -> dict[str, Any]:
     """What a result holds, and how complete it is."""
-    return Call("info", {}).with_files(standalone(result)).summary()
+    return _core.info(to_source(standalone(result)))
 
 
 def devices() -> dict[str, Any]:
     """What can compute here, each with a self-check."""
-    return Call("devices", {}).summary()
+    return _core.devices()

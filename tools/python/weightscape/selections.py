@@ -7,6 +7,7 @@ import numpy as np
 import tomli_w
 import xarray as xr
 
+from weightscape import _core
 from weightscape._core import InputError
 
 NUMBERED = ("point", "sample", "start", "direction")
@@ -106,9 +107,7 @@ def selected_study(result: xr.Dataset) -> str:
 
     from weightscape.calls import Call
 
-    call = Call("study", {"at": picks})
-    call.study = "\n\n".join([tomli_w.dumps(study), *arrays])
-    return str(call.summary()["study"])
+    return Call({"at": picks}).with_toml("\n\n".join([tomli_w.dumps(study), *arrays])).run(_core.study)
 
 
 def as_result(selection: xr.Dataset) -> xr.Dataset:

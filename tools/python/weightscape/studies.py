@@ -10,6 +10,7 @@ import numpy as np
 import tomli_w
 import xarray as xr
 
+from weightscape import _core
 from weightscape._core import InputError
 from weightscape.results import FilePath, is_from
 from weightscape.selections import selected_study
@@ -32,7 +33,7 @@ def plain(value: Any, key: str = "") -> Any:
         array = np.asarray(value)
         return plain(array.tolist(), key) if array.dtype == object else array.tolist()
     raise InputError(
-        f"study: {key.lstrip('.')}: a {type(value).__name__} is neither a real number, text nor a list."
+        f"{key.lstrip('.')}: a {type(value).__name__} is neither a real number, text nor a list."
     )
 
 
@@ -41,7 +42,7 @@ def to_toml(study: Mapping[str, Any] | xr.Dataset) -> str:
 
 
 def to_settings(values: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """As they follow --set."""
+    """Each as KEY=VALUE, with the value in TOML."""
     settings = []
     for key, value in values.items():
         if isinstance(value, Mapping):
@@ -69,7 +70,7 @@ def study_of(
     """
     from weightscape.calls import Call
 
-    return tomllib.loads(Call("study", {"at": at, "set": set}).with_study(source).summary()["study"])
+    return tomllib.loads(Call({"at": at, "set": set}).with_study(source).run(_core.study))
 
 
 def boxed_study(storage_set: xr.Dataset) -> dict[str, Any]:
