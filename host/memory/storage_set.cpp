@@ -7,6 +7,8 @@
 
 #include "host/engine/grid.hpp"
 #include "host/job/runner.hpp"
+#include "host/map/cells.hpp"
+#include "host/map/coexistence.hpp"
 #include "host/map/map.hpp"
 #include "host/memory/bank.hpp"
 #include "host/memory/largest_box.hpp"
@@ -19,6 +21,27 @@ constexpr std::int64_t cells_at_once = 1 << 19;
 
 StorageCriteria criteria_of(const api::StorageSetOptions& options) {
   return {options.chaos_margin, options.sync_margin, options.frozen};
+}
+
+// A cell's values are read by position, so none may have been selected, averaged or put in another order.
+void require_as_computed(const Result& map, const Study& mapped, const Names& datasets) {
+  Layout computed;
+  CellEngine(mapped).describe(computed);
+  if (mapped.run.starts > 1) describe_starts(computed, mapped.run.starts);
+  const auto is_whole = [&](const std::string& name) {
+    const Dimension& there = map.layout().dimension(name);
+    const Dimension& whole = computed.dimension(name);
+    return there.coordinates(0, there.size) == whole.coordinates(0, whole.size);
+  };
+  for (const std::string& name : datasets) {
+    const Field* there = map.layout().field(name);
+    if (there == nullptr)
+      refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
+    const Field* whole = computed.field(name);
+    if (whole == nullptr || there->type != whole->type || there->inner != whole->inner ||
+        !std::ranges::all_of(whole->inner, is_whole))
+      refuse("{}: its dataset '{}' is no longer as it was computed. Use the whole map.", map.name(), name);
+  }
 }
 
 Study checked_study(const Result& map, const Names& settings, const api::StorageSetOptions& options) {
@@ -52,10 +75,7 @@ Study checked_study(const Result& map, const Names& settings, const api::Storage
     refuse("{}: it has no conditional spectra. Map it again with network.drive set.", map.name());
   if (options.frozen && mapped.run.frozen_drive.empty())
     refuse("{}: it has no frozen spectra. Map it again with run.frozen_drive set.", map.name());
-  for (const std::string& name : datasets_for(criteria_of(options), map.layout())) {
-    if (map.layout().field(name) == nullptr)
-      refuse("{}: it lacks the dataset '{}'. Map it again, and keep that.", map.name(), name);
-  }
+  require_as_computed(map, mapped, datasets_for(criteria_of(options), map.layout()));
   for (const std::string& written : settings) {
     const Setting setting(written);
     const Names& key = setting.key;

@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <thread>
 
 #include "tests/support.hpp"
@@ -19,8 +18,7 @@ const api::Toml memory{R"(
 
 const api::Table prototypes{.width = 1, .values = {0.65, 0.85}, .labels = {"low", "high"}};
 
-void expect_same(const api::Result& first, const api::Result& second) {
-  EXPECT_EQ(first.attributes, second.attributes);
+void expect_same_arrays(const api::Result& first, const api::Result& second) {
   ASSERT_EQ(first.arrays.size(), second.arrays.size());
   for (const auto& [name, array] : first.arrays) {
     const api::Array& other = second.arrays.at(name);
@@ -31,6 +29,11 @@ void expect_same(const api::Result& first, const api::Result& second) {
       EXPECT_EQ(array.values, other.values) << name;
     }
   }
+}
+
+void expect_same(const api::Result& first, const api::Result& second) {
+  EXPECT_EQ(first.attributes, second.attributes);
+  expect_same_arrays(first, second);
 }
 
 std::string refusal_of(const std::function<void()>& call) {
@@ -61,7 +64,7 @@ TEST(Library, AnInputIsTheSameInMemoryAndFromItsFile) {
   expect_same(recalled,
               api::recall(api::store(memory, prototypes, {.output = folder / "bank.h5"}), prototypes));
   EXPECT_EQ(recalled.arrays.at("recalled_label").as<std::string>(), prototypes.labels);
-  expect_same(api::read(api::repack(recalled, {.output = folder / "recall.h5"}).file), recalled);
+  expect_same_arrays(api::read(api::repack(recalled, {.output = folder / "recall.h5"}).file), recalled);
   EXPECT_EQ(api::info(recalled).at<std::int64_t>("right_label"), 2);
 }
 

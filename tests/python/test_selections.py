@@ -82,6 +82,14 @@ def test_what_no_study_can_stand_for_is_refused(henon):
             ws.recall(part, [[-0.2, 0.8]])
 
 
+def test_a_storage_set_needs_every_value_of_its_cells():
+    whole = small("paper", **{"run.starts": 2})
+    assert ws.storage_set(whole, checks=10).storable_cells > 0
+    for part in (whole.isel(start=1), whole.isel(exponent=[2, 1, 0]), whole.mean("start", keep_attrs=True)):
+        with pytest.raises(ws.InputError, match="no longer as it was computed"):
+            ws.storage_set(part)
+
+
 def test_a_dataset_cannot_replace_the_file_that_it_came_from():
     bank = ws.store(PAPER, [[-0.8, 0.2]], output="bank.h5").load()
     with pytest.raises(ws.InputError, match="an input"):
