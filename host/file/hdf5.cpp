@@ -132,7 +132,7 @@ herr_t fill_buffer(Column& values, const Fill& fill) {
   return result;
 }
 
-// About a megabyte of whole rows, so that writing in storage order fills one chunk after another.
+// About a megabyte of whole rows, so that writing in packing order fills one chunk after another.
 std::vector<hsize_t> chunk_shape(std::vector<hsize_t> shape) {
   hsize_t room = 1U << 17U;
   for (std::size_t d = shape.size(); d-- > 0;) {
@@ -285,7 +285,7 @@ Attributes Hdf5File::attributes(const std::string& object) const {
   return found;
 }
 
-// A run of values in storage order is a few boxes: each time, the largest that starts where the last ended.
+// A run of values in packing order is a few boxes: each time, the largest that starts where the last ended.
 Hdf5File::Handle Hdf5File::select(const Handle& dataset, Range range) const {
   Handle space(H5Dget_space(dataset));
   const std::vector<hsize_t> shape = extents(space);
@@ -313,18 +313,8 @@ Hdf5File::Handle Hdf5File::select(const Handle& dataset, Range range) const {
   return space;
 }
 
-Column Hdf5File::read(const std::string& dataset, Type type, Range range) const {
+Column Hdf5File::read_values(const std::string& dataset, Type type, Range range) const {
   const Handle data = open_dataset(dataset);
-  if (type != Type::text || H5Tget_class(Handle(H5Dget_type(data))) != H5T_INTEGER)
-    return read_values(data, dataset, type, range);
-  const Column integers = read_values(data, dataset, Type::int64, range);
-  Names labels;
-  for (const std::int64_t label : std::get<std::vector<std::int64_t>>(integers))
-    labels.push_back(label == no_label ? "" : text("{}", label));
-  return labels;
-}
-
-Column Hdf5File::read_values(const Handle& data, const std::string& dataset, Type type, Range range) const {
   const Handle part = select(data, range);
   Column values = make_column(type, range.count);
   if (range.count == 0) return values;
@@ -372,14 +362,14 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
   write_attribute(object, name, values, false);
 }
 
-void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& shape, Storage storage,
+void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& shape, Packing packing,
                            bool characters) const {
   const std::vector<hsize_t> sizes(shape.begin(), shape.end());
   const auto rank = static_cast<int>(sizes.size());
   const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_obj_track_times(creation, false);
-  if (storage == Storage::compressed && rank > 0 && std::ranges::count(shape, 0) == 0) {
+  if (packing == Packing::compressed && rank > 0 && std::ranges::count(shape, 0) == 0) {
     H5Pset_chunk(creation, rank, chunk_shape(sizes).data());
     H5Pset_shuffle(creation);
     H5Pset_deflate(creation, 4);

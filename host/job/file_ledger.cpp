@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/file/result.hpp"
+#include "host/spelling.hpp"
 
 namespace weightscape {
 namespace {
@@ -22,7 +23,7 @@ void create_pending_result(const Output& output, const Layout& layout, const Con
   output.publish(
       [&](const std::filesystem::path& draft) {
         Hdf5File file = Hdf5File::create(draft, output.path());
-        write_layout(file, layout, Storage::contiguous);
+        write_layout(file, layout, Packing::contiguous);
         std::map<std::string, DatasetInfo> datasets;
         for (const Field& field : layout.fields) datasets[field.name] = file.info(field.name);
         file.close();
@@ -56,9 +57,10 @@ FileLedger::FileLedger(const Output& output, std::shared_ptr<Snapshot> snapshot)
   if (untaken_ == 0) return;
   for (const Field& field : result.layout().fields) {
     if (result.layout().item_bytes(field) == 0) continue;
-    const std::optional<std::int64_t> offset = result.file().info(field.name).offset;
+    const std::optional<std::int64_t> offset = result.data().info(field.name).offset;
     if (!offset)
-      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add --restart.", result.name());
+      refuse("{}: it was repacked while unfinished, so it cannot be resumed. Add {}.", result.name(),
+             spelt::enabled("restart"));
     places_[field.name] = {*offset, static_cast<std::int64_t>(result.layout().item_bytes(field))};
   }
   if (snapshot) snapshot_file_.emplace(output, std::move(snapshot), identity_of(result.layout()));
