@@ -132,7 +132,7 @@ herr_t fill_buffer(Column& values, const Fill& fill) {
   return result;
 }
 
-// About a megabyte of whole rows, so that writing in packing order fills one chunk after another.
+// About a megabyte of whole rows, so that writing in storage order fills one chunk after another.
 std::vector<hsize_t> chunk_shape(std::vector<hsize_t> shape) {
   hsize_t room = 1U << 17U;
   for (std::size_t d = shape.size(); d-- > 0;) {
@@ -285,7 +285,7 @@ Attributes Hdf5File::attributes(const std::string& object) const {
   return found;
 }
 
-// A run of values in packing order is a few boxes: each time, the largest that starts where the last ended.
+// A run of values in storage order is a few boxes: each time, the largest that starts where the last ended.
 Hdf5File::Handle Hdf5File::select(const Handle& dataset, Range range) const {
   Handle space(H5Dget_space(dataset));
   const std::vector<hsize_t> shape = extents(space);

@@ -43,7 +43,7 @@ class Hdf5File final : public Datasets {
 
   void set_attribute(const std::string& object, const std::string& name, const Attribute& value) const;
   void set_attribute(const std::string& object, const std::string& name, const Column& values) const;
-  // Contiguous packing is allocated at once, and left unwritten.
+  // Contiguous storage is allocated at once, and left unwritten.
   // Bytes may be marked as characters.
   void add_dataset(const std::string& dataset, Type type, const Shape& shape, Packing packing,
                    bool characters = false) const;

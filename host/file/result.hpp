@@ -15,6 +15,11 @@ Dimension dimension_of(const Axis& axis);
 // Writes everything but the fields' values.
 void write_layout(const Hdf5File& file, const Layout& layout, Packing packing);
 
+// All that the root attributes say. Refuses those of a foreign file or a later format.
+Layout layout_from_attributes(Attributes stored, const std::string& name);
+void require_whole(const Layout& layout, const std::string& name);
+Study stored_study(const Layout& layout, const std::string& name, const Names& settings = {});
+
 // A result opened for reading. A job may be writing it: read an item's status before its values.
 class Result {
  public:
@@ -41,7 +46,6 @@ class Result {
   void require_whole_and_finished() const;
 
  private:
-  void require_whole() const;
   void restore_item_dimensions();
   void read_datasets();
 

@@ -14,6 +14,7 @@
 
 #include "host/error.hpp"
 #include "host/spelling.hpp"
+#include "tools/figure_description.hpp"
 #include "tools/library/keywords.hpp"
 #include "tools/library/weightscape/weightscape.hpp"
 
@@ -270,5 +271,12 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
     return summary_from([source = to_source(result)] { return info(source); });
   });
   module.def("devices", [] { return summary_from(devices); });
+  module.def("figure_description", [](weightscape::Attributes attributes, const std::string& name) {
+    try {
+      return weightscape::figure_description(std::move(attributes), name);
+    } catch (const weightscape::InputError& error) {
+      throw InputError(error.what());
+    }
+  });
   module.attr("__version__") = version();
 }
