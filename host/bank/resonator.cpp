@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/spelling.hpp"
 #include "kernels/random.hpp"
 
 namespace weightscape {
@@ -34,17 +35,15 @@ void split_into_blocks(std::span<std::int32_t> units, const PointSet& prototypes
 
 const MemorySpec& require_memory(const Study& study, bool with_box) {
   if (!study.memory)
-    refuse("{}: this needs a [memory] table. `weightscape storage-set MAP.h5 --study NEW.toml` writes one.",
-           study.origin);
+    refuse("{}: this needs a [memory] table. {} gives the study of a map with one.", study.origin,
+           spelt::job("storage_set"));
   if (with_box && study.memory->low.empty()) {
-    refuse("{}: memory.low and memory.high are missing. `weightscape storage-set` finds that box.",
-           study.place("memory"));
+    refuse("{}: memory.low and memory.high are missing. {} finds that box.", study.place("memory"),
+           spelt::job("storage_set"));
   }
   if (study.ensemble) {
-    refuse(
-        "{}: a memory is one network, not an ensemble. `weightscape study MAP.h5 --at sample=K` writes "
-        "one as a study.",
-        study.place("ensemble"));
+    refuse("{}: a memory is one network, not an ensemble. {} with {} gives one as a study.",
+           study.place("ensemble"), spelt::job("study"), spelt::entry("at", "sample", "K"));
   }
   if (study.network.drive.size() != 1) {
     refuse("{}: a memory transmits one neuron, but network.drive lists {}.", study.place("network"),

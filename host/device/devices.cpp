@@ -6,6 +6,7 @@
 
 #include "host/device/cores.hpp"
 #include "host/device/self_check.hpp"
+#include "host/spelling.hpp"
 #include "kernels/cuda/cuda_device.hpp"
 #include "kernels/team.hpp"
 
@@ -35,8 +36,8 @@ Devices open_cpu(const std::string& set_name, const DeviceRequest& request) {
   if (set == sets.end()) {
     Names names;
     for (const InstructionSet usable : sets) names.emplace_back(name_of(usable));
-    refuse("--device cpu:{}: this processor has no such instruction set. It has: {}.", set_name,
-           joined(names));
+    refuse("{}: this processor has no such instruction set. It has: {}.",
+           spelt::option("device", text("cpu:{}", set_name)), joined(names));
   }
   Devices devices(threads_for(request));
   std::ranges::generate(devices, [&] {
@@ -52,7 +53,8 @@ std::vector<int> gpu_numbers(const std::string& list, const DeviceRequest& reque
   for (const std::string& word : list.empty() ? Names{} : split(list, ',')) {
     const double number = parse_number(word).value_or(-1);
     if (!(number >= 0 && number < count) || number != std::floor(number)) {
-      refuse("--device {}: there is no GPU '{}'. They count from 0 to {}.", request.device, word, count - 1);
+      refuse("{}: there is no GPU '{}'. They count from 0 to {}.", spelt::option("device", request.device),
+             word, count - 1);
     }
     if (std::ranges::count(numbers, number) == 0) numbers.push_back(static_cast<int>(number));
   }
@@ -146,10 +148,11 @@ Devices open_devices(const DeviceRequest& request, const Workload& workload, con
   const std::string detail = colon == std::string::npos ? "" : device.substr(colon + 1);
   if (device == "auto") return open_automatically(request, workload, control);
   if (kind == "cpu") return open_cpu(detail, request);
-  if (kind != "cuda") refuse("--device {}: use auto, cpu, cpu:SET, cuda or cuda:N,N,...", request.device);
+  if (kind != "cuda")
+    refuse("{}: use auto, cpu, cpu:SET, cuda or cuda:N,N,...", spelt::option("device", request.device));
   const GpuSurvey survey = survey_gpus();
   if (survey.cards.empty())
-    refuse("--device {}: no GPU can be used, because {}. Use --device cpu or auto.", request.device,
+    refuse("{}: no GPU can be used, because {}. Use cpu or auto.", spelt::option("device", request.device),
            survey.why_none);
   return open_gpus(gpu_numbers(detail, request, static_cast<int>(survey.cards.size())), !detail.empty(),
                    control);

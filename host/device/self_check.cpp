@@ -148,7 +148,7 @@ void compare(const Device& device, const std::vector<double>& found, const std::
              double tolerance) {
   for (std::size_t i = 0; i < expected.size(); ++i) {
     if (found[i] == expected[i] || std::abs(found[i] - expected[i]) <= tolerance) continue;
-    throw std::runtime_error(text("{} failed its self-check: it gave {} for {} (--device chooses another)",
+    throw std::runtime_error(text("{} failed its self-check: it gave {} for {} (choose another device)",
                                   device.name(), found[i], expected[i]));
   }
 }

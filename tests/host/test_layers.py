@@ -15,10 +15,9 @@ def layer_of(path):
 
 
 def test_the_library_spells_no_flag():
-    sources = [path for path in (ROOT / "host").rglob("*.?pp") if path.parent.name not in ("bank", "device")]
     flags = {
         flag
-        for path in sources
+        for path in (ROOT / "host").rglob("*.?pp")
         for words in re.findall(r'"[^"\n]*"', path.read_text())
         for flag in re.findall(r"--[a-z-]+", words)
     }

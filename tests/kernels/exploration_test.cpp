@@ -195,7 +195,7 @@ TEST_P(Exploration, AReceiverFollowsEachStartAndSampleAsItWouldAlone) {
     ensemble = {samples = 2, spread = 2}
     receiver = {noise_std = 0.01, mismatch = 0.01}
     run = {transient = 0, steps = 64, starts = 2})");
-  const Tile alone = map(pick(study, {"sample=1,start=1"}, {}, control));
+  const Tile alone = map(pick(study, {{"sample", 1}, {"start", 1}}, {}, control));
   EXPECT_EQ(reals(map(study), "sync_error")[3], reals(alone, "sync_error")[0]);
 }
 
@@ -248,25 +248,27 @@ TEST_P(Exploration, APickedStudyGivesTheBitsOfItsPlaceInTheMap) {
     run = {steps = 300, transient = 20})";
   struct Case {
     Names settings;
-    std::string at;
+    api::Picks at;
     std::size_t run;
   };
-  for (const Case& one : std::vector<Case>{
-           {{"ensemble={samples=5, spread='0.1 + p/7'}", "run.starts=3"},
-            "p=2,q=1,sample=3,start=2",
-            (6 * 5 + 3) * 3 + 2},
-           {{"run.sobol=50", "run.target_error=0.02"}, "point=37", 37},
-           {{"run.continuation=q"}, "p=2.1,q=0.9,direction=down", 6 * 2 + 1},
-           {{"input.weights=0.3", "run.target_error=0.02", "receiver.noise_std=0.01"}, "p=3,q=2", 8}}) {
+  for (const Case& one :
+       std::vector<Case>{{{"ensemble={samples=5, spread='0.1 + p/7'}", "run.starts=3"},
+                          {{"p", 2}, {"q", 1}, {"sample", 3}, {"start", 2}},
+                          (6 * 5 + 3) * 3 + 2},
+                         {{"run.sobol=50", "run.target_error=0.02"}, {{"point", 37}}, 37},
+                         {{"run.continuation=q"}, {{"p", 2.1}, {"q", 0.9}, {"direction", -1}}, 6 * 2 + 1},
+                         {{"input.weights=0.3", "run.target_error=0.02", "receiver.noise_std=0.01"},
+                          {{"p", 3}, {"q", 2}},
+                          8}}) {
     const Study study = parse_study(base, "study", one.settings);
     // A continuation's start is worked out on a device of the pick's own.
     const std::string name = devices[0]->name();
     if (!study.run.continuation.empty() && !name.starts_with("cpu")) continue;
     const Tile alone =
-        map(to_toml(pick(study, {one.at}, {name.starts_with("cpu") ? name : "cpu", 1}, control)), {});
+        map(to_toml(pick(study, one.at, {name.starts_with("cpu") ? name : "cpu", 1}, control)), {});
     const Tile whole = map(study);
     const auto first = reals(whole, "lyapunov").begin() + static_cast<std::ptrdiff_t>(3 * one.run);
-    EXPECT_TRUE(same_bits(reals(alone, "lyapunov"), {first, first + 3})) << one.at;
+    EXPECT_TRUE(same_bits(reals(alone, "lyapunov"), {first, first + 3})) << one.settings[0];
   }
 }
 
