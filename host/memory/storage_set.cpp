@@ -189,7 +189,7 @@ Tile StorageSet::read_cells(const Names& datasets, Range cells) const {
     for (auto first = places.begin(); first != places.end();) {
       const auto last = std::lower_bound(first, places.end(), *first + cells_at_once);
       const Column stretch = map_.read(field, {*first, last[-1] - *first + 1});
-      const std::span<const std::byte> from = bytes_of(stretch);
+      const std::span<const std::byte> from = bytes_of(run);
       for (auto place = first; place != last; ++place)
         std::copy_n(&from[(*place - *first) * size], size, &to[(place - places.begin()) * size]);
       first = last;
