@@ -6,11 +6,8 @@
 namespace weightscape {
 namespace {
 
-using Tag = Link::Tag;
-
 // Tiles that cross the network are larger, so that waiting for the next one costs little.
 constexpr std::int64_t remote_tile_factor = 8;
-constexpr std::string_view stopped = "stopped";
 
 template <class T>
 std::string encode(const T& value) {
@@ -42,8 +39,8 @@ class RemoteLedger final : public Ledger {
     Demand remote = demand;
     if (!job_.one_at_a_time) remote.items = std::min(demand.items * remote_tile_factor, demand.most);
     const std::scoped_lock one_request(mutex_);
-    link_.send(0, Tag::take, encode(remote));
-    const auto range = decode<Range>(link_.wait(Tag::range).bytes);
+    link_.send(0, Link::Tag::take, encode(remote));
+    const auto range = decode<Range>(link_.wait(Link::Tag::range).bytes);
     return range.count > 0 ? std::optional(range) : std::nullopt;
   }
 
@@ -53,13 +50,13 @@ class RemoteLedger final : public Ledger {
       const std::span<const std::byte> values = bytes_of(tile.at(field.name));
       bytes.append(reinterpret_cast<const char*>(values.data()), values.size());
     }
-    link_.send(0, Tag::give, bytes);
+    link_.send(0, Link::Tag::give, bytes);
   }
 
   void checkpoint() override {
-    if (link_.poll(Tag::stop)) control_.stop = true;
+    if (link_.poll(Link::Tag::stop)) control_.stop = true;
     if (job_.snapshot && job_.snapshot->take_change())
-      link_.send(0, Tag::snapshot, job_.snapshot->serialise());
+      link_.send(0, Link::Tag::snapshot, job_.snapshot->serialise());
   }
 
   [[nodiscard]] std::int64_t done() const override { return 0; }
@@ -109,21 +106,19 @@ void serve(const Job& job, Ledger& ledger, Link& link, Control& control) {
     const Link::Message message = link.wait();
     Range next;
     try {
-      if (message.tag == Tag::take && !control.stopping())
+      if (message.tag == Link::Tag::take && !control.stopping())
         next = ledger.take(decode<Demand>(message.bytes)).value_or(Range{});
-      if (message.tag == Tag::give) accept_tile(job.layout, ledger, message.bytes);
-      if (message.tag == Tag::snapshot) job.snapshot->absorb(message.bytes);
-      if (message.tag == Tag::leave) {
-        --present;
-        if (!message.bytes.empty()) control.stop = true;
-        if (!message.bytes.empty() && message.bytes != stopped)
-          throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
-      }
+      if (message.tag == Link::Tag::give) accept_tile(job.layout, ledger, message.bytes);
+      if (message.tag == Link::Tag::snapshot) job.snapshot->absorb(message.bytes);
+      if (message.tag >= Link::Tag::leave) --present;
+      if (message.tag == Link::Tag::leave_stopped) control.stop = true;
+      if (message.tag == Link::Tag::leave_failed)
+        throw std::runtime_error(text("rank {}: {}", message.from, message.bytes));
     } catch (...) {
       if (!failure) failure = std::current_exception();
       control.stop = true;
     }
-    if (message.tag == Tag::take) link.send(message.from, Tag::range, encode(next));
+    if (message.tag == Link::Tag::take) link.send(message.from, Link::Tag::range, encode(next));
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -131,7 +126,7 @@ void serve(const Job& job, Ledger& ledger, Link& link, Control& control) {
 }  // namespace
 
 Leader::~Leader() {
-  for (int rank = 1; rank < link_.ranks() && !started_; ++rank) link_.send(rank, Tag::start);
+  for (int rank = 1; rank < link_.ranks() && !started_; ++rank) link_.send(rank, Link::Tag::start);
 }
 
 void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control& control) {
@@ -142,13 +137,13 @@ void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control
   }
   started_ = true;
   const std::string start = fingerprint(job.layout) + (job.snapshot ? job.snapshot->serialise() : "");
-  for (int rank = 1; rank < link_.ranks(); ++rank) link_.send(rank, Tag::start, start);
+  for (int rank = 1; rank < link_.ranks(); ++rank) link_.send(rank, Link::Tag::start, start);
   SharedLedger shared(ledger, link_.ranks());
   std::future<void> server = std::async(std::launch::async, [&] { serve(job, shared, link_, control); });
   bool told_to_stop = false;
   const auto others_finished = [&](Clock::duration patience) {
     for (int rank = 1; control.stopping() && !told_to_stop && rank < link_.ranks(); ++rank)
-      link_.send(rank, Tag::stop);
+      link_.send(rank, Link::Tag::stop);
     told_to_stop = control.stopping();
     return server.wait_for(patience) == std::future_status::ready;
   };
@@ -161,9 +156,10 @@ void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control
 }
 
 void follow(const Job& job, Link& link, const DeviceRequest& request, Control& control) {
-  const std::string start = link.wait(Tag::start).bytes;
+  const std::string start = link.wait(Link::Tag::start).bytes;
   if (start.empty()) return;
-  std::string farewell;
+  Link::Tag farewell = Link::Tag::leave;
+  std::string cause;
   try {
     const std::string own = fingerprint(job.layout);
     if (!start.starts_with(own))
@@ -172,11 +168,12 @@ void follow(const Job& job, Link& link, const DeviceRequest& request, Control& c
     RemoteLedger ledger(job, link, control);
     run_job(job, ledger, open_devices(request, job.workload(), control), control);
   } catch (const Stopped&) {
-    farewell = stopped;
+    farewell = Link::Tag::leave_stopped;
   } catch (const std::exception& failure) {
-    farewell = failure.what();
+    farewell = Link::Tag::leave_failed;
+    cause = failure.what();
   }
-  link.send(0, Tag::leave, farewell);
+  link.send(0, farewell, cause);
 }
 
 }  // namespace weightscape

@@ -92,14 +92,14 @@ TEST(FileJob, AFailedDeviceLosesOnlyItsTile) {
   EXPECT_GT(Result(folder / "map.h5").pending(), 0);
   EXPECT_LT(Result(folder / "map.h5").pending(), 7000);
   run_to_file(map_job(study, control), {folder / "map.h5"}, request, control);
-  EXPECT_TRUE(same_bits(Result(folder / "map.h5").file().read<double>("lyapunov"),
-                        Result(folder / "whole.h5").file().read<double>("lyapunov")));
+  EXPECT_TRUE(same_bits(Result(folder / "map.h5").data().read<double>("lyapunov"),
+                        Result(folder / "whole.h5").data().read<double>("lyapunov")));
 }
 
 TEST(Hdf5, AnyRunOfValuesReadsBack) {
   const TemporaryFolder folder;
   const Hdf5File file = Hdf5File::create(folder / "f.h5", "f.h5");
-  file.add_dataset("d", Type::float64, {3, 4, 1, 5}, Storage::compressed);
+  file.add_dataset("d", Type::float64, {3, 4, 1, 5}, Packing::compressed);
   const std::vector<double> values = evenly_spaced(0, 59, 60);
   file.write("d", 0, values);
   for (std::int64_t first = 0; first < 60; ++first) {
