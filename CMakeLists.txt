@@ -18,6 +18,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Where the compiler of equations lies: from a program, from the C++ library or a wheel's module, and in a bundle.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/weightscape;$ORIGIN/weightscape;$ORIGIN/../../../weightscape")
+set(CMAKE_BUILD_RPATH "${PROJECT_BINARY_DIR}/lib/weightscape;$ORIGIN/../lib/weightscape;$ORIGIN")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -41,7 +44,7 @@ if(WEIGHTSCAPE_SANITIZE)
   # Flattened kernels with checks would take GCC ten minutes a file.
   target_compile_options(weightscape_options INTERFACE
     "$<${sanitized}:-fsanitize=${WEIGHTSCAPE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-UNDEBUG;-D_GLIBCXX_ASSERTIONS;-Dflatten=noinline>")
-  target_link_options(weightscape_options INTERFACE -fsanitize=${WEIGHTSCAPE_SANITIZE})
+  target_link_options(weightscape_options INTERFACE -fsanitize=${WEIGHTSCAPE_SANITIZE} LINKER:--disable-new-dtags)
 endif()
 
 include(cmake/systems.cmake)

@@ -1,4 +1,4 @@
-# A wheel holds the program, the module and the MPI plugin. Anything else gets the C++ library in the module's place.
+# A wheel holds the program, the module and the plugins. Anything else gets the C++ library in the module's place.
 if(SKBUILD)
   set(prefix ${SKBUILD_DATA_DIR}/)
   install(TARGETS weightscape DESTINATION ${SKBUILD_SCRIPTS_DIR})
@@ -23,6 +23,8 @@ else()
   set(CPACK_STRIP_FILES ON)
   include(CPack)
 endif()
-if(TARGET weightscape-mpi)
-  install(TARGETS weightscape-mpi DESTINATION ${prefix}lib/weightscape)
-endif()
+foreach(plugin weightscape-mpi weightscape-jit)
+  if(TARGET ${plugin})
+    install(TARGETS ${plugin} DESTINATION ${prefix}lib/weightscape)
+  endif()
+endforeach()

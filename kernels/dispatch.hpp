@@ -44,7 +44,8 @@ template <class Variants, class BackEnd, class Launch, class Real>
 struct Dispatch {
   using Own = Kernels<Launch>;
   template <int N>
-  using SmallLane = typename BackEnd::template SmallLane<Real, min(4, Own::registers(N) * Variants::widening)>;
+  using SmallLane =
+      typename BackEnd::template SmallLane<Real, min(4, Own::registers(N) * Variants::widening)>;
   template <class Lane>
   using General =
       typename Own::template General<typename Variants::template General<Lane, typename BackEnd::Team>>;

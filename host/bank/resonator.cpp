@@ -66,12 +66,16 @@ Resonator::Resonator(const Study& study)
              memory_.presentation);
     }
   }
+  if (study.network.equations && (memory_.bits > 0 || memory_.mismatch > 0))
+    refuse("{}: memory.bits and memory.mismatch are errors in weights, and equations have none.",
+           study.place("memory"));
   const double noise_std = memory_.noise_std.value_or(0);
   presentation_ = {memory_.presentation,
                    noise_std * noise_std,
                    std::pow(10, -memory_.snr_db / 10),
                    study.network.start.empty(),
                    nullptr,
+                   family_.shape().inputs,
                    study.run.escape};
   kernel_ = choose_kernel(family_.shape(), {.has_options = study.input.has_value()});
   weight_errors_ = {seed_, 0, memory_.mismatch};
@@ -107,8 +111,7 @@ Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<
   launch.signal_count = patterns.count;
   for_each_range(patterns.count, carried.empty() ? networks_at_once(launch, device) : 1, [&](Range range) {
     Workspace workspace(device);
-    launch.points = {workspace.put(patterns.row(range.first).data(), range.count * launch.model.parameters),
-                     range.count};
+    launch.points = {family_.upload_values(patterns, range, workspace), range.count};
     launch.numbers = workspace.put(&numbers[range.first], range.count);
     launch.first_signal = range.first;
     launch.diverged = workspace.reserve<std::uint8_t>(range.count);
@@ -128,8 +131,8 @@ std::vector<Match> Resonator::recall(Device& device, const Units& units, const S
   Workspace workspace(device);
   auto launch = begin<RecallLaunch>(workspace);
   launch.weight_errors = weight_errors_;
-  launch.points = {workspace.put(units.prototypes.values), units.prototypes.count,
-                   units.order.empty() ? nullptr : workspace.put(units.order)};
+  launch.points = {family_.upload_values(units.prototypes, {0, units.prototypes.count}, workspace),
+                   units.prototypes.count, units.order.empty() ? nullptr : workspace.put(units.order)};
   launch.tolerances = workspace.put(units.tolerances);
   launch.signals = workspace.put(signals.samples);
   launch.presentations = static_cast<int>(presentations);
@@ -217,9 +220,8 @@ void Resonator::compare(Device& device, const PointSet& units, std::span<const s
   for_each_range(units.count, at_once, [&](Range range) {
     control.check();
     Workspace workspace(device);
-    const std::int64_t values = range.count * launch.model.parameters;
-    launch.points = {workspace.put(units.row(range.first).data(), values), range.count};
-    launch.patterns = workspace.put(patterns.row(range.first).data(), values);
+    launch.points = {family_.upload_values(units, range, workspace), range.count};
+    launch.patterns = family_.upload_values(patterns, range, workspace);
     launch.unit_numbers = workspace.put(&unit_numbers[range.first], range.count);
     errors.resize(range.count * trials.count);
     launch.errors = workspace.reserve<double>(std::ssize(errors));

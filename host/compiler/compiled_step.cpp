@@ -18,8 +18,10 @@ decltype(&weightscape_compile) load_plugin() {
   void* library = dlopen("libweightscape-jit.so", RTLD_NOW);  // along this program's or library's run path
   void* entry = library == nullptr ? nullptr : dlsym(library, "weightscape_compile");
   if (entry == nullptr) {
-    throw std::runtime_error(text("equations need the compiler that is built where LLVM's headers and libraries "
-                                  "are installed, but it cannot be loaded: {}", dlerror()));
+    throw std::runtime_error(
+        text("equations need the compiler that is built where LLVM's headers and libraries "
+             "are installed, but it cannot be loaded: {}",
+             dlerror()));
   }
   return reinterpret_cast<decltype(&weightscape_compile)>(entry);
 }
@@ -32,9 +34,11 @@ MachineCode compile(const std::string& ir) {
   if (const auto found = known.find(ir); found != known.end()) return found->second;
   static const auto plugin = load_plugin();
   std::array<void*, 2> functions{};
-  if (const char* failure = plugin(ir.data(), ir.size(), std::array{"step", "advance"}.data(), functions.data(), 2))
+  if (const char* failure =
+          plugin(ir.data(), ir.size(), std::array{"step", "advance"}.data(), functions.data(), 2))
     throw std::runtime_error(text("the equations could not be compiled: {}", failure));
-  return known[ir] = {reinterpret_cast<StepFunction>(functions[0]), reinterpret_cast<StepFunction>(functions[1])};
+  return known[ir] = {reinterpret_cast<StepFunction>(functions[0]),
+                      reinterpret_cast<StepFunction>(functions[1])};
 }
 
 // Equal texts get one address, which lasts as long as the process.
@@ -47,8 +51,9 @@ const char* interned(std::string words) {
 
 }  // namespace
 
-CompiledStep::CompiledStep(int size, bool with_single,
-                           const std::function<std::vector<Dual>(bool single, const std::vector<Dual>& x)>& record)
+CompiledStep::CompiledStep(
+    int size, bool with_single,
+    const std::function<std::vector<Dual>(bool single, const std::vector<Dual>& x)>& record)
     : pattern_(size, std::vector<bool>(size)) {
   for (const bool single : {false, true}) {
     if (single && !with_single) break;
@@ -64,7 +69,8 @@ CompiledStep::CompiledStep(int size, bool with_single,
       }
       // A large system's other zeros are set once, with the identity from which its Jacobian starts.
       for (int j = 0; j < size; ++j) {
-        if (!pattern_[i][j] && (size <= small_size || i == j)) Value(0.0).store(Buffer::jacobian, j * size + i);
+        if (!pattern_[i][j] && (size <= small_size || i == j))
+          Value(0.0).store(Buffer::jacobian, j * size + i);
       }
     }
     programs_[single ? 1 : 0] = {recording.program(true), recording.program(false)};

@@ -39,7 +39,8 @@ Outcome<Value> operate_in(const Node& node, Value a, Value b, Value c) {
 }  // namespace
 
 Dual operate(bool single, const Node& node, const Dual& a, const Dual& b, const Dual& c) {
-  const Outcome<Value> outcome = (single ? operate_in<float> : operate_in<double>)(node, a.value, b.value, c.value);
+  const Outcome<Value> outcome =
+      (single ? operate_in<float> : operate_in<double>)(node, a.value, b.value, c.value);
   if (node.op != Op::choose)
     return {outcome.value, combination(outcome.by_first, a.gradient, outcome.by_second, b.gradient)};
   // Selected, not multiplied by 0, since the branch that is not taken may be NaN.

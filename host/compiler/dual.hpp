@@ -23,7 +23,8 @@ Dual operate(bool single, const Node& node, const Dual& a, const Dual& b = {}, c
 // sum + factor * x, for a factor that does not depend on the state.
 Dual add_multiple(const Dual& sum, Value factor, const Dual& x);
 
-// The values of these nodes. leaf(node) gives a variable, a channel, the time, or whatever varies by cell alone.
+// The values of these nodes. leaf(node) gives a variable, a channel, the time, or whatever varies by cell
+// alone.
 std::vector<Dual> evaluate(bool single, const Formula& formula, std::span<const int> roots,
                            const std::function<Dual(int node)>& leaf);
 

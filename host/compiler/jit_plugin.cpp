@@ -20,15 +20,17 @@ const char* weightscape_compile(const char* ir, std::size_t size, const char* co
   LLVMModuleRef module = nullptr;
   char* message = nullptr;
   if (LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context),
-                           LLVMCreateMemoryBufferWithMemoryRangeCopy(ir, size, "step"), &module, &message) != 0)
+                           LLVMCreateMemoryBufferWithMemoryRangeCopy(ir, size, "step"), &module,
+                           &message) != 0)
     return message;
   // All modules share one table of symbols.
   char unique[64];
   const auto name_of = [&](int k) { return std::snprintf(unique, sizeof unique, "f%d_%d", modules, k); };
   ++modules;
-  for (int k = 0; k < count; ++k) LLVMSetValueName2(LLVMGetNamedFunction(module, names[k]), unique, name_of(k));
-  LLVMErrorRef error =
-      LLVMOrcLLJITAddLLVMIRModule(jit, LLVMOrcLLJITGetMainJITDylib(jit), LLVMOrcCreateNewThreadSafeModule(module, context));
+  for (int k = 0; k < count; ++k)
+    LLVMSetValueName2(LLVMGetNamedFunction(module, names[k]), unique, name_of(k));
+  LLVMErrorRef error = LLVMOrcLLJITAddLLVMIRModule(jit, LLVMOrcLLJITGetMainJITDylib(jit),
+                                                   LLVMOrcCreateNewThreadSafeModule(module, context));
   LLVMOrcDisposeThreadSafeContext(context);
   for (int k = 0; error == nullptr && k < count; ++k) {
     name_of(k);

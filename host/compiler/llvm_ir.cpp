@@ -22,19 +22,24 @@ class Printer {
         word_(lanes.single ? "i32" : "i64"),
         bits_(vector_of(word_)),
         suffix_(text("v{}f{}", lanes.count, lanes.single ? 32 : 64)) {
-    ir_ = text("declare {0} @llvm.fma.{1}({0}, {0}, {0})\ndeclare {0} @llvm.fabs.{1}({0})\ndeclare {0} @llvm.sqrt.{1}({0})\n",
-               real_, suffix_);
+    ir_ = text(
+        "declare {0} @llvm.fma.{1}({0}, {0}, {0})\ndeclare {0} @llvm.fabs.{1}({0})\ndeclare {0} "
+        "@llvm.sqrt.{1}({0})\n",
+        real_, suffix_);
   }
 
   void function(std::string_view name, const Program& program) {
     const bool is_long = program.size() > longest_optimised;
     // Without the widths, AVX-512 would use half of each register.
-    ir_ += text(R"(define void @{}(ptr noalias %b0, ptr noalias %b1, ptr noalias %b2, ptr noalias %b3) nounwind {})"
-                R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {{)" "\n",
-                name, is_long ? "noinline optnone " : "");
+    ir_ += text(
+        R"(define void @{}(ptr noalias %b0, ptr noalias %b1, ptr noalias %b2, ptr noalias %b3) nounwind {})"
+        R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {{)"
+        "\n",
+        name, is_long ? "noinline optnone " : "");
     values_.clear();
     for (const Instruction& one : program) {
-      if (is_long && values_.size() % block_length == 0) ir_ += text("br label %l{0}\nl{0}:\n", values_.size());
+      if (is_long && values_.size() % block_length == 0)
+        ir_ += text("br label %l{0}\nl{0}:\n", values_.size());
       values_.push_back(print(one));
     }
     ir_ += "ret void\n}\n";
@@ -43,7 +48,9 @@ class Printer {
   [[nodiscard]] const std::string& ir() const { return ir_; }
 
  private:
-  [[nodiscard]] std::string vector_of(std::string_view element) const { return text("<{} x {}>", lanes_.count, element); }
+  [[nodiscard]] std::string vector_of(std::string_view element) const {
+    return text("<{} x {}>", lanes_.count, element);
+  }
   [[nodiscard]] std::string splat(std::string_view type, std::string_view value) const {
     return text("<{}>", joined(Names(lanes_.count, text("{} {}", type, value))));
   }
@@ -75,7 +82,8 @@ class Printer {
 
   // As Simd's, on each kind of processor.
   std::string mul_add(std::string a, std::string b, std::string c) {
-    if (lanes_.fused) return emit("call {0} @llvm.fma.{1}({0} {2}, {0} {3}, {0} {4})", real_, suffix_, a, b, c);
+    if (lanes_.fused)
+      return emit("call {0} @llvm.fma.{1}({0} {2}, {0} {3}, {0} {4})", real_, suffix_, a, b, c);
     const std::string wide = vector_of("double");
     for (std::string* operand : {&a, &b, &c}) {
       if (lanes_.single) *operand = emit("fpext {} {} to {}", real_, *operand, wide);
@@ -88,12 +96,15 @@ class Printer {
     const auto operand = [&](int k) { return one.operands[k] < 0 ? "" : values_[one.operands[k]]; };
     const std::string a = operand(0);
     const std::string b = operand(1);
-    const auto binary = [&](std::string_view operation) { return emit("{} {} {}, {}", operation, real_, a, b); };
+    const auto binary = [&](std::string_view operation) {
+      return emit("{} {} {}, {}", operation, real_, a, b);
+    };
     const auto mantissa = [&] { return splat(word_, lanes_.single ? "23" : "52"); };
     switch (one.code) {
       case Code::constant: {
         const auto number = std::bit_cast<double>(one.bits);
-        return splat(scalar_, text("0x{:016X}", bits_of(lanes_.single ? double{static_cast<float>(number)} : number)));
+        return splat(scalar_,
+                     text("0x{:016X}", bits_of(lanes_.single ? double{static_cast<float>(number)} : number)));
       }
       case Code::load:
         return load(one);
@@ -129,7 +140,8 @@ class Printer {
       case Code::select:
         return emit("select {0} {1}, {2} {3}, {2} {4}", vector_of("i1"), a, real_, b, operand(2));
       case Code::times_sign: {
-        const std::string sign = on_bits("and", to_bits(b), splat(word_, text("{}", lanes_.single ? INT32_MIN : INT64_MIN)));
+        const std::string sign =
+            on_bits("and", to_bits(b), splat(word_, text("{}", lanes_.single ? INT32_MIN : INT64_MIN)));
         return from_bits(on_bits("xor", to_bits(a), sign));
       }
       case Code::shift_to_exponent:

@@ -97,7 +97,9 @@ struct Recorded {
     return result;
   }
   static Recorded of(Code code, int a, int b = -1, int c = -1) { return of({code, {a, b, c}}); }
-  static Recorded load(Buffer buffer, int index) { return of({.code = Code::load, .buffer = buffer, .index = index}); }
+  static Recorded load(Buffer buffer, int index) {
+    return of({.code = Code::load, .buffer = buffer, .index = index});
+  }
   void store(Buffer buffer, int index) const { of({Code::store, {id, -1, -1}, buffer, index}); }
   [[nodiscard]] bool is(double value) const { return Recording::current().is_constant(id, value); }
 
@@ -106,7 +108,9 @@ struct Recorded {
   friend Recorded operator/(Recorded a, Recorded b) { return of(Code::divide, a.id, b.id); }
   friend Recorded operator-(Recorded a) { return of(Code::negate, a.id); }
   // Factors of 1 are left out, which changes no bits.
-  friend Recorded operator*(Recorded a, Recorded b) { return a.is(1) ? b : b.is(1) ? a : of(Code::multiply, a.id, b.id); }
+  friend Recorded operator*(Recorded a, Recorded b) {
+    return a.is(1) ? b : b.is(1) ? a : of(Code::multiply, a.id, b.id);
+  }
   friend Recorded mul_add(Recorded a, Recorded b, Recorded c) {
     return a.is(1) ? b + c : b.is(1) ? a + c : of(Code::mul_add, a.id, b.id, c.id);
   }
@@ -122,7 +126,9 @@ struct Recorded {
   friend Recorded square_root(Recorded a) { return of(Code::square_root, a.id); }
   friend Recorded times_sign(Recorded a, Recorded b) { return of(Code::times_sign, a.id, b.id); }
   friend Recorded shift_to_exponent(Recorded a) { return of(Code::shift_to_exponent, a.id); }
-  friend Recorded shift_from_exponent(Recorded a, Recorded b) { return of(Code::shift_from_exponent, a.id, b.id); }
+  friend Recorded shift_from_exponent(Recorded a, Recorded b) {
+    return of(Code::shift_from_exponent, a.id, b.id);
+  }
 };
 
 template <class Element>

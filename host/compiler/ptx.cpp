@@ -19,10 +19,15 @@ struct Place {
 class Printer {
  public:
   Printer(bool single, const std::array<Place, 4>& places, std::string& ptx)
-      : single_(single), width_(single ? 32 : 64), real_(single ? "ftz.f32" : "f64"), places_(places), ptx_(ptx) {}
+      : single_(single),
+        width_(single ? 32 : 64),
+        real_(single ? "ftz.f32" : "f64"),
+        places_(places),
+        ptx_(ptx) {}
 
   void print(const Program& program) {
-    ptx_ += text("{{\n.reg .b{0} %step<{1}>;\n.reg .pred %mask<{1}>;\n.reg .b64 %wide;\n", width_, program.size());
+    ptx_ += text("{{\n.reg .b{0} %step<{1}>;\n.reg .pred %mask<{1}>;\n.reg .b64 %wide;\n", width_,
+                 program.size());
     for (int k = 0; k < std::ssize(program); ++k) ptx_ += instruction(program[k], k) + ";\n";
     ptx_ += "}\n";
   }
@@ -36,9 +41,11 @@ class Printer {
       return text("mov.b{} {}, {}", width_, loads ? value : held, loads ? held : value);
     }
     if (one.buffer == Buffer::input && single_)
-      return text("ld.f64 %wide, [{}+{}];\ncvt.rn.ftz.f32.f64 {}, %wide", place.address, 8 * one.index, value);
+      return text("ld.f64 %wide, [{}+{}];\ncvt.rn.ftz.f32.f64 {}, %wide", place.address, 8 * one.index,
+                  value);
     const std::string address = text("[{}+{}]", place.address, width_ / 8 * one.index);
-    return loads ? text("ld.f{} {}, {}", width_, value, address) : text("st.f{} {}, {}", width_, address, value);
+    return loads ? text("ld.f{} {}, {}", width_, value, address)
+                 : text("st.f{} {}, {}", width_, address, value);
   }
 
   [[nodiscard]] std::string instruction(const Instruction& one, int own) const {
@@ -54,7 +61,8 @@ class Printer {
     const int mantissa = single_ ? Format<float>::mantissa : Format<double>::mantissa;
     switch (one.code) {
       case Code::constant:
-        return single_ ? text("mov.f32 %step{}, 0f{:08X}", own, bits_of(static_cast<float>(std::bit_cast<double>(one.bits))))
+        return single_ ? text("mov.f32 %step{}, 0f{:08X}", own,
+                              bits_of(static_cast<float>(std::bit_cast<double>(one.bits))))
                        : text("mov.f64 %step{}, 0d{:016X}", own, one.bits);
       case Code::load:
         return access(one, text("%step{}", own));
@@ -87,14 +95,15 @@ class Printer {
       case Code::select:
         return text("selp.b{} %step{}, %step{}, %step{}, %mask{}", width_, own, b, c, a);
       case Code::times_sign:
-        return text("and.b{0} %step{1}, %step{3}, 0x{4:X};\nxor.b{0} %step{1}, %step{1}, %step{2}", width_, own, a, b,
-                    std::uint64_t{1} << (width_ - 1));
+        return text("and.b{0} %step{1}, %step{3}, 0x{4:X};\nxor.b{0} %step{1}, %step{1}, %step{2}", width_,
+                    own, a, b, std::uint64_t{1} << (width_ - 1));
       case Code::shift_to_exponent:
         return text("shl.b{} %step{}, %step{}, {}", width_, own, a, mantissa);
       case Code::shift_from_exponent:
         break;
     }
-    return text("shr.u{0} %step{1}, %step{2}, {4};\nor.b{0} %step{1}, %step{1}, %step{3}", width_, own, a, b, mantissa);
+    return text("shr.u{0} %step{1}, %step{2}, {4};\nor.b{0} %step{1}, %step{1}, %step{3}", width_, own, a, b,
+                mantissa);
   }
 
   bool single_;

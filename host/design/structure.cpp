@@ -148,7 +148,7 @@ std::optional<Structure> structure_of(const Study& study, const DesignSpace& spa
   }
   for (const bool zeros : {false, true}) {
     for (std::size_t w = 0; w < network.weights.size() && std::ssize(structure.wires) < space.wires; ++w) {
-      if (network.weights[w].terms.empty() && network.weights[w].is(0) == zeros)
+      if (network.weights[w].is_constant() && network.weights[w].is(0) == zeros)
         add(w, network.weights[w].constant);
     }
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "host/bank/resonator.hpp"
+#include "host/formula/parser.hpp"
 #include "host/orbit/orbits.hpp"
 #include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
@@ -20,6 +21,7 @@ struct Kind {
   bool linear = false, activity = false, piecewise = false;
   Storage storage = Storage::registers;
   bool quick = true;
+  bool compiled = false;
 
   auto operator<=>(const Kind&) const = default;
 };
@@ -35,7 +37,8 @@ Kind kind_of(const AnyLaunch& any) {
           model.network.activity,
           model.jacobian.piecewise,
           launch.kernel.storage,
-          spectrum == nullptr || spectrum->frame.quick};
+          spectrum == nullptr || spectrum->frame.quick,
+          model.equations.compiler != nullptr};
 }
 
 // Sends a sample's launches to the kernel of this kind, where they would have started with a faster one.
@@ -78,6 +81,8 @@ Study ring(const Kind& kind) {
   network.size = size;
   network.activity = kind.activity;
   network.activation.assign(size, kind.piecewise ? Activation::tent : Activation::tanh);
+  if (kind.compiled)
+    network.formulas.assign(size, std::make_shared<const Expression>(parse_expression("tanh(u)", {}, "u")));
   network.weights = network.linear = Affines(static_cast<std::size_t>(size) * size);
   const double scale = kind.piecewise ? 0.5 : 1;
   for (int i = 0; i < size; ++i) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/engine/recorded_step.hpp"
 #include "host/error.hpp"
 #include "kernels/random.hpp"
 
@@ -18,6 +19,26 @@ bool all_are(const Affines& numbers, double value) {
   return std::ranges::all_of(numbers, [&](const Affine& number) { return number.is(value); });
 }
 
+// Adds each formula's range over a box of the parameters, as a sample of its inside and its faces shows it.
+void widen_to_formulas(const Coefficients& coefficients, std::vector<double>& low,
+                       std::vector<double>& high) {
+  constexpr int samples = 4096;
+  std::vector<double> values;
+  for (int sample = 0; sample < samples; ++sample) {
+    for (std::size_t p = 0; p < low.size(); ++p) {
+      const double share = 2 * Random(0, Stream::wiring, sample).uniform(static_cast<int>(p)).first - 0.5;
+      values.push_back(std::lerp(low[p], high[p], std::clamp(share, 0.0, 1.0)));
+    }
+  }
+  const std::vector<double> points = coefficients.with_formulas(values, samples);
+  low.resize(coefficients.columns(), HUGE_VAL);
+  high.resize(coefficients.columns(), -HUGE_VAL);
+  for (std::size_t e = 0; e < points.size(); ++e) {
+    low[e % low.size()] = std::min(low[e % low.size()], points[e]);
+    high[e % low.size()] = std::max(high[e % low.size()], points[e]);
+  }
+}
+
 }  // namespace
 
 PointSet PointSet::select(std::span<const std::int64_t> rows) const {
@@ -26,56 +47,50 @@ PointSet PointSet::select(std::span<const std::int64_t> rows) const {
 }
 
 Family::Family(const Study& study, Names varying)
-    : parameters_(std::move(varying)), order_(study.network.size) {
+    : parameters_(std::move(varying)), order_(study.network.size), coefficients_(parameters_) {
   const NetworkSpec& network = study.network;
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_partition(order_,
                                 [&](int neuron) { return std::ranges::count(network.drive, neuron) > 0; });
-  shape_.kernels = &compiled<systems::Network>();
-  shape_.size = network.size;
+  shape_.size = shape_.inputs = network.size;
   shape_.drive = static_cast<int>(network.drive.size());
-  shape_.parameters = static_cast<int>(parameters_.size());
   shape_.single = study.run.single;
   shape_.network.activity = network.activity;
   shape_.seed = study.run.seed;
-  fill_slots(study);
-  classify(network);
+  if (network.equations) {
+    fill_equations_slots(study);
+  } else {
+    fill_slots(study);
+  }
+  if (network.is_compiled()) {
+    compile(study);
+  } else {
+    classify(network);
+  }
+  shape_.parameters = coefficients_.columns();
 }
 
 Family::Family(const SystemSpec& system, const RunSpec& run)
-    : parameters_(system.parameters), order_(system.start.size()), state_bound_(HUGE_VAL) {
+    : parameters_(system.parameters),
+      order_(system.start.size()),
+      coefficients_(parameters_),
+      pattern_(order_.size(), std::vector(order_.size(), true)) {
   std::iota(order_.begin(), order_.end(), 0);
   shape_.kernels = &system.kernels;
-  shape_.size = static_cast<int>(order_.size());
+  shape_.size = shape_.inputs = static_cast<int>(order_.size());
   shape_.drive = system.drive;
   shape_.parameters = shape_.start_slot = static_cast<int>(parameters_.size());
   shape_.single = run.single;
   shape_.hint = no_hint;
-  constant_.resize(parameters_.size());
-  constant_.insert(constant_.end(), system.start.begin(), system.start.end());
-  for (int slot = 0; slot < shape_.parameters; ++slot) terms_.push_back({slot, 1});
-  for (int slot = 0; slot <= std::ssize(constant_); ++slot)
-    first_term_.push_back(std::min(slot, shape_.parameters));
+  for (const std::string& name : parameters_) coefficients_.add({}, {0, {{name, 1}}});
+  for (const double value : system.start) coefficients_.add({}, {value, {}});
 }
 
 void Family::fill_slots(const Study& study) {
   const NetworkSpec& network = study.network;
   const int n = size();
-  std::map<std::string, int> positions;
-  for (const std::string& name : parameters_) positions.emplace(name, positions.size());
   // In the order of Slots.
-  const auto add = [&](const Affine& number) {
-    first_term_.push_back(static_cast<int>(terms_.size()));
-    double constant = number.constant;
-    for (const auto& [name, coefficient] : number.terms) {
-      if (const auto position = positions.find(name); position != positions.end()) {
-        terms_.push_back({position->second, coefficient});
-      } else {
-        constant += coefficient * study.fixed_value(name);
-      }
-    }
-    constant_.push_back(constant);
-  };
+  const auto add = [&](const Affine& number) { coefficients_.add(study, number); };
   for (const Affines* matrix : {&network.weights, &network.linear}) {
     for (const int i : order_) {
       for (const int j : order_) add((*matrix)[i * n + j]);
@@ -89,20 +104,53 @@ void Family::fill_slots(const Study& study) {
   add(network.weight_scale);
   add(study.input ? study.input->scale : Affine{});
   add(study.ensemble ? study.ensemble->spread : Affine{});
-  first_term_.push_back(static_cast<int>(terms_.size()));
   for (int slot = 0; study.ensemble && slot < n * n; ++slot) {
     const int place = order_[slot / n] * n + order_[slot % n];
     draws_.push_back(is_drawn(study, place) ? place : -1);
   }
-  assert(std::ssize(constant_) == Slots{n}.count());
+  assert(coefficients_.size() == Slots{n}.count());
   shape_.start_slot = Slots{n}.start(0);
   shape_.drawn_slots = static_cast<int>(draws_.size());
   shape_.spread_slot = Slots{n}.spread();
 }
 
+void Family::fill_equations_slots(const Study& study) {
+  const std::shared_ptr<const Equations>& equations = study.network.equations;
+  const Affines start = start_of(study);
+  for (const int i : order_) coefficients_.add(study, start[i]);
+  uses_time_ = !equations->used(Op::time).empty();
+  shape_.inputs = (study.input ? study.input->channels : 0) + (uses_time_ ? 1 : 0);
+  // Single precision would soon round the time, and so the phase of any forcing.
+  shape_.single = shape_.single && !uses_time_;
+  if (std::ranges::max(equations->modulus) < 0) return;
+  moduli_.assign(size(), -1);
+  for (int i = 0; i < size(); ++i) {
+    if (const int node = equations->modulus[order_[i]]; node >= 0)
+      moduli_[i] = coefficients_.add(study, {equations, &equations->formula}, node);
+  }
+}
+
+void Family::compile(const Study& study) {
+  RecordedStep recorded = record_step(study, order_, shape_.single, coefficients_);
+  step_ = std::move(recorded.step);
+  step_slots_ = std::move(recorded.slots);
+  pattern_ = step_->pattern();
+  shape_.kernels = &compiled<systems::Compiled>();
+  shape_.hint = no_hint;
+  shape_.jacobian.flat = recorded.flat;
+  shape_.equations = {.compiler = step_.get(),
+                      .code = {},
+                      .numbers = static_cast<int>(step_slots_.size()),
+                      .slots = nullptr,
+                      .weight_slots = study.network.equations ? 0 : size() * size(),
+                      .has_angles = !moduli_.empty()};
+  step_slots_.insert(step_slots_.end(), moduli_.begin(), moduli_.end());
+}
+
 void Family::classify(const NetworkSpec& network) {
   using enum Activation;
   const int n = size();
+  shape_.kernels = &compiled<systems::Network>();
   shape_.network.linear = !all_are(network.linear, 0);
   shape_.network.scaled = !all_are(network.gain, 1) || !all_are(network.amplitude, 1);
   shape_.jacobian.piecewise = true;
@@ -117,7 +165,7 @@ void Family::classify(const NetworkSpec& network) {
         shape_.jacobian.piecewise && is_one_of(kind, {tent, clip, identity, abs, relu});
     shape_.jacobian.flat = shape_.jacobian.flat || is_one_of(kind, {tent, clip, relu});
     const bool confined =
-        is_one_of(kind, {tent, tanh, logistic, clip, sin, gauss}) && network.amplitude[i].terms.empty();
+        is_one_of(kind, {tent, tanh, logistic, clip, sin, gauss}) && network.amplitude[i].is_constant();
     state_bound_ = std::max(state_bound_, confined ? std::abs(network.amplitude[i].constant) : HUGE_VAL);
 
     const bool factors_out = std::ranges::all_of(
@@ -139,12 +187,12 @@ void Family::restore_order(std::span<double> states) const {
   }
 }
 
-double Family::largest_weight(const std::vector<double>& low, const std::vector<double>& high) const {
+double Family::largest_weight(std::vector<double> low, std::vector<double> high) const {
+  if (coefficients_.has_formulas()) widen_to_formulas(coefficients_, low, high);
   const auto largest = [&](int slot) {
-    double centre = constant_[slot];
+    double centre = coefficients_.constant[slot];
     double reach = 0;
-    for (const Term& term :
-         std::span(terms_).subspan(first_term_[slot], first_term_[slot + 1] - first_term_[slot])) {
+    for (const Term& term : coefficients_.terms_of(slot)) {
       centre += term.coefficient * (low[term.parameter] + high[term.parameter]) / 2;
       reach += std::abs(term.coefficient) * (high[term.parameter] - low[term.parameter]) / 2;
     }
@@ -156,6 +204,7 @@ double Family::largest_weight(const std::vector<double>& low, const std::vector<
 }
 
 double Family::step_cost() const {
+  if (step_) return static_cast<double>(step_->instructions());
   const double n = size();
   return n * n * (shape_.network.linear ? 2 : 1) + n * (shape_.jacobian.piecewise ? 8 : 30);
 }
@@ -165,9 +214,10 @@ Model Family::with_arrays(const Place& place) const {
   Model model = shape_;
   model.network.activations = place(activations_);
   model.network.factors_out = place(factors_out_);
-  model.constant = place(constant_);
-  model.first_term = place(first_term_);
-  model.terms = place(terms_);
+  model.constant = place(coefficients_.constant);
+  model.first_term = place(coefficients_.first_term);
+  model.terms = place(coefficients_.terms);
+  model.equations.slots = place(step_slots_);
   model.draws = draws_.empty() ? nullptr : place(draws_);
   return model;
 }
@@ -180,10 +230,21 @@ Model Family::upload(Workspace& workspace) const {
   return with_arrays([&](const auto& values) { return workspace.put(values); });
 }
 
+std::vector<double> Family::columns_of(const PointSet& points, Range rows) const {
+  return coefficients_.with_formulas(std::span(points.values).subspan(rows.first * points.width()),
+                                     rows.count);
+}
+
+const double* Family::upload_values(const PointSet& points, Range rows, Workspace& workspace) const {
+  assert(std::ssize(points.values) == points.count * std::ssize(parameters_) && rows.end() <= points.count);
+  const std::int64_t count = rows.count * shape_.parameters;
+  if (coefficients_.has_formulas()) return workspace.put_copy(columns_of(points, rows).data(), count);
+  return workspace.put(points.values.data() + rows.first * shape_.parameters, count);
+}
+
 Points Family::upload(const PointSet& points, Range rows, Workspace& workspace) const {
-  assert(std::ssize(points.values) == points.count * shape_.parameters && rows.end() <= points.count);
   assert(points.starts.empty() || std::ssize(points.starts) == points.count * size());
-  Points uploaded{workspace.put(points.row(rows.first).data(), rows.count * shape_.parameters), rows.count};
+  Points uploaded{upload_values(points, rows, workspace), rows.count};
   if (!points.samples.empty()) uploaded.samples = workspace.put(&points.samples[rows.first], rows.count);
   if (points.starts.empty()) return uploaded;
   std::vector<double> starts;
@@ -192,10 +253,6 @@ Points Family::upload(const PointSet& points, Range rows, Workspace& workspace) 
   }
   uploaded.starts = workspace.put_copy(starts.data(), std::ssize(starts));
   return uploaded;
-}
-
-bool is_drawn(const Study& study, int place) {
-  return study.ensemble && (!study.ensemble->wired_only || !study.network.weights[place].is(0));
 }
 
 Affines start_of(const Study& study) {

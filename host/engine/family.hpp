@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cassert>
+#include <cmath>
 #include <span>
 
+#include "host/engine/coefficients.hpp"
+#include "host/engine/structure.hpp"
 #include "host/range.hpp"
-#include "host/study/study.hpp"
 #include "kernels/device.hpp"
 
 namespace weightscape {
+
+class CompiledStep;
 
 // One row of parameter values for each network, in the order of Family::parameters().
 struct PointSet {
@@ -43,7 +47,7 @@ std::vector<T> select_rows(const std::vector<T>& all, std::int64_t count,
   return chosen;
 }
 
-// A system other than a network of weights. Its number k is parameter k, and its drive variables come first.
+// A system that add_system has built. Its number k is parameter k, and its drive variables come first.
 struct SystemSpec {
   const CompiledSystem& kernels;
   Names parameters;
@@ -65,7 +69,17 @@ class Family {
   // Its pointers are null: see upload.
   [[nodiscard]] const Model& shape() const { return shape_; }
   [[nodiscard]] int size() const { return shape_.size; }
+  // Whether the kernels for networks of weights take it.
   [[nodiscard]] bool is_network() const { return !activations_.empty(); }
+  // For any other system: which entries of its Jacobian may differ from zero.
+  [[nodiscard]] const Pattern& pattern() const { return pattern_; }
+  // Whether the last of its inputs is the time.
+  [[nodiscard]] bool uses_time() const { return uses_time_; }
+  [[nodiscard]] const Coefficients& coefficients() const { return coefficients_; }
+  // The slot of each variable's modulus, or -1. Empty if none is an angle.
+  [[nodiscard]] const std::vector<std::int32_t>& moduli() const { return moduli_; }
+  // These rows as the kernels take them. See Coefficients.
+  [[nodiscard]] std::vector<double> columns_of(const PointSet& points, Range rows) const;
   // The study's number for the kernels' neuron.
   [[nodiscard]] int original(int neuron) const { return order_[neuron]; }
   // Puts each of these states from the kernels' order into the study's.
@@ -75,16 +89,19 @@ class Family {
   // No state after the first is larger. Infinite if the activations do not confine it.
   [[nodiscard]] double state_bound() const { return state_bound_; }
   // The largest size of any weight while the parameters stay between these.
-  [[nodiscard]] double largest_weight(const std::vector<double>& low, const std::vector<double>& high) const;
+  [[nodiscard]] double largest_weight(std::vector<double> low, std::vector<double> high) const;
   // Rough operations for one step of an orbit.
   [[nodiscard]] double step_cost() const;
 
   [[nodiscard]] Model upload(Workspace& workspace) const;
+  [[nodiscard]] const double* upload_values(const PointSet& points, Range rows, Workspace& workspace) const;
   [[nodiscard]] Points upload(const PointSet& points, Range rows, Workspace& workspace) const;
 
  private:
   void fill_slots(const Study& study);
   void classify(const NetworkSpec& network);
+  void fill_equations_slots(const Study& study);
+  void compile(const Study& study);
   template <class Place>
   Model with_arrays(const Place& place) const;
 
@@ -93,18 +110,17 @@ class Family {
   Model shape_{};
   std::vector<Activation> activations_;
   std::vector<std::uint8_t> factors_out_;
-  std::vector<double> constant_;
-  std::vector<int> first_term_;
-  std::vector<Term> terms_;
+  Coefficients coefficients_;
   std::vector<std::int32_t> draws_;
-  double state_bound_ = 0;
+  double state_bound_ = HUGE_VAL;
+  Pattern pattern_;
+  bool uses_time_ = false;
+  std::shared_ptr<const CompiledStep> step_;
+  std::vector<std::int32_t> step_slots_, moduli_;
 };
 
 // network.start, or else the one that the seed draws.
 Affines start_of(const Study& study);
-
-// Whether an ensemble draws the weight at this place in network.weights.
-bool is_drawn(const Study& study, int place);
 
 // Gives the launch memory for this many batches, or else for all its points.
 template <class Launch>

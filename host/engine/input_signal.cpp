@@ -7,14 +7,17 @@
 namespace weightscape {
 
 InputSignal::InputSignal(const Study& study, const Family& family, std::int64_t length)
-    : input_(study.input), seed_(study.run.seed) {
+    : input_(study.input),
+      seed_(study.run.seed),
+      width_(study.input || family.uses_time() ? family.shape().inputs : 0),
+      with_time_(family.uses_time()) {
   for (int i = 0; i < family.size(); ++i) order_.push_back(family.original(i));
-  if (input_ && length <= longest_window()) whole_ = make(0, length);
+  if (width_ > 0 && length <= longest_window()) whole_ = make(0, length);
 }
 
 std::int64_t InputSignal::longest_window() const {
   constexpr std::int64_t most_values = 1 << 22;
-  return input_ ? most_values / std::ssize(order_) : most_steps;
+  return width_ > 0 ? most_values / width_ : most_steps;
 }
 
 std::int64_t InputSignal::steps_per_launch(const SystemLaunch& launch, const Device& device,
@@ -29,10 +32,11 @@ std::int64_t InputSignal::steps_per_launch(const SystemLaunch& launch, const Dev
 }
 
 std::vector<double> InputSignal::make(std::int64_t from, std::int64_t to) const {
-  const InputSpec& input = input_.value();
+  const InputSpec none;
+  const InputSpec& input = input_ ? *input_ : none;
   const int channels = input.channels;
   std::vector<double> result;
-  result.reserve((to - from) * order_.size());
+  result.reserve((to - from) * width_);
   std::vector<double> u(channels);
   for (std::int64_t t = from; t < to; ++t) {
     const Random random(seed_, Stream::input, t);
@@ -45,6 +49,11 @@ std::vector<double> InputSignal::make(std::int64_t from, std::int64_t to) const 
         u[c] = t * channels < std::ssize(input.samples) ? input.samples[t * channels + c] : 0;
       }
     }
+    if (input.weights.empty()) {
+      result.insert(result.end(), u.begin(), u.end());
+      if (with_time_) result.push_back(static_cast<double>(t));
+      continue;
+    }
     for (const int neuron : order_) {
       double sum = 0;
       for (int c = 0; c < channels; ++c) sum += input.weights[neuron * channels + c] * u[c];
@@ -56,9 +65,9 @@ std::vector<double> InputSignal::make(std::int64_t from, std::int64_t to) const 
 
 const double* InputSignal::window(std::int64_t from, std::int64_t to, Workspace& workspace,
                                   std::vector<double>& storage) const {
-  if (!input_) return nullptr;
-  if (to * std::ssize(order_) <= std::ssize(whole_))
-    return workspace.put(whole_.data() + from * std::ssize(order_), (to - from) * std::ssize(order_));
+  if (width_ == 0) return nullptr;
+  if (to * width_ <= std::ssize(whole_))
+    return workspace.put(whole_.data() + from * width_, (to - from) * width_);
   storage = make(from, to);
   return workspace.put(storage);
 }

@@ -4,8 +4,8 @@
 
 namespace weightscape {
 
-// V u(t), for each step and each of the kernels' neurons. It is made a window at a time, so that a long run
-// needs no more memory than a short one.
+// What a step takes from outside: V u(t) for each of the kernels' neurons, or for equations u(t) and t. It is
+// made a window at a time, so that a long run needs no more memory than a short one.
 class InputSignal {
  public:
   // `length` is the iterations that will be asked for.
@@ -25,6 +25,8 @@ class InputSignal {
 
   std::optional<InputSpec> input_;
   std::uint64_t seed_;
+  std::int64_t width_;  // values a step
+  bool with_time_;
   std::vector<int> order_;
   std::vector<double> whole_;  // if one window holds it
 };

@@ -81,6 +81,12 @@ std::span<const std::byte> bytes_of(const Column& column) {
   return std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, column);
 }
 
+Dimension named_dimension(std::string name, const Names& labels) {
+  return {std::move(name), std::ssize(labels), Type::text, [labels](std::int64_t first, std::int64_t count) {
+            return Column(Names(labels.begin() + first, labels.begin() + first + count));
+          }};
+}
+
 Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t from) {
   return {std::move(name), size, Type::int64, [from](std::int64_t first, std::int64_t count) {
             return Column(numbers_from(from + first, count));

@@ -47,6 +47,7 @@ struct Dimension {
 Dimension counting_dimension(std::string name, std::int64_t size, std::int64_t from = 0);
 Dimension dimension_of(std::string name, std::int64_t size, std::function<double(std::int64_t)> value);
 Dimension dimension_of(std::string name, std::vector<double> values);
+Dimension named_dimension(std::string name, const Names& labels);
 
 // Text that a job writes item by item needs a fixed size. So it lies as UTF-8 along this inner dimension,
 // padded with zeros: netCDF's character array, which xarray shows as strings.

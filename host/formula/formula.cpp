@@ -57,6 +57,14 @@ std::vector<int> Formula::needed_by(std::span<const int> roots) const {
   return list;
 }
 
+std::vector<int> Equations::used(Op op) const {
+  std::vector<int> indices;
+  for (const int node : formula.needed_by(next)) {
+    if (formula[node].op == op) indices.push_back(formula[node].index);
+  }
+  return indices;
+}
+
 void Formula::evaluate(std::span<const int> list, std::span<const double> parameters,
                        std::span<double> values) const {
   for (const int place : list) {

@@ -72,7 +72,8 @@ class Formula {
   // The nodes that these need, themselves included, in order.
   [[nodiscard]] std::vector<int> needed_by(std::span<const int> roots) const;
   // Sets values[node] for each of such a list, which must not vary by step.
-  void evaluate(std::span<const int> list, std::span<const double> parameters, std::span<double> values) const;
+  void evaluate(std::span<const int> list, std::span<const double> parameters,
+                std::span<double> values) const;
 
  private:
   std::vector<Node> nodes_;
@@ -94,7 +95,11 @@ struct Equations {
   Names variables;
   std::vector<int> next;     // each variable's new value
   std::vector<int> modulus;  // each angle's, or -1
-  std::vector<std::pair<std::string, std::string>> modulo;  // the angles that were declared apart from the text
+  std::vector<std::pair<std::string, std::string>>
+      modulo;  // the angles that were declared apart from the text
+
+  // The index of each node of this kind that the step needs.
+  [[nodiscard]] std::vector<int> used(Op op) const;
 };
 
 }  // namespace weightscape

@@ -66,7 +66,8 @@ template <class Lane>
 Lane power(const Lane& a, const Lane& b) {
   const Lane size = select(b == Lane(0.0), unless_nan(a, Lane(1.0)), exp(b * log(magnitude(a))));
   const Lane half = b * Lane(0.5);
-  const Lane of_negative = select(floor(half) == half, size, select(floor(b) == b, -size, Lane(not_a_number)));
+  const Lane of_negative =
+      select(floor(half) == half, size, select(floor(b) == b, -size, Lane(not_a_number)));
   return select(a < Lane(0.0), of_negative, size);
 }
 

@@ -20,11 +20,14 @@ struct Function {
 const std::map<std::string, Function>& known_functions() {
   static const auto all = [] {
     std::map<std::string, Function> functions{
-        {"exp", {Op::exp}},        {"log", {Op::log}},   {"sqrt", {Op::sqrt}},    {"sign", {Op::sign}},
-        {"floor", {Op::floor}},    {"mod", {Op::mod, 2}}, {"cos", {Op::cos}},      {"tan", {Op::tan}},
-        {"atan", {Op::atan}},      {"atan2", {Op::atan2, 2}}, {"sinh", {Op::sinh}}, {"cosh", {Op::cosh}},
-        {"erf", {Op::erf}},        {"if", {Op::choose, 3}}, {"min", {Op::less, 2}}, {"max", {Op::less_equal, 2}}};
-    for (int index = 0; const std::string& name : activation_names()) functions[name] = {Op::activation, 1, index++};
+        {"exp", {Op::exp}},          {"log", {Op::log}},      {"sqrt", {Op::sqrt}},
+        {"sign", {Op::sign}},        {"floor", {Op::floor}},  {"mod", {Op::mod, 2}},
+        {"cos", {Op::cos}},          {"tan", {Op::tan}},      {"atan", {Op::atan}},
+        {"atan2", {Op::atan2, 2}},   {"sinh", {Op::sinh}},    {"cosh", {Op::cosh}},
+        {"erf", {Op::erf}},          {"if", {Op::choose, 3}}, {"min", {Op::less, 2}},
+        {"max", {Op::less_equal, 2}}};
+    for (int index = 0; const std::string& name : activation_names())
+      functions[name] = {Op::activation, 1, index++};
     return functions;
   }();
   return all;
@@ -70,7 +73,9 @@ class Parser {
   [[nodiscard]] const Token& next(std::size_t ahead = 0) const {
     return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
   }
-  [[noreturn]] void fail(const Token& token, std::string_view cause) const { refuse_at(source_, token.offset, cause); }
+  [[noreturn]] void fail(const Token& token, std::string_view cause) const {
+    refuse_at(source_, token.offset, cause);
+  }
 
   bool take(std::string_view symbol) {
     const bool found = next().is(symbol);
@@ -84,20 +89,26 @@ class Parser {
     if (token.is("<") || token.is("<=") || token.is(">") || token.is(">="))
       fail(token, "write two comparisons as their product, as in (a < x) * (x < b)");
     if (token.is(")")) fail(token, "this ')' closes no bracket");
-    if (token.is("=")) fail(token, "'=' is unexpected. Give each equation its own line, and finish the one before");
+    if (token.is("="))
+      fail(token, "'=' is unexpected. Give each equation its own line, and finish the one before");
     if (token.is(",")) fail(token, "',' is unexpected. Write decimals with a point");
     if (token.is("'")) fail(token, "only a variable has a new value");
-    fail(token, text("an operator is missing before '{0:.40}'. For a product, write {1:.40}*{0:.40}", token.text,
-                     tokens_[at_ - 1].text));
+    fail(token, text("an operator is missing before '{0:.40}'. For a product, write {1:.40}*{0:.40}",
+                     token.text, tokens_[at_ - 1].text));
   }
 
-  [[nodiscard]] bool is_parameter(const std::string& name) const { return std::ranges::count(parameters_, name) > 0; }
-  [[nodiscard]] bool is_taken(const std::string& name) const { return names_.contains(name) || is_parameter(name); }
+  [[nodiscard]] bool is_parameter(const std::string& name) const {
+    return std::ranges::count(parameters_, name) > 0;
+  }
+  [[nodiscard]] bool is_taken(const std::string& name) const {
+    return names_.contains(name) || is_parameter(name);
+  }
 
   void require_unused(const Token& token) const {
     const std::string name(token.text);
     if (is_parameter(name)) fail(token, text("'{}' is a parameter. Rename one of the two", name));
-    if (names_.contains(name)) fail(token, text("'{0}' is already defined. A variable's equation starts {0}' =", name));
+    if (names_.contains(name))
+      fail(token, text("'{0}' is already defined. A variable's equation starts {0}' =", name));
   }
 
   // Any line may use any variable's old value.
@@ -106,9 +117,11 @@ class Parser {
       const bool starts_line = k == 0 || tokens_[k - 1].kind == Token::Kind::end_of_line;
       if (!starts_line || tokens_[k].kind != Token::Kind::name || !tokens_[k + 1].is("'")) continue;
       const std::string name(tokens_[k].text);
-      if (std::ranges::count(variables, name) > 0) fail(tokens_[k], text("'{}' already has an equation", name));
+      if (std::ranges::count(variables, name) > 0)
+        fail(tokens_[k], text("'{}' already has an equation", name));
       require_unused(tokens_[k]);
-      if (variables.size() == most_variables) fail(tokens_[k], text("a system has at most {} variables", most_variables));
+      if (variables.size() == most_variables)
+        fail(tokens_[k], text("a system has at most {} variables", most_variables));
       define(name, {.op = Op::variable, .index = static_cast<int>(variables.size())});
       variables.push_back(name);
     }
@@ -134,7 +147,8 @@ class Parser {
 
   int add(const Token& token, Op op, std::array<int, 3> operands, int index = 0) {
     const int node = formula_.add({.op = op, .operands = operands, .index = index});
-    if (formula_.operations() > most_operations) fail(token, text("there are over {} operations", most_operations));
+    if (formula_.operations() > most_operations)
+      fail(token, text("there are over {} operations", most_operations));
     if (!std::isfinite(formula_[node].number)) fail(token, "it is not finite");
     return node;
   }
@@ -169,8 +183,11 @@ class Parser {
 
   int factor() {
     const Token& token = next();
-    if (depth_++ > deepest_nesting) fail(token, text("it is nested too deeply: the limit is {}", deepest_nesting));
-    const int result = take("-") ? add(token, Op::negate, {factor(), -1, -1}) : take("+") ? factor() : power();
+    if (depth_++ > deepest_nesting)
+      fail(token, text("it is nested too deeply: the limit is {}", deepest_nesting));
+    const int result = take("-")   ? add(token, Op::negate, {factor(), -1, -1})
+                       : take("+") ? factor()
+                                   : power();
     --depth_;
     return result;
   }
@@ -211,7 +228,8 @@ class Parser {
 
   int new_value(const Token& token) {
     const auto found = names_.find(std::string(token.text) + "'");
-    if (found == names_.end()) fail(token, text("{}' is not known yet. Its own equation must come first", token.text));
+    if (found == names_.end())
+      fail(token, text("{}' is not known yet. Its own equation must come first", token.text));
     return found->second;
   }
 
@@ -220,9 +238,11 @@ class Parser {
     if (const auto found = names_.find(name); found != names_.end()) return found->second;
     if (is_parameter(name)) return names_[name] = formula_.add_parameter(name);
     if (lower_case(name) == "pi") return formula_.add({.number = pi});
-    if (known_functions().contains(name)) fail(token, text("write a function's argument in brackets, as in {}(x)", name));
+    if (known_functions().contains(name))
+      fail(token, text("write a function's argument in brackets, as in {}(x)", name));
     Names known = keys_of(names_);
-    std::ranges::copy_if(parameters_, std::back_inserter(known), [&](const auto& one) { return !names_.contains(one); });
+    std::ranges::copy_if(parameters_, std::back_inserter(known),
+                         [&](const auto& one) { return !names_.contains(one); });
     std::string advice = known.empty() ? "" : ". " + suggestion(name, known);
     fail(token, text("'{:.80}' is not a parameter{}: give it a value in [parameters], or an [[axis]]{}", name,
                      names_.contains("t") ? ", a variable or a name from an earlier line" : "", advice));
@@ -231,7 +251,8 @@ class Parser {
   int call(const Token& name) {
     const auto found = known_functions().find(lower_case(name.text));
     if (found == known_functions().end())
-      fail(name, text("there is no function '{:.80}'. {}", name.text, suggestion(name.text, keys_of(known_functions()))));
+      fail(name, text("there is no function '{:.80}'. {}", name.text,
+                      suggestion(name.text, keys_of(known_functions()))));
     const Function& function = found->second;
     const Token& opening = tokens_[at_++];
     std::vector<int> given;
@@ -240,7 +261,8 @@ class Parser {
     } while (take(","));
     close(opening);
     if (std::ssize(given) != function.arguments)
-      fail(name, text("{} takes {} argument{}, not {}", found->first, function.arguments, function.arguments == 1 ? "" : "s", given.size()));
+      fail(name, text("{} takes {} argument{}, not {}", found->first, function.arguments,
+                      function.arguments == 1 ? "" : "s", given.size()));
     given.resize(3, -1);
     const int node = add(name, function.op, {given[0], given[1], given[2]}, function.index);
     if (function.op == Op::less) return add(name, Op::choose, {node, given[0], given[1]});
@@ -261,6 +283,8 @@ class Parser {
 
 Expression parse_expression(std::string_view source, const Names& parameters, const std::string& variable) {
   Expression expression{std::string(trimmed(source)), {}};
+  if (const std::size_t at = source.find_first_of("#;"); at != std::string_view::npos)
+    refuse_at(source, at, text("'{}' is unexpected in a single formula", source[at]));
   Parser parser(source, parameters, expression.formula);
   if (!variable.empty()) parser.define(variable, {.op = Op::variable});
   expression.root = parser.whole_expression();
@@ -271,16 +295,17 @@ Equations parse_equations(std::string_view source, const Names& parameters, cons
   Equations equations;
   equations.text = source;
   Parser parser(source, parameters, equations.formula);
-  for (int index = 0; const std::string& name : channels) parser.define(name, {.op = Op::channel, .index = index++});
+  for (int index = 0; const std::string& name : channels)
+    parser.define(name, {.op = Op::channel, .index = index++});
   parser.read(equations);
-  if (equations.variables.empty()) refuse_at(source, 0, "there is no variable. Give each a line that starts x' =");
+  if (equations.variables.empty())
+    refuse_at(source, 0, "there is no variable. Give each a line that starts x' =");
   return equations;
 }
 
 void add_angle(Equations& equations, int variable, const std::string& modulus, const Names& parameters) {
   Formula& formula = equations.formula;
   const int node = equations.modulus[variable] = Parser(modulus, parameters, formula).whole_expression();
-  if (formula[node].varies == Varies::never && !(formula[node].number > 0)) refuse_at(modulus, 0, "it must be above 0");
   equations.next[variable] = formula.add({.op = Op::mod, .operands = {equations.next[variable], node, -1}});
   equations.modulo.emplace_back(equations.variables[variable], modulus);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Users' text to formulas. docs/equations.md describes the language. A mistake throws InputError with its line
-// and column within the text.
+// Users' text to formulas. docs/equations.md describes the language. A mistake throws InputError with its
+// line and column within the text.
 
 #include "host/formula/formula.hpp"
 
@@ -11,7 +11,8 @@ inline constexpr int most_variables = 256;
 inline constexpr int deepest_nesting = 200;
 
 // A formula in the parameters and, if it is given one, in a variable.
-Expression parse_expression(std::string_view source, const Names& parameters, const std::string& variable = "");
+Expression parse_expression(std::string_view source, const Names& parameters,
+                            const std::string& variable = "");
 
 Equations parse_equations(std::string_view source, const Names& parameters, const Names& channels);
 

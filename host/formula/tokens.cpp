@@ -11,10 +11,10 @@ namespace {
 
 // As written, and plain. Longer ones come first. Those beyond ASCII are what a copy from a paper brings.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 27> symbols{{
-    {"**", "^"},      {"<=", "<="},     {">=", ">="},     {"==", "=="},     {"!=", "!="},    {"+", "+"},
-    {"-", "-"},       {"*", "*"},       {"/", "/"},       {"^", "^"},       {"<", "<"},      {">", ">"},
-    {"=", "="},       {"(", "("},       {")", ")"},       {",", ","},       {"'", "'"},      {"\u2212", "-"},
-    {"\u2013", "-"}, {"\u00d7", "*"}, {"\u00b7", "*"}, {"\u22c5", "*"}, {"\u2032", "'"}, {"\u2019", "'"},
+    {"**", "^"},      {"<=", "<="},     {">=", ">="},    {"==", "=="},    {"!=", "!="},    {"+", "+"},
+    {"-", "-"},       {"*", "*"},       {"/", "/"},      {"^", "^"},      {"<", "<"},      {">", ">"},
+    {"=", "="},       {"(", "("},       {")", ")"},      {",", ","},      {"'", "'"},      {"\u2212", "-"},
+    {"\u2013", "-"},  {"\u00d7", "*"},  {"\u00b7", "*"}, {"\u22c5", "*"}, {"\u2032", "'"}, {"\u2019", "'"},
     {"\u2264", "<="}, {"\u2265", ">="}, {"\u00a0", ""},
 }};
 
@@ -26,7 +26,8 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 // So many characters from the start.
 std::string_view first_characters(std::string_view words, int count) {
-  const auto* end = std::ranges::find_if(words, [&](char byte) { return starts_character(byte) && count-- == 0; });
+  const auto* end =
+      std::ranges::find_if(words, [&](char byte) { return starts_character(byte) && count-- == 0; });
   return {words.begin(), end};
 }
 
@@ -55,10 +56,12 @@ std::vector<Token> tokens_of(std::string_view source) {
       length = std::ranges::find_if_not(rest, is_name_letter) - rest.begin();
       tokens.push_back({name, rest.substr(0, length), at});
     } else if (std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
-      const auto* known = std::ranges::find_if(symbols, [&](const auto& one) { return rest.starts_with(one.first); });
+      const auto* known =
+          std::ranges::find_if(symbols, [&](const auto& one) { return rest.starts_with(one.first); });
       if (known == symbols.end()) {
-        refuse_at(source, at, text("'{}' is unexpected. Use numbers, names in ASCII, + - * / ^ < > and round brackets",
-                                   first_characters(rest, 1)));
+        refuse_at(source, at,
+                  text("'{}' is unexpected. Use numbers, names in ASCII, + - * / ^ < > and round brackets",
+                       first_characters(rest, 1)));
       }
       length = known->first.size();
       open_brackets += (rest[0] == '(' ? 1 : 0) - (rest[0] == ')' ? 1 : 0);

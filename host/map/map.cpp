@@ -38,8 +38,10 @@ class Mapper {
     Layout layout;
     layout.attributes = result_attributes(kind, survey_.study());
     cells_.describe(layout);
-    if (keeps_states_ || tells_attractors())
-      layout.dimensions.push_back(counting_dimension("neuron", survey_.study().network.size));
+    if (const NetworkSpec& network = survey_.study().network; keeps_states_ || tells_attractors()) {
+      layout.dimensions.push_back(network.equations ? named_dimension("neuron", network.equations->variables)
+                                                    : counting_dimension("neuron", network.size));
+    }
     if (keeps_states_) {
       layout.dimensions.push_back(counting_dimension("time", run_.steps, run_.transient));
       layout.fields.push_back({"state", Type::float64, {"time", "neuron"}, "state"});

@@ -66,6 +66,7 @@ void pick_point(Study& study, std::int64_t point) {
 }
 
 void pick_sample(Study& study, std::int64_t sample) {
+  const Names parameters = study.used_parameters();
   Affine spread{study.ensemble->spread.constant, {}};
   for (const auto& [name, coefficient] : study.ensemble->spread.terms) {
     if (study.axis(name) == nullptr) spread.constant += coefficient * study.fixed_value(name);
@@ -75,6 +76,11 @@ void pick_sample(Study& study, std::int64_t sample) {
     if (!is_drawn(study, place)) continue;
     const double deviation = unit_deviation(study.run.seed, sample, place, study.network.size);
     Affine& weight = study.network.weights[place];
+    if (study.ensemble->spread.rest) {
+      weight = parse_affine(text("{} + {}*({})", to_text(weight), deviation, to_text(study.ensemble->spread)),
+                            parameters);
+      continue;
+    }
     weight.constant += spread.constant * deviation;
     for (const auto& [name, coefficient] : spread.terms) weight.terms[name] += coefficient * deviation;
   }

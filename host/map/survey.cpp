@@ -4,19 +4,16 @@
 #include <cmath>
 
 #include "kernels/random.hpp"
-#include "kernels/system/batch.hpp"
 
 namespace weightscape {
 
 Survey::Survey(const Study& study, std::vector<Axis> axes)
-    : study_(study), parameters_(study.used_parameters()), grid_(study, parameters_, std::move(axes)) {
+    : study_(study),
+      parameters_(study.used_parameters()),
+      grid_(study, parameters_, std::move(axes)),
+      starts_(parameters_) {
   for (int number = 0; number < study.run.starts; ++number) {
-    for (const Affine& entry : start_number(study, number)) {
-      starts_.push_back({entry.constant, {}});
-      for (const auto& [name, coefficient] : entry.terms)
-        starts_.back().terms.push_back(
-            {static_cast<int>(std::ranges::find(parameters_, name) - parameters_.begin()), coefficient});
-    }
+    for (const Affine& entry : start_number(study, number)) starts_.add(study, entry);
   }
 }
 
@@ -24,10 +21,10 @@ PointSet Survey::with_starts_written(const PointSet& points) const {
   std::vector<std::int64_t> rows;
   for (std::int64_t row = 0; row < points.count; ++row) rows.insert(rows.end(), study_.run.starts, row);
   PointSet all = points.select(rows);
+  const std::vector<double> columns = starts_.with_formulas(points.values, points.count);
   for (std::int64_t row = 0; row < points.count; ++row) {
-    for (const Formula& entry : starts_)
-      all.starts.push_back(affine_value(entry.constant, entry.terms.data(),
-                                        static_cast<int>(entry.terms.size()), points.row(row).data()));
+    for (int slot = 0; slot < starts_.size(); ++slot)
+      all.starts.push_back(starts_.value(slot, columns.data() + row * starts_.columns()));
   }
   return all;
 }

@@ -37,16 +37,10 @@ class Survey {
   }
 
  private:
-  // An Affine whose parameters go by position.
-  struct Formula {
-    double constant = 0;
-    std::vector<Term> terms;
-  };
-
   Study study_;
   Names parameters_;
   Grid grid_;
-  std::vector<Formula> starts_;  // start by neuron
+  Coefficients starts_;  // start by neuron
 };
 
 // Start `number` of run.starts. The first is the study's own.

@@ -153,17 +153,12 @@ Bank read_bank(const Result& result, Study study) {
   return bank;
 }
 
-Dimension input_dimension(const Names& inputs) {
-  return {"input", std::ssize(inputs), Type::text, [inputs](std::int64_t first, std::int64_t count) {
-            return Column(Names(inputs.begin() + first, inputs.begin() + first + count));
-          }};
-}
-
 Layout bank_layout(Bank bank) {
   Layout layout;
   layout.attributes = result_attributes("bank", bank.study);
   layout.attributes["digest"] = bank.digest();
-  layout.dimensions = {counting_dimension("unit", bank.size()), input_dimension(bank.study.memory->inputs)};
+  layout.dimensions = {counting_dimension("unit", bank.size()),
+                       named_dimension("input", bank.study.memory->inputs)};
   layout.constants.push_back({"prototypes",
                               {"unit", "input"},
                               "prototype, as the unit's weights hold it",

@@ -43,7 +43,6 @@ Bank read_bank(const Result& result, Study study);
 Layout bank_layout(Bank bank);
 
 // The dimension `input`, with the inputs' names.
-Dimension input_dimension(const Names& inputs);
 
 bool is_outside(std::span<const double> point, const MemorySpec& box);
 

@@ -39,7 +39,7 @@ Condition condition_at(const Study& study, const std::vector<Axis>& axes, std::i
 Layout capacity_layout(const Study& study) {
   Layout layout;
   layout.attributes = result_attributes("capacity", study);
-  layout.dimensions = {input_dimension(study.memory->inputs)};
+  layout.dimensions = {named_dimension("input", study.memory->inputs)};
   layout.fields = {
       {"noise_floor", Type::float64, {}, "mean error of the matching unit"},
       {"firing_share", Type::float64, {}, "how often the matching unit fires"},
@@ -92,8 +92,10 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
   const Lattice bank = bank_to_try(condition, measured.lattice);
   const Score score = trials.score(bank, Purpose::bank_check, LatticeTrials::Tolerance::study);
   const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
-  const std::int64_t weights = (capacity + 1) * (std::ranges::count_if(network.weights, is_wire) +
-                                                 std::ranges::count_if(network.linear, is_wire));
+  const std::int64_t weights =
+      (capacity + 1) *
+      (std::ranges::count_if(network.weights, is_wire) + std::ranges::count_if(network.linear, is_wire) +
+       (network.equations ? std::ssize(network.equations->formula.parameters()) : 0));
 
   Tile tile;
   const auto put = [&](const std::string& name, auto value) { tile[name] = std::vector{value}; };

@@ -20,7 +20,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
                                          options.noise_by_value ? ", noise by value" : "");
   layout.attributes["unit_count"] = bank.size();
   layout.outer = {"pattern"};
-  layout.dimensions = {counting_dimension("pattern", patterns.points.count), input_dimension(memory.inputs)};
+  layout.dimensions = {counting_dimension("pattern", patterns.points.count),
+                       named_dimension("input", memory.inputs)};
   layout.fields = {
       {"best_unit", Type::int64, {}, "unit with the lowest error"},
       {"best_error", Type::float64, {}, "lowest error"},

@@ -189,7 +189,7 @@ Tile StorageSet::read_cells(const Names& datasets, Range cells) const {
     for (auto first = places.begin(); first != places.end();) {
       const auto last = std::lower_bound(first, places.end(), *first + cells_at_once);
       const Column stretch = map_.read(field, {*first, last[-1] - *first + 1});
-      const std::span<const std::byte> from = bytes_of(run);
+      const std::span<const std::byte> from = bytes_of(stretch);
       for (auto place = first; place != last; ++place)
         std::copy_n(&from[(*place - *first) * size], size, &to[(place - places.begin()) * size]);
       first = last;
@@ -230,7 +230,7 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
   Layout layout = identity_;
   layout.attributes["device"] = describe(devices);
   layout.attributes["box_search"] = axes_.size() <= 2 && options_.min_share == 1 ? "exact" : "local";
-  layout.dimensions = {input_dimension(inputs)};
+  layout.dimensions = {named_dimension("input", inputs)};
   const std::int64_t storable_cells = std::ranges::count(storable, 1);
   layout.constants.push_back({"storable", inputs, "storable", std::move(storable)});
   layout.constants.insert(

@@ -32,6 +32,12 @@ void Signature::add_block(std::span<const double> sums, std::int64_t steps) {
   ++blocks_;
 }
 
+void Signature::set_angle(int variable, int cosine, double modulus) {
+  if (with_angles_.empty()) with_angles_ = means_;
+  const double turns = std::atan2(means_[variable], means_[cosine]) / (2 * pi);
+  with_angles_[variable] = std::fmod(turns + 1, 1) * modulus;
+}
+
 double Signature::variance(std::size_t moment) const {
   return squares_[moment] / (std::max(1.0, blocks_ - 1) * steps_);
 }

@@ -16,10 +16,15 @@ class Signature {
  public:
   Signature(int neurons, bool single);
 
-  // The moments of kernels/orbit/launch.hpp, summed over so many steps.
+  // The moments of kernels/observe/moments.hpp, summed over so many steps.
   void add_block(std::span<const double> sums, std::int64_t steps);
 
-  [[nodiscard]] std::span<const double> mean_state() const { return std::span(means_).first(neurons_); }
+  // Once all blocks are in: this variable is an angle, whose cosine is this moment.
+  void set_angle(int variable, int cosine, double modulus);
+
+  [[nodiscard]] std::span<const double> mean_state() const {
+    return std::span(with_angles_.empty() ? means_ : with_angles_).first(neurons_);
+  }
   // At most 1 for two orbits on one attractor.
   [[nodiscard]] double distance(const Signature& other) const;
   [[nodiscard]] double uncertainty() const;
@@ -33,6 +38,7 @@ class Signature {
   double rounding_;
   double steps_ = 0, blocks_ = 0;
   std::vector<double> means_, squares_;
+  std::vector<double> with_angles_;  // the mean state
 };
 
 // Where one run ended up.

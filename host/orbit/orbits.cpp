@@ -78,6 +78,17 @@ std::vector<Signature> OrbitEngine::signatures(Device& device, const PointSet& p
   auto cycle = cycles.begin();
   auto run = runs.begin();
   for (const std::int16_t period : periods) all.push_back(std::move(period > 0 ? *cycle++ : *run++));
+  const Family& family = stepper_.family();
+  if (family.moduli().empty()) return all;
+  const std::vector<double> columns = family.columns_of(points, {0, points.count});
+  for (std::int64_t row = 0; row < points.count; ++row) {
+    for (int i = 0; i < family.size(); ++i) {
+      if (const int slot = family.moduli()[i]; slot >= 0)
+        all[row].set_angle(
+            family.original(i), family.size() + i,
+            family.coefficients().value(slot, columns.data() + row * family.shape().parameters));
+    }
+  }
   return all;
 }
 

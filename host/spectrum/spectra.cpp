@@ -71,8 +71,9 @@ class SpectrumEngine::Solver {
     std::vector<std::int64_t> unexplored;
     std::vector<std::int64_t> unresolved;
     for (std::int64_t cell = 0; cell < points.count; ++cell) {
-      const unsigned doubts =
-          spectra.doubts[cell] | (shows_a_transient(spectra, cell, variant_.steps) ? Doubt::settled_late : 0);
+      const unsigned doubts = (may_have_underflowed(spectra, cell, method) ? Doubt::cancelled : 0) |
+                              spectra.doubts[cell] |
+                              (shows_a_transient(spectra, cell, variant_.steps) ? Doubt::settled_late : 0);
       if (doubts == 0) continue;
       if (const Method next = answer(doubts, method, points, cell); next != method) {
         again[next].push_back(cell);
@@ -95,6 +96,17 @@ class SpectrumEngine::Solver {
   }
 
  private:
+  // Only a network's kernels keep slopes that are below the smallest number.
+  [[nodiscard]] bool may_have_underflowed(const Spectra& spectra, std::int64_t cell,
+                                          const Method& method) const {
+    if (engine_.family_.is_network() || !plan_.model.single || method.in_double) return false;
+    const auto has_lost = [&](const SpectrumColumns& found, int computed) {
+      return computed > 0 && found.exponents[cell * found.width + computed - 1] == -HUGE_VAL;
+    };
+    return has_lost(spectra.whole, plan_.whole.computed) ||
+           has_lost(spectra.conditional, plan_.conditional.computed);
+  }
+
   [[nodiscard]] Method answer(unsigned doubts, Method method, const PointSet& points,
                               std::int64_t cell) const {
     const auto has = [&](unsigned doubt) { return (doubts & doubt) != 0; };

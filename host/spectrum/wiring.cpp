@@ -13,21 +13,12 @@ double arbitrary(std::uint64_t item, int draw) {
   return 1 + Random(0, Stream::wiring, item).uniform(draw).first;
 }
 
-// The variables from `first` on, where nothing is known of their wiring.
-WiringBlock unknown_block(int first, int end) {
-  const int size = end - first;
-  WiringBlock block{std::vector<int>(size), size, size, size > 1};
-  std::iota(block.neurons.begin(), block.neurons.end(), first);
-  return block;
-}
-
 }  // namespace
 
 WiringAnalysis::WiringAnalysis(const Family& family, int exponents)
-    : model_(family.on_host()), slots_{model_.size}, exponents_(exponents), is_network_(family.is_network()) {
-  if (!is_network_) {
-    usual_.whole = {unknown_block(0, model_.size)};
-    if (model_.drive > 0) usual_.conditional = {unknown_block(model_.drive, model_.size)};
+    : family_(family), model_(family.on_host()), slots_{model_.size}, exponents_(exponents) {
+  if (!family.is_network()) {
+    usual_ = wiring_of([&](int i, int j) { return family.pattern()[i][j]; });
     return;
   }
   for (int slot = 0; slot < slots_.count(); ++slot) {
@@ -41,6 +32,7 @@ WiringAnalysis::WiringAnalysis(const Family& family, int exponents)
 
 std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const PointSet& points) const {
   std::map<Wiring, std::vector<std::int64_t>> groups;
+  if (!family_.is_network()) return groups;
   // The kernels already watch such blocks for parts that saturation sets apart, and a cut wire is no
   // different. Few neurons make no long chain, and all their tangent vectors are cheap.
   const auto is_watched = [](const WiringBlock& block) {
@@ -51,10 +43,10 @@ std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const Poi
     return groups;
   std::map<std::vector<int>, std::vector<std::int64_t>*> known;  // null where the wiring is the usual one
   std::vector<int> zeros;
-  const std::size_t width = points.width();
+  const std::vector<double> columns = family_.columns_of(points, {0, points.count});
   for (std::int64_t row = 0; row < points.count; ++row) {
     const auto is_zero = [&](int slot) {
-      return slot_value(model_, slot, points.values.data() + row * width, 0) == 0;
+      return slot_value(model_, slot, columns.data() + row * model_.parameters, 0) == 0;
     };
     zeros.clear();
     std::ranges::copy_if(varying_slots_, std::back_inserter(zeros), is_zero);
@@ -75,9 +67,9 @@ std::map<Wiring, std::vector<std::int64_t>> WiringAnalysis::exceptions(const Poi
 }
 
 bool WiringAnalysis::may_cancel(const Wiring& wiring, const PointSet& points, std::int64_t row) const {
-  if (!is_network_ || model_.jacobian.flat || model_.jacobian.piecewise) return true;
-  const Numbers numbers =
-      numbers_at(points.row(row).data(), points.samples.empty() ? 0 : points.samples[row]);
+  if (!family_.is_network() || model_.jacobian.flat || model_.jacobian.piecewise) return true;
+  const Numbers numbers = numbers_at(family_.columns_of(points, {row, 1}).data(),
+                                     points.samples.empty() ? 0 : points.samples[row]);
   const auto falls_short = [&](const WiringBlock& block) {
     return rank_of(block, numbers, false) < block.structural_rank;
   };
@@ -96,8 +88,18 @@ Wiring WiringAnalysis::wiring_without(const std::vector<int>& zero_slots) const 
   for (int i = 0; i < model_.parameters; ++i) point[i] = arbitrary(0, i);
   Numbers numbers = numbers_at(point.data(), 0);
   for (const int slot : zero_slots) numbers[slot] = 0;
-  Wiring wiring{blocks_from(0, numbers), {}};
-  if (model_.drive > 0) wiring.conditional = blocks_from(model_.drive, numbers);
+  Wiring wiring = wiring_of(
+      [&](int i, int j) { return through_weight(numbers, i, j) != 0 || numbers[slots_.linear(i, j)] != 0; });
+  for (std::vector<WiringBlock>* blocks : {&wiring.whole, &wiring.conditional}) {
+    for (WiringBlock& block : *blocks) block.rank = rank_of(block, numbers, true);
+    std::erase_if(*blocks, [](const WiringBlock& block) { return block.rank == 0; });
+  }
+  return wiring;
+}
+
+Wiring WiringAnalysis::wiring_of(const IsWire& is_wire) const {
+  Wiring wiring{blocks_from(0, is_wire), {}};
+  if (model_.drive > 0) wiring.conditional = blocks_from(model_.drive, is_wire);
   return wiring;
 }
 
@@ -108,13 +110,12 @@ double WiringAnalysis::through_weight(const Numbers& numbers, int i, int j) cons
          numbers[slots_.amplitude(sloped)];
 }
 
-std::vector<WiringBlock> WiringAnalysis::blocks_from(int first_neuron, const Numbers& numbers) const {
+std::vector<WiringBlock> WiringAnalysis::blocks_from(int first_neuron, const IsWire& is_wire) const {
   const auto pattern_among = [&](const std::vector<int>& neurons) {
     Pattern pattern;
     for (const int i : neurons) {
       pattern.emplace_back();
-      for (const int j : neurons)
-        pattern.back().push_back(through_weight(numbers, i, j) != 0 || numbers[slots_.linear(i, j)] != 0);
+      for (const int j : neurons) pattern.back().push_back(is_wire(i, j));
     }
     return pattern;
   };
@@ -126,10 +127,10 @@ std::vector<WiringBlock> WiringAnalysis::blocks_from(int first_neuron, const Num
     const Pattern pattern = pattern_among(neurons);
     const bool sparse =
         std::ranges::any_of(pattern, [](const auto& row) { return std::ranges::count(row, false) > 0; });
-    WiringBlock block{neurons, structural_rank(pattern), 0,
-                      neurons.size() > 1 && (sparse || model_.network.linear)};
-    block.rank = rank_of(block, numbers, true);
-    if (block.rank > 0) blocks.push_back(std::move(block));
+    const int rank = structural_rank(pattern);
+    if (rank > 0)
+      blocks.push_back(
+          {neurons, rank, rank, neurons.size() > 1 && (sparse || !model_.jacobian.constant_factor)});
   }
   return blocks;
 }

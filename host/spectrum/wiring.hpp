@@ -41,17 +41,19 @@ class WiringAnalysis {
 
  private:
   using Numbers = std::vector<double>;  // a network's, by slot
+  using IsWire = std::function<bool(int to, int from)>;
 
   [[nodiscard]] Numbers numbers_at(const double* point, std::int64_t sample) const;
   [[nodiscard]] Wiring wiring_without(const std::vector<int>& zero_slots) const;
-  [[nodiscard]] std::vector<WiringBlock> blocks_from(int first_neuron, const Numbers& numbers) const;
+  [[nodiscard]] Wiring wiring_of(const IsWire& is_wire) const;
+  [[nodiscard]] std::vector<WiringBlock> blocks_from(int first_neuron, const IsWire& is_wire) const;
   [[nodiscard]] double through_weight(const Numbers& numbers, int i, int j) const;
   [[nodiscard]] int rank_of(const WiringBlock& block, const Numbers& numbers, bool slopes_vary) const;
 
+  const Family& family_;
   Model model_;
   Slots slots_;
   int exponents_;
-  bool is_network_;
   std::vector<int> varying_slots_;  // of the Jacobian, apart from the weights that an ensemble draws
   Wiring usual_;
 };

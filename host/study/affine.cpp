@@ -1,18 +1,13 @@
 #include "host/study/affine.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <optional>
 
-#include "host/error.hpp"
+#include "host/formula/parser.hpp"
+#include "host/formula/tokens.hpp"
 
 namespace weightscape {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_name_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
 
 template <class Change>
 Affine changed(Affine affine, const Change& change) {
@@ -25,104 +20,67 @@ Affine scaled(Affine affine, double factor) {
   return changed(std::move(affine), [&](double value) { return value * factor; });
 }
 
-// NOLINTBEGIN(misc-no-recursion): the depth is bounded by deepest_nesting.
-class Parser {
- public:
-  explicit Parser(std::string_view expression) : whole_(expression), rest_(expression) {}
+Affine sum(Affine first, const Affine& second) {
+  first.constant += second.constant;
+  for (const auto& [name, coefficient] : second.terms) first.terms[name] += coefficient;
+  return first;
+}
 
-  Affine parse() {
-    const Affine result = sum();
-    if (!rest_.empty())
-      fail(text("'{}' is unexpected; use only numbers, names, + - * / and brackets", rest_.substr(0, 20)));
-    return changed(result, [&](double value) {
-      if (!std::isfinite(value)) fail("it is not finite");
-      return value + 0.0;  // no negative zero
-    });
-  }
+std::optional<Affine> operate(const Node& node, const Affine& a, const Affine& b) {
+  if (node.op == Op::add) return sum(a, b);
+  if (node.op == Op::subtract) return sum(a, scaled(b, -1));
+  if (node.op == Op::negate) return scaled(a, -1);
+  if (node.op == Op::multiply && b.is_constant()) return scaled(a, b.constant);
+  if (node.op == Op::multiply && a.is_constant()) return scaled(b, a.constant);
+  if (node.op == Op::divide && b.is_constant())
+    return changed(a, [&](double value) { return value / b.constant; });
+  return std::nullopt;
+}
 
- private:
-  static constexpr int deepest_nesting = 32;
-
-  [[noreturn]] void fail(std::string_view cause) const {
-    refuse("cannot read \"{}\": {}", whole_.substr(0, 80), cause);
-  }
-
-  bool take(char symbol) {
-    rest_ = trimmed(rest_);
-    if (!rest_.starts_with(symbol)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  Affine sum() {
-    Affine result = product();
-    for (bool plus = false; (plus = take('+')) || take('-');) {
-      const Affine next = scaled(product(), plus ? 1 : -1);
-      result.constant += next.constant;
-      for (const auto& [name, coefficient] : next.terms) result.terms[name] += coefficient;
-    }
-    return result;
-  }
-
-  Affine product() {
-    Affine result = factor();
-    for (bool times = false; (times = take('*')) || take('/');) {
-      const Affine next = factor();
-      if (!next.terms.empty() && !(times && result.terms.empty())) {
-        fail("it is not affine: parameters may be added, and multiplied or divided by numbers only");
-      }
-      if (times) {
-        result = next.terms.empty() ? scaled(result, next.constant) : scaled(next, result.constant);
-      } else {
-        result = changed(result, [&](double value) { return value / next.constant; });
-      }
-    }
-    return result;
-  }
-
-  Affine factor() {
-    if (++depth_ > deepest_nesting) fail("it is nested too deeply");
-    Affine result;
-    if (take('-')) {
-      result = scaled(factor(), -1);
-    } else if (take('+')) {
-      result = factor();
-    } else if (take('(')) {
-      result = sum();
-      if (!take(')')) fail("a ')' is missing");
+std::optional<Affine> as_affine(const Expression& expression) {
+  const Formula& formula = expression.formula;
+  std::vector<Affine> values(formula.nodes().size());
+  for (const int place : formula.needed_by(std::array{expression.root})) {
+    const Node& node = formula[place];
+    if (node.op == Op::number) {
+      values[place].constant = node.number;
+    } else if (node.op == Op::parameter) {
+      values[place].terms[formula.parameters()[node.index]] = 1;
+    } else if (const auto value =
+                   operate(node, values[node.operands[0]], values[std::max(0, node.operands[1])])) {
+      values[place] = *value;
     } else {
-      result = atom();
+      return std::nullopt;
     }
-    --depth_;
-    return result;
   }
-
-  Affine atom() {
-    Affine result;
-    const char* end = nullptr;
-    if (!rest_.empty() && (is_digit(rest_[0]) || rest_[0] == '.')) {
-      const auto parsed = std::from_chars(rest_.begin(), rest_.end(), result.constant);
-      if (parsed.ec != std::errc{}) fail("a number is malformed or out of range");
-      end = parsed.ptr;
-    } else {
-      end = std::ranges::find_if_not(rest_, is_name_letter);
-      if (end == rest_.begin()) fail("a number or a parameter's name is missing");
-      result.terms[std::string(rest_.begin(), end)] = 1;
-    }
-    rest_ = {end, rest_.end()};
-    return result;
-  }
-
-  std::string_view whole_, rest_;
-  int depth_ = 0;
-};
-// NOLINTEND(misc-no-recursion)
+  return values[expression.root];
+}
 
 }  // namespace
 
-Affine parse_affine(std::string_view expression) { return Parser(expression).parse(); }
+Names Affine::parameters() const {
+  Names names = rest ? rest->formula.parameters() : Names();
+  for (const auto& [name, coefficient] : terms) names.push_back(name);
+  return names;
+}
+
+bool Affine::operator==(const Affine& other) const {
+  return constant == other.constant && terms == other.terms &&
+         (rest && other.rest ? rest->text == other.rest->text : rest == other.rest);
+}
+
+Affine parse_affine(std::string_view source, const Names& parameters) {
+  Expression expression = parse_expression(source, parameters);
+  const std::optional<Affine> affine = as_affine(expression);
+  if (!affine) return {0, {}, std::make_shared<const Expression>(std::move(expression))};
+  return changed(*affine, [&](double value) {
+    if (!std::isfinite(value)) refuse_at(source, 0, "it is not finite");
+    return value + 0.0;  // no negative zero
+  });
+}
 
 std::string to_text(const Affine& affine) {
+  if (affine.rest && affine.constant == 0 && affine.terms.empty()) return affine.rest->text;
   std::string result = affine.constant != 0 || affine.terms.empty() ? text("{}", affine.constant) : "";
   for (const auto& [name, coefficient] : affine.terms) {
     if (coefficient < 0) {
@@ -132,11 +90,7 @@ std::string to_text(const Affine& affine) {
     }
     result += std::abs(coefficient) == 1 ? name : text("{}*{}", std::abs(coefficient), name);
   }
-  return result;
-}
-
-bool is_identifier(std::string_view name) {
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_name_letter);
+  return affine.rest ? text("{} + ({})", result, affine.rest->text) : result;
 }
 
 }  // namespace weightscape

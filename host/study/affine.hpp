@@ -1,27 +1,29 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <string_view>
+#include <memory>
+
+#include "host/formula/formula.hpp"
 
 namespace weightscape {
 
-// A constant plus multiples of named parameters.
+// A number of a study: a constant plus multiples of named parameters, which the kernels work out themselves,
+// plus any other formula in the parameters.
 struct Affine {
   double constant = 0;
   std::map<std::string, double> terms;
+  std::shared_ptr<const Expression> rest{};
 
-  [[nodiscard]] bool is(double value) const { return terms.empty() && constant == value; }
-  bool operator==(const Affine&) const = default;
+  [[nodiscard]] bool is_constant() const { return terms.empty() && !rest; }
+  [[nodiscard]] bool is(double value) const { return is_constant() && constant == value; }
+  [[nodiscard]] Names parameters() const;
+  bool operator==(const Affine& other) const;
 };
 
-// Reads numbers, names, + - * / and brackets. Throws InputError, without a location, if the text is not
-// affine in its names.
-Affine parse_affine(std::string_view expression);
+// Throws InputError, without the study's place, unless the text is a formula in these parameters.
+Affine parse_affine(std::string_view source, const Names& parameters);
 
-// Text that parses back to exactly this.
+// Text that parses back to the same value.
 std::string to_text(const Affine& affine);
-
-bool is_identifier(std::string_view name);
 
 }  // namespace weightscape

@@ -27,9 +27,8 @@ bool is_spreadsheet_format(std::string_view cell) {
 
 bool is_expression_in(std::string_view cell, const Names& parameters) {
   try {
-    return std::ranges::all_of(parse_affine(cell).terms, [&](const auto& term) {
-      return std::ranges::count(parameters, term.first) > 0;
-    });
+    parse_affine(cell, parameters);
+    return true;
   } catch (const InputError&) {
     return false;
   }
@@ -72,24 +71,18 @@ void drop_first_row(Matrix<Value>& matrix) {
 }  // namespace
 
 Affine AffineReader::parse(std::string_view expression, const std::string& place) {
-  Affine affine = parse_affine(expression);
-  for (const auto& [name, coefficient] : affine.terms) {
-    if (std::ranges::find(declared_, name) == declared_.end()) {
-      refuse("'{}' is not a parameter: give it a value in [parameters], or an [[axis]].{}", name,
-             declared_.empty() ? "" : " " + suggestion(name, declared_));
-    }
-    places_.try_emplace("parameters." + name, place);
-  }
+  Affine affine = parse_affine(expression, declared_);
+  note_use(affine.parameters(), place);
   return affine;
+}
+
+void AffineReader::note_use(const Names& parameters, const std::string& place) {
+  for (const std::string& name : parameters) places_.try_emplace("parameters." + name, place);
 }
 
 Affine AffineReader::one(const Entry& entry) {
   if (!entry.node().is_string()) return {entry.number(), {}};
-  try {
-    return parse(entry.word(), entry.place());
-  } catch (const InputError& error) {
-    entry.fail(error.what());
-  }
+  return parse_word(entry, [&](const std::string& word) { return parse(word, entry.place()); });
 }
 
 Matrix<Affine> AffineReader::from_file(const Entry& entry, std::size_t size) {

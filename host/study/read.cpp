@@ -10,6 +10,7 @@
 #include "host/error.hpp"
 #include "host/study/arrays.hpp"
 #include "host/study/limits.hpp"
+#include "host/study/read_network.hpp"
 #include "host/study/read_run.hpp"
 
 namespace weightscape {
@@ -104,127 +105,6 @@ void read_axes(const Entry& axes, bool sobol, Study& study) {
     study.places["axis." + axis.name] = entry.place();
     study.axes.push_back(std::move(axis));
   }
-}
-
-std::vector<Activation> read_activations(const Entry& entry, std::size_t size) {
-  std::vector<Activation> kinds;
-  for (const Entry& item : entry.items())
-    kinds.push_back(static_cast<Activation>(item.choice(activation_names())));
-  if (kinds.size() == 1) kinds.resize(size, Activation(kinds[0]));
-  if (kinds.size() != size) {
-    entry.fail(text("there are {} names, but the network has {} neurons. Give one name, or one for each.",
-                    kinds.size(), size));
-  }
-  return kinds;
-}
-
-Affines read_linear(const Entry& entry, std::size_t size, AffineReader& reader) {
-  const Matrix<Affine> given = reader.array(entry, size);
-  if (given.rows == size && given.columns == size) return given.values;
-  if (!given.is_line())
-    entry.fail(text("it is {} x {}, but the network has {} neurons.", given.rows, given.columns, size));
-  const Affines diagonal = reader.per_neuron(entry, size);
-  Affines matrix(size * size);
-  for (std::size_t i = 0; i < size; ++i) matrix[i * size + i] = diagonal[i];
-  return matrix;
-}
-
-std::vector<int> read_drive(const Entry& entry, int size) {
-  std::vector<int> drive;
-  for (const double value : read_list(entry)) {
-    if (value != std::floor(value) || value < 0 || value >= size) {
-      entry.fail(text("there is no neuron {}: they count from 0 to {}.", value, size - 1));
-    }
-    if (std::ranges::count(drive, static_cast<int>(value)) > 0)
-      entry.fail(text("neuron {} is listed twice.", value));
-    drive.push_back(static_cast<int>(value));
-  }
-  if (std::ssize(drive) == size)
-    entry.fail("every neuron is in the drive, so there is no response. Leave at least one out.");
-  std::ranges::sort(drive);
-  return drive;
-}
-
-// With network.size, one weight stands for all, and the default is 0.
-Matrix<Affine> read_weights(const Entry& table, AffineReader& reader) {
-  const auto size_entry = table.find("size");
-  const auto size = static_cast<std::size_t>(size_entry ? size_entry->integer(1, most_neurons) : 0);
-  if (size_entry && !table.find("weights")) return {size, size, Affines(size * size)};
-  Matrix<Affine> weights =
-      reader.array(table.require("weights", "Give one row for each neuron, or a CSV file."), 0);
-  if (!size_entry || weights.rows == size) return weights;
-  if (weights.rows != 1)
-    size_entry->fail(text("network.weights has {} rows. Remove one of the two.", weights.rows));
-  return {size, size, Affines(size * size, weights.values[0])};
-}
-
-NetworkSpec read_network(const Entry& table, bool has_memory, AffineReader& reader) {
-  table.allow_only({"weights", "weight_scale", "activation", "form", "bias", "linear", "gain", "amplitude",
-                    "start", "drive", "size"});
-  NetworkSpec network;
-  Matrix<Affine> weights = read_weights(table, reader);
-  const std::size_t size = weights.rows;
-  network.size = static_cast<int>(size);
-  network.weights = std::move(weights.values);
-  network.activation =
-      read_activations(table.require("activation", suggestion("", activation_names())), size);
-  if (const auto form = table.find("form")) network.activity = form->choice({"rate", "activity"}) == 1;
-  if (const auto scale = table.find("weight_scale")) network.weight_scale = reader.one(*scale);
-  const auto per_neuron = [&](const std::string& key, Affines otherwise) {
-    const auto entry = table.find(key);
-    return entry ? reader.per_neuron(*entry, size) : std::move(otherwise);
-  };
-  network.bias = per_neuron("bias", Affines(size));
-  network.gain = per_neuron("gain", Affines(size, {1, {}}));
-  network.amplitude = per_neuron("amplitude", Affines(size, {1, {}}));
-  network.start = per_neuron("start", {});
-  const auto linear = table.find("linear");
-  network.linear = linear ? read_linear(*linear, size, reader) : Affines(size * size);
-  if (const auto drive = table.find("drive")) {
-    network.drive = read_drive(*drive, network.size);
-  } else if (has_memory) {
-    if (size == 1) table.fail("a memory needs at least two neurons: one to transmit, and a response.");
-    network.drive = {0};
-  }
-  return network;
-}
-
-InputSpec read_input(const Entry& table, const Study& study, AffineReader& reader) {
-  table.allow_only({"weights", "signal", "scale"});
-  InputSpec input;
-  const auto size = static_cast<std::size_t>(study.network.size);
-  const Entry weights =
-      table.require("weights", "Give one row for each neuron, with a column for each input channel.");
-  Matrix<double> matrix = read_numbers(weights, size);
-  if (matrix.values.size() == 1) matrix = {size, 1, std::vector<double>(size, matrix.values[0])};
-  if (matrix.rows == 1 && matrix.columns == size) std::swap(matrix.rows, matrix.columns);
-  if (matrix.rows != size)
-    weights.fail(text("there are {} rows, but the network has {} neurons.", matrix.rows, size));
-  input.channels = static_cast<int>(matrix.columns);
-  input.weights = std::move(matrix.values);
-  if (const auto scale = table.find("scale")) input.scale = reader.one(*scale);
-
-  const auto signal = table.find("signal");
-  if (!signal) return input;
-  if (signal->node().is_string() && is_identifier(signal->word())) {
-    input.signal = static_cast<InputSpec::Signal>(signal->choice({"uniform", "normal"}));
-    return input;
-  }
-  if (study.run.target_error > 0)
-    signal->fail("run.target_error needs a signal without an end. Use uniform or normal, or a fixed run.");
-  Matrix<double> samples = read_numbers(*signal);
-  if (samples.rows == 1 && input.channels == 1) std::swap(samples.rows, samples.columns);
-  if (samples.columns != matrix.columns) {
-    signal->fail(text("it has {} columns, but input.weights has {}.", samples.columns, matrix.columns));
-  }
-  if (const std::int64_t needed = study.run.transient + study.run.steps;
-      std::cmp_less(samples.rows, needed)) {
-    signal->fail(text("it has {} steps, but run.transient and run.steps need {}. Shorten the run.",
-                      samples.rows, needed));
-  }
-  input.signal = InputSpec::Signal::samples;
-  input.samples = std::move(samples.values);
-  return input;
 }
 
 std::vector<double> read_per_input(const Entry& entry, std::size_t inputs) {
@@ -356,8 +236,7 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
   }
 
   AffineReader reader(declared, study.places);
-  study.network = read_network(root.require("network", "A study needs a [network] table."),
-                               study.memory.has_value(), reader);
+  study.network = read_network(root, reader);
   if (const auto table = root.find("ensemble")) study.ensemble = read_ensemble(*table, reader);
   study.run = read_run(run, study);
   study.steps_given = how_given(run.find("steps"));

@@ -95,6 +95,8 @@ ReceiverSpec read_receiver(const Entry& table, const Study& study) {
   ReceiverSpec receiver;
   if (const auto entry = table.find("noise_std")) receiver.noise_std = entry->number_from(0);
   if (const auto entry = table.find("mismatch")) receiver.mismatch = entry->number_from(0);
+  if (receiver.mismatch > 0 && study.network.equations)
+    table.fail("mismatch is an error in weights, and equations have none.");
   receiver.threshold =
       std::max(study.run.single ? 1e-4 : 1e-6, 10 * (receiver.noise_std + receiver.mismatch));
   if (const auto entry = table.find("threshold")) {

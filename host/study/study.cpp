@@ -9,12 +9,6 @@
 
 namespace weightscape {
 
-const Names& activation_names() {
-  static const Names names{"tent", "tanh", "logistic", "clip", "identity", "square",
-                           "cube", "abs",  "relu",     "sin",  "gauss"};
-  return names;
-}
-
 // The same numbers as numpy.linspace.
 double Axis::value(std::int64_t index) const {
   if (!values.empty()) return values[index];
@@ -45,13 +39,20 @@ const Axis* Study::axis(std::string_view name) const {
 Names Study::used_parameters() const {
   std::set<std::string> names;
   const auto collect = [&](const Affine& number) {
-    for (const auto& [name, coefficient] : number.terms) names.insert(name);
+    std::ranges::copy(number.parameters(), std::inserter(names, names.end()));
   };
   for (const Affines* numbers : {&network.weights, &network.linear, &network.bias, &network.gain,
                                  &network.amplitude, &network.start}) {
     std::ranges::for_each(*numbers, collect);
   }
   collect(network.weight_scale);
+  for (const auto& activation : network.formulas) {
+    if (activation) std::ranges::copy(activation->formula.parameters(), std::inserter(names, names.end()));
+  }
+  if (network.equations) {
+    for (const int index : network.equations->used(Op::parameter))
+      names.insert(network.equations->formula.parameters()[index]);
+  }
   if (input) collect(input->scale);
   if (ensemble) collect(ensemble->spread);
   return {names.begin(), names.end()};
@@ -70,6 +71,10 @@ double Study::fixed_value(const std::string& name) const {
            place("parameters." + name), name, spelt::entry("set", "parameters." + name, "VALUE"));
   }
   return found->second;
+}
+
+bool is_drawn(const Study& study, int place) {
+  return study.ensemble && (!study.ensemble->wired_only || !study.network.weights[place].is(0));
 }
 
 std::vector<Axis> parameter_axes(const Study& study) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "host/formula/tokens.hpp"
 #include "host/study/affine.hpp"
 #include "host/text.hpp"
 #include "kernels/system/launch.hpp"
@@ -19,9 +20,6 @@ inline constexpr std::int64_t most_cells = std::int64_t{1} << 40;
 inline constexpr std::int64_t most_units = (std::int64_t{1} << 31) - 1;
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 50;
 
-// In the order of Activation.
-const Names& activation_names();
-
 using Affines = std::vector<Affine>;
 
 struct NetworkSpec {
@@ -33,6 +31,12 @@ struct NetworkSpec {
   Affines bias, gain, amplitude;
   Affines start;  // empty if drawn
   std::vector<int> drive;
+  // Each neuron's activation, where that is a formula. Empty if all have names.
+  std::vector<std::shared_ptr<const Expression>> formulas{};
+  // In place of all but the size, the start and the drive.
+  std::shared_ptr<const Equations> equations{};
+
+  [[nodiscard]] bool is_compiled() const { return equations || !formulas.empty(); }
 };
 
 struct InputSpec {
@@ -43,6 +47,7 @@ struct InputSpec {
   Signal signal = Signal::uniform;
   std::vector<double> samples;  // step by channel
   Affine scale{1, {}};
+  Names names{};  // of the channels, for equations, which have no weights
 };
 
 struct Axis {
@@ -124,6 +129,9 @@ struct Study {
   // A parameter's value in [parameters]. Refuses if there is none.
   [[nodiscard]] double fixed_value(const std::string& name) const;
 };
+
+// Whether an ensemble draws the weight at this place in network.weights.
+bool is_drawn(const Study& study, int place);
 
 // The study's axes over parameters of the network.
 std::vector<Axis> parameter_axes(const Study& study);

@@ -14,10 +14,19 @@ std::string literal(double value) {
   return std::abs(value) < 1e15 ? text("{}", value + 0.0) : text("{:.17g}", value);
 }
 std::string literal(std::integral auto value) { return text("{}", value); }
-std::string literal(const std::string& word) { return text("\"{}\"", word); }
-std::string literal(Activation kind) { return literal(activation_names()[static_cast<std::size_t>(kind)]); }
+std::string escaped(std::string_view words, bool keeps_lines) {
+  std::string result;
+  for (const char letter : words) {
+    const bool plain =
+        letter != '"' && letter != '\\' &&
+        (std::iscntrl(static_cast<unsigned char>(letter)) == 0 || (keeps_lines && letter == '\n'));
+    result += plain ? std::string(1, letter) : text("\\u{:04X}", static_cast<int>(letter));
+  }
+  return result;
+}
+std::string literal(const std::string& word) { return text("\"{}\"", escaped(word, false)); }
 std::string literal(const Affine& value) {
-  return value.terms.empty() ? literal(value.constant) : literal(to_text(value));
+  return value.is_constant() ? literal(value.constant) : literal(to_text(value));
 }
 
 template <class Range>
@@ -63,23 +72,47 @@ class Writer {
   std::string toml_;
 };
 
-void write_network(const NetworkSpec& network, Writer& out) {
-  out.table("[network]");
+void write_equations(const Equations& equations, Writer& out) {
+  out.key("time", R"("discrete")");
+  out.key("equations", "\"\"\"\n" + escaped(equations.text, true) + R"(""")");
+  for (const auto& [variable, modulus] : equations.modulo) out.key("modulo." + variable, literal(modulus));
+}
+
+void write_weights(const NetworkSpec& network, Writer& out) {
+  Names activations;
+  for (int i = 0; i < network.size; ++i) {
+    const bool named = network.formulas.empty() || !network.formulas[i];
+    activations.push_back(named ? activation_names()[static_cast<std::size_t>(network.activation[i])]
+                                : network.formulas[i]->text);
+  }
   out.key("form", network.activity ? "\"activity\"" : "\"rate\"");
-  out.key("activation", one_or_list(network.activation));
+  out.key("activation", one_or_list(activations));
   out.key("weights", rows(network.weights, network.size));
   out.key("weight_scale", literal(network.weight_scale));
   out.key("bias", one_or_list(network.bias));
   out.key("linear", linear_part(network));
   out.key("gain", one_or_list(network.gain));
   out.key("amplitude", one_or_list(network.amplitude));
+}
+
+void write_network(const NetworkSpec& network, Writer& out) {
+  out.table("[network]");
+  if (network.equations) {
+    write_equations(*network.equations, out);
+  } else {
+    write_weights(network, out);
+  }
   if (!network.start.empty()) out.key("start", list(network.start));
   out.key("drive", list(network.drive));
 }
 
 void write_input(const InputSpec& input, Writer& out) {
   out.table("[input]");
-  out.key("weights", rows(input.weights, input.channels));
+  if (input.names.empty()) {
+    out.key("weights", rows(input.weights, input.channels));
+  } else {
+    out.key("names", list(input.names));
+  }
   if (input.signal == InputSpec::Signal::samples) {
     out.key("signal", rows(input.samples, input.channels));
   } else {

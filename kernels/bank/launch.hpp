@@ -12,7 +12,7 @@ struct Presentation {
   double noise_share;     // as a share of the signal's power
   bool random_start;
   const double* input;  // or null
-  int inputs;  // values a step
+  int inputs;           // values a step
   double escape;
 };
 

@@ -41,7 +41,8 @@ class Receivers {
     Lane first(0.0);
     Lane apart(0.0);
     for (std::int64_t t = launch_.from; t < launch_.to; ++t) {
-      const double* input = launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * launch_.model.inputs;
+      const double* input =
+          launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * launch_.model.inputs;
       if (t == launch_.switch_on)
         receiver_.each_variable([&](int i) { receiver_.put(received_, i, Lane(0.0)); });
       if (t >= launch_.switch_on) {

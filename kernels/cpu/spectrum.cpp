@@ -8,10 +8,8 @@ extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<
     SpectrumLaunch);
 extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(
     SpectrumLaunch);
-extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(
-    SpectrumLaunch);
-extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(
-    SpectrumLaunch);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<double>>>(SpectrumLaunch);
+extern template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<float>>>(SpectrumLaunch);
 
 }  // namespace WS_TARGET
 

@@ -5,9 +5,7 @@
 
 namespace weightscape::inline WS_TARGET {
 
-template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<double>>>>(
-    SpectrumLaunch);
-template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(
-    SpectrumLaunch);
+template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<double>>>>(SpectrumLaunch);
+template void run_batches<Kernels<SpectrumLaunch>::General<GeneralSystem<Simd<float>>>>(SpectrumLaunch);
 
 }  // namespace weightscape::inline WS_TARGET

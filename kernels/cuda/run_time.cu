@@ -14,8 +14,8 @@ namespace weightscape {
 namespace {
 
 std::string demangled(const std::string& name) {
-  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                          std::free);
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
 }
 
@@ -23,8 +23,8 @@ struct Source {
   std::string name, ptx;
 };
 
-// One kernel, with all that is no kernel. Mangled names abbreviate what came before, so they cannot be searched
-// for a type.
+// One kernel, with all that is no kernel. Mangled names abbreviate what came before, so they cannot be
+// searched for a type.
 Source source_of(const std::type_info& body) {
   constexpr std::string_view entry = ".entry ";
   constexpr std::string_view closing = "\n}\n";
@@ -47,7 +47,8 @@ Source source_of(const std::type_info& body) {
 
 }  // namespace
 
-const void* load_kernel(const Queue& queue, const std::type_info& body, const StepCompiler& compiler, bool single) {
+const void* load_kernel(const Queue& queue, const std::type_info& body, const StepCompiler& compiler,
+                        bool single) {
 #if CUDART_VERSION >= 12080
   static std::mutex mutex;
   static std::map<std::type_index, Source> sources;
@@ -61,7 +62,8 @@ const void* load_kernel(const Queue& queue, const std::type_info& body, const St
     cudaKernel_t kernel = nullptr;
     queue.select();
     // The driver compiles PTX only of its own toolkit's version or an earlier one.
-    queue.check(cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0), "compile the equations");
+    queue.check(cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0),
+                "compile the equations");
     queue.check(cudaLibraryGetKernel(&kernel, library, source.name.c_str()), "compile the equations");
     kernels[ptx] = kernel;
   }

@@ -42,10 +42,11 @@ __global__ void __launch_bounds__(block_threads, 1)
   body(team, GpuTeam{member, members, mask}, stage_bytes == 0 ? nullptr : stage);
 }
 
-// With that kernel, calls body(team number, GpuTeam, stage) in each thread of each team. A team has at least `width` threads,
-// up to a block. Its stage is `bytes` of shared memory, or null if they do not fit.
+// With that kernel, calls body(team number, GpuTeam, stage) in each thread of each team. A team has at least
+// `width` threads, up to a block. Its stage is `bytes` of shared memory, or null if they do not fit.
 template <class Body>
-void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64_t teams, int width, std::size_t bytes) {
+void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64_t teams, int width,
+                   std::size_t bytes) {
   // The odd word puts neighbouring teams in different banks.
   std::size_t stage = bytes == 0 ? 0 : bytes + sizeof(std::uint64_t);
   const std::size_t most = queue.shared_bytes();
@@ -60,9 +61,9 @@ void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64
   }
   queue.select();
   if (stage > 0) {
-    queue.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     static_cast<int>(most)),
-                "grant shared memory");
+    queue.check(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most)),
+        "grant shared memory");
   }
   cudaLaunchConfig_t shape{};
   shape.gridDim = static_cast<unsigned>(((teams << shift) + block_threads - 1) / block_threads);

@@ -37,8 +37,9 @@ class Moments {
     for_each_index<mixture_count>([&](auto index) {
       constexpr int m = decltype(index)::value;
       Lane mixture(0.0);
-      system.each_variable(
-          [&](int i) { mixture = mul_add(Lane(general_position(i, m)), observed(system, state, i).mixed, mixture); });
+      system.each_variable([&](int i) {
+        mixture = mul_add(Lane(general_position(i, m)), observed(system, state, i).mixed, mixture);
+      });
       if constexpr (m == 0) mixed_[0] = mul_add(mixture * share, mixture, mixed_[0]);
       const Lane shifted = mixture + Lane(general_position(m, mixture_count));
       mixed_[1 + m] = mixed_[1 + m] + share / mul_add(shifted, shifted, Lane(1.0));
@@ -69,7 +70,8 @@ class Moments {
       if (const Lane* moduli = system.moduli()) {
         const MaskOf<Lane> is_angle = Lane(0.0) < moduli[i];
         const SineCosine<Lane> point = sine_cosine(x / moduli[i] * Lane(2 * pi));
-        return {select(is_angle, point.sine, x), select(is_angle, point.cosine, x), select(is_angle, Lane(1.0), x),
+        return {select(is_angle, point.sine, x), select(is_angle, point.cosine, x),
+                select(is_angle, Lane(1.0), x),
                 select(is_angle, mul_add(point.cosine, Lane(0.5), point.sine), x)};
       }
     }

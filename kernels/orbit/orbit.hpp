@@ -40,7 +40,8 @@ class Orbits {
     for (std::int64_t t = 0; t < steps; ++t) {
       if (launch_.states != nullptr) write_state(batch, launch_.states + t * n, steps * n);
       if (launch_.moments != nullptr) moments_.add(system_, state_.x, Lane(static_cast<double>(t)) < counted);
-      advance(system_, state_.x, launch_.input == nullptr ? nullptr : launch_.input + t * launch_.model.inputs);
+      advance(system_, state_.x,
+              launch_.input == nullptr ? nullptr : launch_.input + t * launch_.model.inputs);
       state_.confined = still_confined(state_.confined, system_, state_.x, launch_.escape);
     }
     if (launch_.last != nullptr) write_state(batch, launch_.last, n);

@@ -139,8 +139,9 @@ class SpectrumCells {
   WS_OUTLINE void iterate(std::int64_t first, int count) {
     const bool measuring = first >= launch_.schedule.warm_up;
     const bool frozen = !Plain && launch_.frozen;
-    const double* input =
-        Plain || launch_.input == nullptr ? nullptr : launch_.input + (first - launch_.from) * launch_.model.inputs;
+    const double* input = Plain || launch_.input == nullptr
+                              ? nullptr
+                              : launch_.input + (first - launch_.from) * launch_.model.inputs;
     Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
       step<Plain, N>(x, input, t == count ? Whole::interval : t & -t);

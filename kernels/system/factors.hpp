@@ -36,7 +36,8 @@ class WholeMatrix {
   using Lane = typename S::Lane;
 
  public:
-  WS_INLINE WholeMatrix(const Model& /*model*/, const BlockSelection& blocks, Arena& arena, typename S::Team team)
+  WS_INLINE WholeMatrix(const Model& /*model*/, const BlockSelection& blocks, Arena& arena,
+                        typename S::Team team)
       : blocks_(blocks),
         team_(team),
         matrix_(arena.take<Lane>(is_in_place() ? 0 : blocks.size * blocks.size)),
@@ -45,10 +46,12 @@ class WholeMatrix {
   [[nodiscard]] WS_INLINE const BlockSelection& blocks() const { return blocks_; }
 
   WS_INLINE void load(const S& /*system*/) const {
-    for (int i = team_.rank(); i < 2 * blocks_.size; i += team_.size()) diagonal_[i] = Lane(i < blocks_.size ? 1.0 : 0.0);
+    for (int i = team_.rank(); i < 2 * blocks_.size; i += team_.size())
+      diagonal_[i] = Lane(i < blocks_.size ? 1.0 : 0.0);
   }
 
-  [[nodiscard]] WS_INLINE JacobianFactors<Lane> at(const S& system, const typename S::Jacobian& jacobian) const {
+  [[nodiscard]] WS_INLINE JacobianFactors<Lane> at(const S& system,
+                                                   const typename S::Jacobian& jacobian) const {
     const int n = blocks_.size;
     if constexpr (in_memory<S>) {
       const Block<Lane> own{jacobian + blocks_.first * (system.size() + 1), system.size()};
@@ -57,7 +60,8 @@ class WholeMatrix {
     const auto entry = entries_of(system, jacobian);
     for (int j = team_.rank(); j < n; j += team_.size()) {
       for (int i = 0; i < n; ++i)
-        matrix_[j * n + i] = blocks_.in_one_block(i, j) ? entry(blocks_.variable(i), blocks_.variable(j)) : Lane(0.0);
+        matrix_[j * n + i] =
+            blocks_.in_one_block(i, j) ? entry(blocks_.variable(i), blocks_.variable(j)) : Lane(0.0);
     }
     team_.sync();
     return {{matrix_, n}, diagonal_, diagonal_ + n, false, false};

@@ -47,6 +47,15 @@ inline KernelChoice choose_kernel(const Model& model, const KernelNeeds& needs) 
   return {few ? Storage::rows : Storage::memory, hint};
 }
 
+// Calls visit(Index<size>) for a size from Least to small_size.
+template <int Least, class Visit>
+void with_small_size(int size, const Visit& visit) {
+  if constexpr (Least < small_size) {
+    if (size > Least) return with_small_size<Least + 1>(size, visit);
+  }
+  visit(Index<Least>{});
+}
+
 // How a kernel groups systems into batches, and the memory that each batch needs.
 struct Footprint {
   int lanes;

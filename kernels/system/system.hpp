@@ -181,7 +181,8 @@ WS_INLINE auto entries_of(const S& system, const typename S::Jacobian& jacobian)
   }
 }
 
-// A number that changes when the Jacobian's zeros move. A system may have a quicker `zero_pattern` of its own.
+// A number that changes when the Jacobian's zeros move. A system may have a quicker `zero_pattern` of its
+// own.
 template <System S, class Lane = typename S::Lane>
 WS_INLINE Lane zero_pattern(const S& system, const typename S::Jacobian& jacobian) {
   if constexpr (requires { system.zero_pattern(jacobian); }) {

@@ -15,27 +15,29 @@ to = 1
 count = 5
 )";
 
+const Names names{"a", "b", "c", "e", "g", "h"};
+
 TEST(Affine, ReadsWhatPeopleWrite) {
-  EXPECT_EQ(parse_affine("1 - c"), (Affine{1, {{"c", -1}}}));
-  EXPECT_EQ(parse_affine("0.5*g + h*0.1"), (Affine{0, {{"g", 0.5}, {"h", 0.1}}}));
-  EXPECT_EQ(parse_affine(" -(2 - a) / 4 + 1e-1 "), (Affine{-0.4, {{"a", 0.25}}}));
-  for (const char* wrong : {"", "a*b", "1/a", "2a", "a +", "(a", "a^2", "sin(a)", "1/0", "1e999", "a b"}) {
-    EXPECT_CONTAINS(refusal([&] { parse_affine(wrong); }), "cannot read");
+  EXPECT_EQ(parse_affine("1 - c", names), (Affine{1, {{"c", -1}}}));
+  EXPECT_EQ(parse_affine("0.5*g + h*0.1", names), (Affine{0, {{"g", 0.5}, {"h", 0.1}}}));
+  EXPECT_EQ(parse_affine(" -(2 - a) / 4 + 1e-1 ", names), (Affine{-0.4, {{"a", 0.25}}}));
+  for (const char* wrong : {"", "z", "a/0", "2a", "a +", "(a", "a^", "sin a", "1/0", "1e999", "a b"}) {
+    EXPECT_CONTAINS(refusal([&] { parse_affine(wrong, names); }), "cannot read");
   }
-  EXPECT_CONTAINS(refusal([] { parse_affine(std::string(100000, '(')); }), "too deeply");
+  EXPECT_CONTAINS(refusal([] { parse_affine(std::string(100000, '('), names); }), "too deeply");
 }
 
 TEST(Affine, AnyTextIsRefusedOrSurvivesARoundTrip) {
   std::mt19937_64 random(1);
-  constexpr std::string_view letters = "ab0137.e+-*/() ";
+  constexpr std::string_view letters = "ab0137.e+-*/^() ";
   int accepted = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string expression(1 + random() % 8, ' ');
     for (char& letter : expression) letter = letters[random() % letters.size()];
     Affine affine;
-    if (refusal([&] { affine = parse_affine(expression); }) != "accepted") continue;
+    if (refusal([&] { affine = parse_affine(expression, names); }) != "accepted") continue;
     ++accepted;
-    ASSERT_EQ(parse_affine(to_text(affine)), affine) << expression;
+    ASSERT_EQ(parse_affine(to_text(affine), names), affine) << expression;
   }
   EXPECT_GT(accepted, 1000);
 }

@@ -31,7 +31,7 @@ MORE_AXES = "".join(f"[[axis]]\nname = 'q{i}'\nvalues = [1]\n" for i in range(8)
         ("bias = 0", "bias = nan", 5, "not a finite number"),
         ("bias = 0", "bias = true", 5, "not a finite number"),
         ("bias = 0", "bias = 'absent.csv'", 5, "no file 'absent.csv'"),
-        ("bias = 0", "bias = 'p*p'", 5, "not affine"),
+        ("bias = 0", "bias = '2p'", 5, "write 2*p"),
         ("bias = 0", "bias = 'pp'", 5, "'pp' is not a parameter"),
         ("bias = 0", "drive = [2]", 5, "no neuron 2"),
         ("bias = 0", "drive = [0, 1]", 5, "no response"),

@@ -15,10 +15,13 @@ namespace weightscape::inline WS_TARGET {
 inline constexpr int held_numbers = 6;
 
 template <bool Jacobian, class Lane>
-WS_INLINE void call_step(const MachineCode& code, Lane* x, Lane* jacobian, const Lane* numbers, const double* input) {
+WS_INLINE void call_step(const MachineCode& code, Lane* x, Lane* jacobian, const Lane* numbers,
+                         const double* input) {
 #ifdef __CUDA_ARCH__
   asm volatile("// weightscape %0 | @%1 | @%2 | @%3 | @%4"
-               : : "n"(Jacobian ? 1 : 0), "l"(x), "l"(jacobian), "l"(numbers), "l"(input) : "memory");
+               :
+               : "n"(Jacobian ? 1 : 0), "l"(x), "l"(jacobian), "l"(numbers), "l"(input)
+               : "memory");
 #else
   (Jacobian ? code.step : code.advance)(x, jacobian, numbers, input);
 #endif
@@ -26,19 +29,22 @@ WS_INLINE void call_step(const MachineCode& code, Lane* x, Lane* jacobian, const
 
 #ifdef __CUDA_ARCH__
 // One statement for every size. The driver drops the registers that a step does not use.
-#define WS_FOUR(constraint, array, k) constraint(array[k]), constraint(array[k + 1]), constraint(array[k + 2]), constraint(array[k + 3])
-#define WS_MARKER(type)                                                                                       \
-  asm volatile(                                                                                               \
-      "// weightscape %28 | %0 %1 %2 %3 | %4 %5 %6 %7 %8 %9 %10 %11 %12 %13 %14 %15 %16 %17 %18 %19"          \
-      " | %20 %21 %22 %23 %24 %25 @%26 | @%27"                                                                \
-      : WS_FOUR("+" type, state, 0), WS_FOUR("=" type, entries, 0), WS_FOUR("=" type, entries, 4),            \
-        WS_FOUR("=" type, entries, 8), WS_FOUR("=" type, entries, 12)                                         \
-      : WS_FOUR(type, held, 0), type(held[4]), type(held[5]), "l"(numbers), "l"(input), "n"(Jacobian ? 1 : 0) \
+#define WS_FOUR(constraint, array, k) \
+  constraint(array[k]), constraint(array[k + 1]), constraint(array[k + 2]), constraint(array[k + 3])
+#define WS_MARKER(type)                                                                              \
+  asm volatile(                                                                                      \
+      "// weightscape %28 | %0 %1 %2 %3 | %4 %5 %6 %7 %8 %9 %10 %11 %12 %13 %14 %15 %16 %17 %18 %19" \
+      " | %20 %21 %22 %23 %24 %25 @%26 | @%27"                                                       \
+      : WS_FOUR("+" type, state, 0), WS_FOUR("=" type, entries, 0), WS_FOUR("=" type, entries, 4),   \
+        WS_FOUR("=" type, entries, 8), WS_FOUR("=" type, entries, 12)                                \
+      : WS_FOUR(type, held, 0), type(held[4]), type(held[5]), "l"(numbers), "l"(input),              \
+        "n"(Jacobian ? 1 : 0)                                                                        \
       : "memory")
 
 template <bool Jacobian, class Lane, int N>
-__device__ __forceinline__ void mark_step(Pack<Lane, N>& x, Square<Lane, N>& jacobian, const Pack<Lane, held_numbers>& held,
-                                          const Lane* numbers, const double* input) {
+__device__ __forceinline__ void mark_step(Pack<Lane, N>& x, Square<Lane, N>& jacobian,
+                                          const Pack<Lane, held_numbers>& held, const Lane* numbers,
+                                          const double* input) {
   Lane state[4];
   Lane entries[16];
   WS_UNROLL

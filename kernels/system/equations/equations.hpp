@@ -12,7 +12,7 @@ class StepNumbers {
  public:
   WS_INLINE StepNumbers(const Model& model, Arena& arena)
       : form_(model.equations),
-        moduli_(form_.modulus_slot < 0 ? 0 : model.size),
+        moduli_(form_.has_angles ? model.size : 0),
         values_(arena.take<Lane>(form_.numbers + moduli_)) {}
 
   template <class Source, class Team>
@@ -20,15 +20,19 @@ class StepNumbers {
     const int n = batch.model().size;
     team.sync();
     for (int k = team.rank(); k < form_.numbers + moduli_; k += team.size()) {
-      const int slot = k < form_.numbers ? form_.slots[k] : form_.modulus_slot + k - form_.numbers;
-      values_[k] = slot < form_.weight_slots ? weight_in(batch, slot / n, slot % n) : batch.number(slot);
+      const int slot = form_.slots[k];
+      values_[k] = slot < 0                    ? Lane(0.0)
+                   : slot < form_.weight_slots ? weight_in(batch, slot / n, slot % n)
+                                               : batch.number(slot);
     }
     team.sync();
   }
 
   [[nodiscard]] WS_INLINE const EquationsForm& form() const { return form_; }
   [[nodiscard]] WS_INLINE const Lane* values() const { return values_; }
-  [[nodiscard]] WS_INLINE const Lane* moduli() const { return moduli_ == 0 ? nullptr : values_ + form_.numbers; }
+  [[nodiscard]] WS_INLINE const Lane* moduli() const {
+    return moduli_ == 0 ? nullptr : values_ + form_.numbers;
+  }
 
  private:
   const EquationsForm& form_;
@@ -50,10 +54,13 @@ class SmallEquations : public InRegisters<Lane, N> {
   WS_INLINE void load(const Source& batch, bool first_launch) {
     if (first_launch) numbers_.load(batch, Alone{});
     WS_UNROLL
-    for (int k = 0; on_gpu && k < held_numbers; ++k) held_[k] = k < numbers_.form().numbers ? numbers_.values()[k] : Lane(0.0);
+    for (int k = 0; on_gpu && k < held_numbers; ++k)
+      held_[k] = k < numbers_.form().numbers ? numbers_.values()[k] : Lane(0.0);
   }
 
-  WS_INLINE void step(Vector& x, Jacobian& jacobian, const double* input) const { call<true>(x, jacobian, input); }
+  WS_INLINE void step(Vector& x, Jacobian& jacobian, const double* input) const {
+    call<true>(x, jacobian, input);
+  }
   WS_INLINE void advance(Vector& x, const double* input) const {
     Jacobian unused;
     call<false>(x, unused, input);
@@ -91,7 +98,8 @@ class LargeEquations : public InMemory<Lane, Team> {
   using Base::team;
   static constexpr bool compiled_at_run_time = true;
 
-  WS_INLINE LargeEquations(const Model& model, Arena& arena, Team team) : Base(model, arena, team), numbers_(model, arena) {}
+  WS_INLINE LargeEquations(const Model& model, Arena& arena, Team team)
+      : Base(model, arena, team), numbers_(model, arena) {}
 
   template <class Source>
   WS_INLINE void load(const Source& batch, bool first_launch) const {
@@ -103,7 +111,9 @@ class LargeEquations : public InMemory<Lane, Team> {
 
   // Column by column.
   [[nodiscard]] WS_INLINE Lane* make_jacobian(Arena& arena) const { return arena.take<Lane>(n * n); }
-  [[nodiscard]] WS_INLINE const Lane& entry(const Lane* jacobian, int i, int j) const { return jacobian[j * n + i]; }
+  [[nodiscard]] WS_INLINE const Lane& entry(const Lane* jacobian, int i, int j) const {
+    return jacobian[j * n + i];
+  }
   WS_INLINE void start_jacobian(Lane* jacobian) const {
     for (int e = team.rank(); e < n * n; e += team.size()) jacobian[e] = Lane(e % (n + 1) == 0 ? 1.0 : 0.0);
     team.sync();
@@ -114,7 +124,8 @@ class LargeEquations : public InMemory<Lane, Team> {
   template <bool WithJacobian>
   WS_INLINE void call(Lane* x, Lane* jacobian, const double* input) const {
     team.sync();
-    if (team.rank() == 0) call_step<WithJacobian>(numbers_.form().code, x, jacobian, numbers_.values(), input);
+    if (team.rank() == 0)
+      call_step<WithJacobian>(numbers_.form().code, x, jacobian, numbers_.values(), input);
     team.sync();
   }
 
@@ -130,9 +141,9 @@ struct Compiled {
 
   template <template <int> class LaneFor, int LeastSize, class Visitor>
   static void visit_small(const Model& model, const Visitor& visitor) {
-    for_each_index<small_size + 1, LeastSize>([&](auto size) {
+    with_small_size<LeastSize>(model.size, [&](auto size) {
       constexpr int n = decltype(size)::value;
-      if (model.size == n) visitor(Tag<SmallEquations<LaneFor<n>, n>>{});
+      visitor(Tag<SmallEquations<LaneFor<n>, n>>{});
     });
   }
 };

@@ -35,9 +35,10 @@ struct EquationsForm {
   const StepCompiler* compiler;  // in the host's memory; null for other systems
   MachineCode code;              // which a CPU's launch fills in
   int numbers;
-  const std::int32_t* slots;  // of each number
-  int weight_slots;           // those below this are a network's weights
-  int modulus_slot;           // of the first variable, if any is an angle, or else -1. Others have modulus 0.
+  // Of each number. With angles, that of each variable's modulus follows, or -1.
+  const std::int32_t* slots;
+  int weight_slots;  // those below this are a network's weights
+  bool has_angles;
 };
 
 }  // namespace weightscape

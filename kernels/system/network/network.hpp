@@ -16,9 +16,8 @@ struct Network {
 
   template <template <int> class LaneFor, int LeastSize, class Visitor>
   static void visit_small(const Model& model, const Visitor& visitor) {
-    for_each_index<small_size + 1, LeastSize>([&](auto size) {
+    with_small_size<LeastSize>(model.size, [&](auto size) {
       constexpr int n = decltype(size)::value;
-      if (model.size != n) return;
       if (model.network.linear) {
         visitor(Tag<SmallNetwork<LaneFor<n>, n, true>>{});
       } else {
