@@ -6,7 +6,6 @@
 namespace weightscape {
 namespace {
 
-
 // Tiles that cross the network are larger, so that waiting for the next one costs little.
 constexpr std::int64_t remote_tile_factor = 8;
 

@@ -241,7 +241,8 @@ void Result::require_kind(std::string_view wanted, std::string_view maker) const
 
 void require_whole(const Layout& layout, const std::string& name) {
   if (layout.shard.count > 1)
-    refuse("{}: it is one shard of {}. Join them with {} first.", name, layout.shard.count, spelt::job("merge"));
+    refuse("{}: it is one shard of {}. Join them with {} first.", name, layout.shard.count,
+           spelt::job("merge"));
 }
 
 void Result::require_whole_and_finished() const {

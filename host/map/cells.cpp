@@ -11,12 +11,35 @@ namespace {
 // A guess at the steps of a run to a target, in pilots.
 constexpr double typical_pilots = 4;
 
-template <class Enumeration>
-std::vector<std::uint8_t> codes_of(const std::vector<Enumeration>& values) {
-  std::vector<std::uint8_t> codes(values.size());
-  std::ranges::transform(values, codes.begin(),
-                         [](Enumeration value) { return static_cast<std::uint8_t>(value); });
-  return codes;
+template <class T>
+Column column_of(std::vector<T> values) {
+  if constexpr (std::is_enum_v<T>) {
+    std::vector<std::uint8_t> codes(values.size());
+    std::ranges::transform(values, codes.begin(), [](T value) { return static_cast<std::uint8_t>(value); });
+    return codes;
+  } else {
+    return values;
+  }
+}
+
+// As the kernels declare them.
+template <class Groups>
+std::vector<Field> fields_of() {
+  std::vector<Field> fields;
+  Groups empty;
+  Groups::each_field(
+      [&](FieldInfo info, const auto& values) {
+        fields.push_back({info.name, static_cast<Type>(column_of(values).index()), {}, info.description});
+      },
+      empty);
+  return fields;
+}
+
+Field verdict_field(const std::string& name, int since = 1) {
+  const std::vector<Field> fields = fields_of<VerdictFields<HostArray>>();
+  Field field = *std::ranges::find(fields, name, &Field::name);
+  field.since = since;
+  return field;
 }
 
 Tile to_tile(Spectra spectra) {
@@ -27,12 +50,8 @@ Tile to_tile(Spectra spectra) {
   tile["conditional"] = std::move(spectra.conditional.exponents);
   tile["conditional_error"] = std::move(spectra.conditional.errors);
   tile["conditional_positive_count"] = std::move(spectra.conditional.positive_count);
-  tile["kaplan_yorke"] = std::move(spectra.dimension);
-  tile["ks_entropy"] = std::move(spectra.entropy);
-  tile["period"] = std::move(spectra.period);
-  tile["regime"] = codes_of(spectra.regime);
-  tile["last_state"] = std::move(spectra.last_state);
-  tile[status_field] = codes_of(spectra.status);
+  Spectra::each_field([&](FieldInfo info, auto& values) { tile[info.name] = column_of(std::move(values)); },
+                      spectra);
   return tile;
 }
 
@@ -53,16 +72,12 @@ void CellEngine::describe(Layout& layout) const {
   layout.fields = {
       {"lyapunov", Type::float64, {"exponent"}, "Lyapunov exponent (nats per step)"},
       {"lyapunov_error", Type::float64, {"exponent"}, "standard error of the Lyapunov exponent"},
-      {.name = "regime",
-       .type = Type::uint8,
-       .inner = {},
-       .description = "regime (0 stable, 1 marginal, 2 chaotic)",
-       .since = 2},
+      verdict_field("regime", 2),
       {"positive_count", Type::int16, {}, "positive exponents"},
-      {"kaplan_yorke", Type::float64, {}, "Kaplan-Yorke dimension"},
-      {"ks_entropy", Type::float64, {}, "sum of the positive exponents (nats per step)"},
-      {"period", Type::int16, {}, "period (0 if none up to 64)"},
+      verdict_field("kaplan_yorke"),
+      verdict_field("ks_entropy"),
   };
+  std::ranges::copy(fields_of<ObserverFields<HostArray>>(), std::back_inserter(layout.fields));
   if (spectra_.conditional_width() > 0) {
     layout.dimensions.push_back(counting_dimension("conditional_exponent", spectra_.conditional_width()));
     layout.fields.insert(
@@ -100,8 +115,7 @@ void CellEngine::describe(Layout& layout) const {
     layout.fields.push_back(
         {"predicted_sync_time", Type::float64, {}, "steps to synchronise, by the conditional exponent"});
   }
-  layout.fields.push_back(
-      {status_field, Type::uint8, {}, "status (0 ok, 1 diverged, 2 collapsed, 255 pending)"});
+  layout.fields.push_back(verdict_field(status_field));
 }
 
 Tile CellEngine::compute(Device& device, const PointSet& points, Control& control) const {

@@ -10,24 +10,24 @@ namespace {
 constexpr std::int64_t most_windows = 1000000;
 constexpr std::int64_t default_windows = 100000;  // at most
 
-std::int64_t steps_until(const Stretch& stretch, std::int64_t block) {
-  return block * stretch.steps / stretch.blocks;
+std::int64_t steps_until(const RunVariant& variant, std::int64_t block) {
+  return block * variant.steps / variant.blocks;
 }
 
 void add_windows(Tile& tile, const std::string& name, const Spectra& spectra, const SpectrumColumns& part,
-                 const Stretch& stretch) {
+                 const RunVariant& variant) {
   std::vector<double> finite_time(part.growth.size());
   std::vector<double> history(part.growth.size());
   for (std::size_t run = 0; run < spectra.status.size(); ++run) {
     for (int k = 0; k < part.width; ++k) {
-      const double* growth = &part.growth[(run * part.width + k) * stretch.blocks];
+      const double* growth = &part.growth[(run * part.width + k) * variant.blocks];
       double total = 0;
-      for (std::int64_t block = 0; block < stretch.blocks; ++block) {
+      for (std::int64_t block = 0; block < variant.blocks; ++block) {
         const double grown = spectra.status[run] == Status::diverged ? NAN : growth[block];
-        const std::size_t place = (run * stretch.blocks + block) * part.width + k;
+        const std::size_t place = (run * variant.blocks + block) * part.width + k;
         finite_time[place] =
-            grown / static_cast<double>(steps_until(stretch, block + 1) - steps_until(stretch, block));
-        history[place] = (total += grown) / static_cast<double>(steps_until(stretch, block + 1));
+            grown / static_cast<double>(steps_until(variant, block + 1) - steps_until(variant, block));
+        history[place] = (total += grown) / static_cast<double>(steps_until(variant, block + 1));
       }
     }
   }
@@ -41,15 +41,15 @@ void add_history(Job& job, const Survey& survey, const SpectrumEngine& engine, s
   const RunSpec& run = survey.study().run;
   if (window == 0)
     window = std::max(std::clamp<std::int64_t>(run.steps / 500, 1, 100), run.steps / default_windows);
-  const Stretch stretch{.steps = run.steps, .blocks = run.steps / window, .keep_growth = true};
-  if (stretch.blocks < 1 || stretch.blocks > most_windows || run.steps > INT64_MAX / 2 / stretch.blocks)
+  const RunVariant variant{.steps = run.steps, .blocks = run.steps / window, .keep_growth = true};
+  if (variant.blocks < 1 || variant.blocks > most_windows || run.steps > INT64_MAX / 2 / variant.blocks)
     refuse("{}: run.steps is {}, and must hold from 1 to {} windows, of 10^12 steps in all.",
            spelt::option("window", static_cast<double>(window)), run.steps, most_windows);
 
   Layout& layout = job.layout;
   layout.attributes["given_window"] = text("{}", window);
-  layout.dimensions.push_back(dimension_of("step", stretch.blocks, [stretch](std::int64_t block) {
-    return static_cast<double>(steps_until(stretch, block + 1));
+  layout.dimensions.push_back(dimension_of("step", variant.blocks, [variant](std::int64_t block) {
+    return static_cast<double>(steps_until(variant, block + 1));
   }));
   for (const std::string name : {"lyapunov", "conditional"}) {
     if (layout.field(name) == nullptr) continue;
@@ -61,13 +61,13 @@ void add_history(Job& job, const Survey& survey, const SpectrumEngine& engine, s
         {name + "_finite_time", Type::float64, inner, text("{} over {} steps", what, window)});
   }
   job.item_cost += engine.cost() * run.starts;
-  job.compute = [&survey, &engine, stretch, rest = job.compute](Device& device, const Items& items,
+  job.compute = [&survey, &engine, variant, rest = job.compute](Device& device, const Items& items,
                                                                 Control& control) {
     Tile tile = rest(device, items, control);
     const Spectra spectra =
-        engine.compute(device, survey.with_every_start(survey.points(items)), control, stretch);
-    add_windows(tile, "lyapunov", spectra, spectra.whole, stretch);
-    add_windows(tile, "conditional", spectra, spectra.conditional, stretch);
+        engine.compute(device, survey.with_every_start(survey.points(items)), control, variant);
+    add_windows(tile, "lyapunov", spectra, spectra.whole, variant);
+    add_windows(tile, "conditional", spectra, spectra.conditional, variant);
     return tile;
   };
 }

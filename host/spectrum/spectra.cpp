@@ -51,14 +51,14 @@ bool shows_a_transient(const Spectra& spectra, std::int64_t cell, std::int64_t s
 // doubt.
 class SpectrumEngine::Solver {
  public:
-  Solver(const SpectrumEngine& engine, Wiring wiring, const Stretch& stretch, Device& device,
+  Solver(const SpectrumEngine& engine, Wiring wiring, const RunVariant& variant, Device& device,
          Control& control)
       : engine_(engine),
         wiring_(std::move(wiring)),
-        stretch_(stretch),
+        variant_(variant),
         device_(device),
         control_(control),
-        plan_(engine.plan_for(stretch)) {
+        plan_(engine.plan_for(variant)) {
     if (plan_.frozen) wiring_.whole.clear();
     plan_.whole = request_for(wiring_.whole, plan_.whole.reported);
     plan_.conditional = request_for(wiring_.conditional, plan_.conditional.reported);
@@ -72,7 +72,7 @@ class SpectrumEngine::Solver {
     std::vector<std::int64_t> unresolved;
     for (std::int64_t cell = 0; cell < points.count; ++cell) {
       const unsigned doubts =
-          spectra.doubts[cell] | (shows_a_transient(spectra, cell, stretch_.steps) ? Doubt::settled_late : 0);
+          spectra.doubts[cell] | (shows_a_transient(spectra, cell, variant_.steps) ? Doubt::settled_late : 0);
       if (doubts == 0) continue;
       if (const Method next = answer(doubts, method, points, cell); next != method) {
         again[next].push_back(cell);
@@ -99,7 +99,7 @@ class SpectrumEngine::Solver {
                               std::int64_t cell) const {
     const auto has = [&](unsigned doubt) { return (doubts & doubt) != 0; };
     const bool single = plan_.model.single && !method.in_double;
-    const bool may_restart = !method.restarted && !stretch_.keep_growth;
+    const bool may_restart = !method.restarted && !variant_.keep_growth;
     if (has(Doubt::cancelled) && single) {
       method.in_double = true;
       method.every_step = method.every_step || (plan_.kernel.in_registers() && plan_.model.jacobian.flat);
@@ -128,7 +128,7 @@ class SpectrumEngine::Solver {
     if (cells.empty()) return {};
     method.perturbs = true;
     const Spectra perturbed = run_passes(points.select(cells), method);
-    const double slack = nats_of_perturbation / static_cast<double>(stretch_.steps);
+    const double slack = nats_of_perturbation / static_cast<double>(variant_.steps);
     std::vector<std::int64_t> changed;
     for (std::int64_t row = 0; const std::int64_t cell : cells) {
       if (!agree(spectra.whole, cell, perturbed.whole, row, slack) ||
@@ -169,7 +169,7 @@ class SpectrumEngine::Solver {
     if (method.restarted) launch.schedule.steps -= first_half(launch.schedule);
     const int n = launch.model.size;
     std::vector<Pass> passes = plan_passes(wiring_, n, method.all_vectors ? n : engine_.whole_width());
-    const bool is_progress = stretch_.is_progress && method == Method{};
+    const bool is_progress = variant_.is_progress && method == Method{};
     if (wiring_.whole.size() <= 1 && wiring_.conditional.size() <= 1 && !method.all_vectors) {
       passes[0].whole.request.reported = launch.whole.reported;
       passes[0].conditional.request.reported = launch.conditional.reported;
@@ -177,7 +177,7 @@ class SpectrumEngine::Solver {
     }
     std::vector<Spectra> parts;
     for (const Pass& pass : passes) parts.push_back(run(launch, pass, points, is_progress));
-    return unite(launch, parts, stretch_.keep_growth);
+    return unite(launch, parts, variant_.keep_growth);
   }
 
   [[nodiscard]] Spectra run(SpectrumLaunch launch, const Pass& pass, const PointSet& points,
@@ -193,7 +193,7 @@ class SpectrumEngine::Solver {
         choose_kernel(model, {.tangents = launch.frame.quick ? quick : careful,
                               .has_options = engine_.has_options_ || launch.frame.perturbs || !is_whole,
                               .cells = points.count});
-    Spectra spectra(launch, points.count, stretch_.keep_growth);
+    Spectra spectra(launch, points.count, variant_.keep_growth);
     each_launch(launch, family, device_, points, [&](Workspace& workspace, Range rows) {
       std::vector<std::function<void()>> fetches;
       spectra.attach(launch, [&]<class T>(std::vector<T>& all) -> T* {
@@ -224,8 +224,8 @@ class SpectrumEngine::Solver {
         launch.to = segment_end(launch.schedule, launch.to);
       } while (launch.to < end && launch.to - launch.from < span);
       Workspace workspace(device_);
-      launch.input = engine_.input_.window(stretch_.first_input + launch.from,
-                                           stretch_.first_input + launch.to, workspace, input_storage);
+      launch.input = engine_.input_.window(variant_.first_input + launch.from,
+                                           variant_.first_input + launch.to, workspace, input_storage);
       device_.run(launch);
       if (is_progress)
         control_.operations +=
@@ -235,7 +235,7 @@ class SpectrumEngine::Solver {
 
   const SpectrumEngine& engine_;
   Wiring wiring_;
-  const Stretch& stretch_;
+  const RunVariant& variant_;
   Device& device_;
   Control& control_;
   SpectrumLaunch plan_;
@@ -259,14 +259,14 @@ SpectrumEngine::SpectrumEngine(const Study& study, Family family)
       static_cast<std::int64_t>(std::clamp(operations_per_segment / step_cost, 1.0, longest_segment));
 }
 
-SpectrumLaunch SpectrumEngine::plan_for(const Stretch& stretch) const {
+SpectrumLaunch SpectrumEngine::plan_for(const RunVariant& variant) const {
   SpectrumLaunch plan = plan_;
-  plan.schedule.steps = stretch.steps;
-  plan.schedule.blocks = std::min(stretch.blocks, stretch.steps);
-  if (stretch.frozen_level) {
+  plan.schedule.steps = variant.steps;
+  plan.schedule.blocks = std::min(variant.blocks, variant.steps);
+  if (variant.frozen_level) {
     plan.whole.reported = 0;
     plan.frozen = true;
-    plan.frozen_level = *stretch.frozen_level;
+    plan.frozen_level = *variant.frozen_level;
   }
   return plan;
 }
@@ -295,9 +295,9 @@ double SpectrumEngine::cost_of(const Wiring& wiring) const {
 int SpectrumEngine::lanes(const Device& device) const { return device.footprint(plan_).lanes; }
 
 Spectra SpectrumEngine::compute(Device& device, const PointSet& points, Control& control,
-                                const Stretch& stretch) const {
+                                const RunVariant& variant) const {
   const auto solve = [&](const Wiring& wiring, const PointSet& some) {
-    return Solver(*this, wiring, stretch, device, control).solve(some);
+    return Solver(*this, wiring, variant, device, control).solve(some);
   };
   std::map<Wiring, std::vector<std::int64_t>> groups = wiring_.exceptions(points);
   if (groups.empty()) return solve(wiring_.usual(), points);
@@ -308,7 +308,7 @@ Spectra SpectrumEngine::compute(Device& device, const PointSet& points, Control&
   for (std::int64_t cell = 0; cell < points.count; ++cell) {
     if (!is_exception[cell]) groups[wiring_.usual()].push_back(cell);
   }
-  Spectra spectra(plan_for(stretch), points.count, stretch.keep_growth);
+  Spectra spectra(plan_for(variant), points.count, variant.keep_growth);
   for (const auto& [wiring, cells] : groups) spectra.replace(cells, solve(wiring, points.select(cells)));
   return spectra;
 }

@@ -8,7 +8,7 @@
 namespace weightscape {
 
 // A run that differs from the study's. It has the same transient.
-struct Stretch {
+struct RunVariant {
   std::int64_t steps = 0;
   std::int64_t blocks = 32;
   std::int64_t first_input = 0;  // the step of the input signal at which it begins
@@ -37,7 +37,7 @@ class SpectrumEngine {
   Spectra compute(Device& device, const PointSet& points, Control& control) const {
     return compute(device, points, control, {.steps = plan_.schedule.steps});
   }
-  Spectra compute(Device& device, const PointSet& points, Control& control, const Stretch& stretch) const;
+  Spectra compute(Device& device, const PointSet& points, Control& control, const RunVariant& variant) const;
   // The response's spectrum with the drive held at a level.
   SpectrumColumns compute_frozen(Device& device, const PointSet& points, double level,
                                  Control& control) const {
@@ -48,7 +48,7 @@ class SpectrumEngine {
  private:
   class Solver;
 
-  [[nodiscard]] SpectrumLaunch plan_for(const Stretch& stretch) const;
+  [[nodiscard]] SpectrumLaunch plan_for(const RunVariant& variant) const;
   [[nodiscard]] double cost_of(const Wiring& wiring) const;
   [[nodiscard]] double step_cost(const SpectrumLaunch& launch) const;
 

@@ -50,8 +50,8 @@ double steps_to_confirm(const Spectra& spectra, std::int64_t cell, double steps,
 
 TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, Device& device,
                             const PointSet& points, Control& control) {
-  Stretch stretch{.steps = run.steps, .is_progress = false};
-  TargetSpectra result{engine.compute(device, points, control, stretch), std::vector(points.count, run.steps),
+  RunVariant variant{.steps = run.steps, .is_progress = false};
+  TargetSpectra result{engine.compute(device, points, control, variant), std::vector(points.count, run.steps),
                        std::vector<std::uint8_t>(points.count)};
   Spectra& spectra = result.spectra;
   std::vector<double> confirming(points.count);
@@ -65,22 +65,22 @@ TargetSpectra run_to_target(const SpectrumEngine& engine, const RunSpec& run, De
   std::erase_if(live, [&](std::int64_t cell) { return spectra.status[cell] != Status::ok; });
 
   for (int rung = 0; !live.empty(); ++rung) {
-    stretch.first_input += run.transient + stretch.steps + 1;
-    stretch.steps = std::llround(
+    variant.first_input += run.transient + variant.steps + 1;
+    variant.steps = std::llround(
         std::min(static_cast<double>(run.max_steps), static_cast<double>(run.steps) * std::exp2(rung / 2.0)));
-    const bool longest = stretch.steps == run.max_steps;
+    const bool longest = variant.steps == run.max_steps;
     const auto due = std::ranges::stable_partition(live, [&](std::int64_t cell) {
-      return !longest && steps_wanted(cell) > static_cast<double>(stretch.steps);
+      return !longest && steps_wanted(cell) > static_cast<double>(variant.steps);
     });
     const std::vector<std::int64_t> cells(due.begin(), due.end());
     live.erase(due.begin(), due.end());
     PointSet group = points.select(cells);
     group.starts = select_rows(spectra.last_state, points.count, cells);
-    const Spectra fresh = engine.compute(device, group, control, stretch);
+    const Spectra fresh = engine.compute(device, group, control, variant);
     for (std::int64_t row = 0; const std::int64_t cell : cells) {
-      confirming[cell] = steps_to_confirm(fresh, row, static_cast<double>(stretch.steps),
+      confirming[cell] = steps_to_confirm(fresh, row, static_cast<double>(variant.steps),
                                           disagree(spectra, cell, fresh, row), run);
-      result.steps[cell] = stretch.steps;
+      result.steps[cell] = variant.steps;
       if (fresh.status[row] == Status::ok) {
         const bool met = worst_error(fresh, row) <= run.target_error;
         if (!longest && (!met || confirming[cell] > 0)) {

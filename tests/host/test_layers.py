@@ -24,6 +24,26 @@ def test_the_library_spells_no_flag():
     assert flags == {"--mpi", "--bind-to"}  # those of srun and mpirun
 
 
+KERNELS = "lanes system tangent observe spectrum orbit bank cpu cuda".split()
+
+
+def test_a_kernel_folder_includes_only_those_below_it():
+    wrong = [
+        f"{path.name}: {other}"
+        for place, folder in enumerate(KERNELS)
+        for path in (ROOT / "kernels" / folder).rglob("*.*")
+        for other in re.findall(r'#include "kernels/(\w+)/', path.read_text())
+        if KERNELS.index(other) > place
+    ]
+    assert wrong == []
+
+
+def test_only_the_networks_own_files_know_its_weights():
+    for folder in KERNELS[2:]:
+        for path in (ROOT / "kernels" / folder).iterdir():
+            assert not re.search(r"system/network/|model\.network\b", path.read_text()), path
+
+
 def test_no_file_includes_one_from_a_higher_layer():
     includes = [
         (path.relative_to(ROOT), included)

@@ -43,7 +43,8 @@ def test_a_map_without_the_dataset_gives_the_same_verdicts():
 
 
 def test_a_line_of_fixed_points_is_one_continuum():
-    # x' = k (q^2 - 1) x and q' = q + x, in the neurons x, u = q + x and v = q - x: 6 q^2 x = u^3 - v^3 - 2 x^3.
+    # x' = k (q^2 - 1) x and q' = q + x, in the neurons x, u = q + x and v = q - x:
+    # 6 q^2 x = u^3 - v^3 - 2 x^3.
     Path("line.toml").write_text("""
         parameters.k = 1.78
         axis = [{name = "x", from = -1, to = 1, count = 40}, {name = "q", from = -1.5, to = 1.5, count = 40}]
