@@ -14,6 +14,9 @@ dependencies:
   - fmt
   - nlohmann_json
   - tomlplusplus
+  - llvmdev=19
+  - zlib
+  - zstd
   - openmpi
   - python>=3.11
   - pip

@@ -7,12 +7,23 @@ find_path(TOML_INCLUDE_DIR toml++/toml.h)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp)
 find_path(BOOST_INCLUDE_DIR boost/random/sobol.hpp)
-foreach(found HDF5_FOUND Eigen3_FOUND FMT_INCLUDE_DIR TOML_INCLUDE_DIR CLI11_INCLUDE_DIR JSON_INCLUDE_DIR BOOST_INCLUDE_DIR)
+# LLVM compiles users' equations for the CPU. Its archives are linked, with the two that they need.
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config)
+find_library(ZLIB_ARCHIVE NAMES libz.a z)
+find_library(ZSTD_ARCHIVE NAMES libzstd.a zstd)
+if(LLVM_CONFIG)
+  execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles orcjit irreader native
+    OUTPUT_VARIABLE LLVM_ARCHIVES OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  separate_arguments(LLVM_ARCHIVES)
+  find_path(LLVM_INCLUDE_DIR llvm-c/LLJIT.h PATHS ${llvm_includes} NO_DEFAULT_PATH)
+endif()
+foreach(found LLVM_ARCHIVES LLVM_INCLUDE_DIR ZLIB_ARCHIVE ZSTD_ARCHIVE HDF5_FOUND Eigen3_FOUND FMT_INCLUDE_DIR TOML_INCLUDE_DIR CLI11_INCLUDE_DIR JSON_INCLUDE_DIR BOOST_INCLUDE_DIR)
   if(NOT ${found})
     string(REGEX REPLACE "_.*" "" name ${found})
     message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu, this installs all that the build needs:
 "
-      "  sudo apt install g++ python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev
+      "  sudo apt install g++ python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev llvm-19-dev libzstd-dev
 "
       "Without root, make the conda environment of environment.yml.")
   endif()
@@ -80,21 +91,4 @@ if(WEIGHTSCAPE_STATIC AND NOT static_archives MATCHES NOTFOUND)
   target_link_libraries(weightscape_program INTERFACE ${static_archives} ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
 else()
   target_link_libraries(weightscape_program INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
-endif()
-
-# LLVM compiles users' equations for the CPU.
-find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-18 llvm-config-17 llvm-config-16 llvm-config)
-find_library(STATIC_zstd libzstd.a zstd)
-set(WEIGHTSCAPE_HAS_LLVM OFF)
-if(LLVM_CONFIG AND STATIC_zstd)
-  execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_includedir OUTPUT_STRIP_TRAILING_WHITESPACE)
-  execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles orcjit irreader native
-    OUTPUT_VARIABLE llvm_libfiles OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed ERROR_QUIET)
-  separate_arguments(llvm_libfiles)
-  if(NOT failed AND EXISTS ${llvm_includedir}/llvm-c/LLJIT.h)
-    set(WEIGHTSCAPE_HAS_LLVM ON)
-  endif()
-endif()
-if(NOT WEIGHTSCAPE_HAS_LLVM)
-  message(STATUS "Building without equations, which need LLVM 16 or later (llvm-19-dev and libzstd-dev)")
 endif()

@@ -6,15 +6,14 @@ target_include_directories(weightscape_host PUBLIC include)
 target_include_directories(weightscape_host SYSTEM PUBLIC ${FMT_INCLUDE_DIR} PRIVATE ${TOML_INCLUDE_DIR} ${BOOST_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_compile_definitions(weightscape_host PUBLIC WEIGHTSCAPE_VERSION="${PROJECT_VERSION}" PRIVATE TOML_HEADER_ONLY=0)
 
-if(WEIGHTSCAPE_HAS_LLVM)
-  add_library(weightscape-jit MODULE compiler/jit_plugin.cpp)
-  target_include_directories(weightscape-jit PRIVATE ${PROJECT_SOURCE_DIR} SYSTEM PRIVATE ${llvm_includedir})
-  target_link_libraries(weightscape-jit PRIVATE ${llvm_libfiles} ${STATIC_z} ${STATIC_zstd} Threads::Threads ${CMAKE_DL_LIBS})
-  # All of LLVM stays inside, where it cannot meet another copy in the same process, such as Numba's.
-  target_link_options(weightscape-jit PRIVATE -static-libstdc++ -static-libgcc -s LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined)
-  set_target_properties(weightscape-jit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weightscape)
-  add_dependencies(weightscape_host weightscape-jit)
-endif()
+add_library(weightscape-jit MODULE compiler/jit_plugin.cpp)
+target_include_directories(weightscape-jit PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(weightscape-jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+target_link_libraries(weightscape-jit PRIVATE ${LLVM_ARCHIVES} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+# All of LLVM stays inside, where it cannot meet another copy in the same process, such as Numba's.
+target_link_options(weightscape-jit PRIVATE -static-libstdc++ -static-libgcc -s LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined)
+set_target_properties(weightscape-jit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weightscape)
+add_dependencies(weightscape_host weightscape-jit)
 
 if(WEIGHTSCAPE_MPI)
   find_package(MPI QUIET COMPONENTS C)

@@ -56,7 +56,7 @@ add_test(NAME weightscape-tests COMMAND weightscape-tests)
 add_test(NAME weightscape-sim-tests COMMAND weightscape-sim-tests)
 
 # These have builds of their own. Here they are only kept compiling, and known to the linter.
-add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL fuzz/affine.cpp fuzz/table.cpp ../examples/cpp/main.cpp)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL fuzz/formula.cpp fuzz/table.cpp ../examples/cpp/main.cpp)
 target_link_libraries(built_elsewhere PRIVATE weightscape_host)
 target_include_directories(built_elsewhere PRIVATE ../tools/library)
 add_dependencies(weightscape-tests built_elsewhere)

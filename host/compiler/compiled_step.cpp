@@ -17,12 +17,8 @@ namespace {
 decltype(&weightscape_compile) load_plugin() {
   void* library = dlopen("libweightscape-jit.so", RTLD_NOW);  // along this program's or library's run path
   void* entry = library == nullptr ? nullptr : dlsym(library, "weightscape_compile");
-  if (entry == nullptr) {
-    throw std::runtime_error(
-        text("equations need the compiler that is built where LLVM's headers and libraries "
-             "are installed, but it cannot be loaded: {}",
-             dlerror()));
-  }
+  if (entry == nullptr)
+    throw std::runtime_error(text("equations need lib/weightscape of this installation, beside its bin: {}", dlerror()));
   return reinterpret_cast<decltype(&weightscape_compile)>(entry);
 }
 
