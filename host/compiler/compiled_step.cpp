@@ -1,41 +1,16 @@
 #include "host/compiler/compiled_step.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cassert>
 #include <set>
 
-#include "host/compiler/jit_plugin.hpp"
+#include "host/compiler/jit.hpp"
 #include "host/compiler/llvm_ir.hpp"
 #include "host/compiler/ptx.hpp"
 #include "kernels/system/launch.hpp"
 
 namespace weightscape {
 namespace {
-
-decltype(&weightscape_compile) load_plugin() {
-  void* library = dlopen("libweightscape-jit.so", RTLD_NOW);  // along this program's or library's run path
-  void* entry = library == nullptr ? nullptr : dlsym(library, "weightscape_compile");
-  if (entry == nullptr)
-    throw std::runtime_error(text("equations need lib/weightscape of this installation, beside its bin: {}", dlerror()));
-  return reinterpret_cast<decltype(&weightscape_compile)>(entry);
-}
-
-// Equal code is compiled once in a process.
-MachineCode compile(const std::string& ir) {
-  static std::mutex mutex;
-  static std::map<std::string, MachineCode> known;
-  const std::scoped_lock lock(mutex);
-  if (const auto found = known.find(ir); found != known.end()) return found->second;
-  static const auto plugin = load_plugin();
-  std::array<void*, 2> functions{};
-  if (const char* failure =
-          plugin(ir.data(), ir.size(), std::array{"step", "advance"}.data(), functions.data(), 2))
-    throw std::runtime_error(text("the equations could not be compiled: {}", failure));
-  return known[ir] = {reinterpret_cast<StepFunction>(functions[0]),
-                      reinterpret_cast<StepFunction>(functions[1])};
-}
 
 // Equal texts get one address, which lasts as long as the process.
 const char* interned(std::string words) {
@@ -78,7 +53,10 @@ MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
   MachineCode& code = machine_code_[{lanes.single, lanes.count, lanes.fused}];
   const Programs& programs = programs_[lanes.single ? 1 : 0];
   assert(!programs.step.empty());
-  if (code.step == nullptr) code = compile(to_llvm_ir(programs.step, programs.advance, lanes));
+  if (code.step != nullptr) return code;
+  const std::array<void*, 2> functions =
+      compile(to_llvm_ir(programs.step, programs.advance, lanes), {"step", "advance"});
+  code = {reinterpret_cast<StepFunction>(functions[0]), reinterpret_cast<StepFunction>(functions[1])};
   return code;
 }
 

@@ -16,7 +16,7 @@ class CompiledStep final : public StepCompiler {
 
   // Which entries of the Jacobian may differ from zero, row by row.
   [[nodiscard]] const std::vector<std::vector<bool>>& pattern() const { return pattern_; }
-  [[nodiscard]] std::size_t instructions() const { return programs_[0].step.size(); }
+  [[nodiscard]] const Program& program(bool single) const { return programs_[single ? 1 : 0].step; }
 
   [[nodiscard]] MachineCode machine_code(const CpuLanes& lanes) const override;
   [[nodiscard]] const char* ptx(const char* kernel, bool single) const override;

@@ -1,6 +1,8 @@
 #include "host/compiler/llvm_ir.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <set>
 
 #include "host/text.hpp"
 
@@ -30,13 +32,7 @@ class Printer {
 
   void function(std::string_view name, const Program& program) {
     const bool is_long = program.size() > longest_optimised;
-    // Without the widths, AVX-512 would use half of each register.
-    ir_ += text(
-        R"(define void @{}(ptr noalias %b0, ptr noalias %b1, ptr noalias %b2, ptr noalias %b3) nounwind {})"
-        R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {{)"
-        "\n",
-        name, is_long ? "noinline optnone " : "");
-    values_.clear();
+    begin(name, "ptr noalias %b0, ptr noalias %b1", is_long ? "noinline optnone " : "");
     for (const Instruction& one : program) {
       if (is_long && values_.size() % block_length == 0)
         ir_ += text("br label %l{0}\nl{0}:\n", values_.size());
@@ -45,9 +41,108 @@ class Printer {
     ir_ += "ret void\n}\n";
   }
 
+  // The state is loaded before the loop and stored after it, and what does not change is computed before it.
+  void function(std::string_view name, const Loop& loop) {
+    begin(name, "ptr %b0, i32 %count", "");
+    input_ = "%input";
+    State loaded;
+    std::set<int> changing;
+    for (const Program* program : {&loop.iteration, &loop.rescale}) {
+      for (const Instruction& one : *program) {
+        if (one.code == Code::store) changing.insert(one.index);
+        if (is_of_state(one) && !loaded.contains(one.index))
+          loaded[one.index] = emit("load {}, ptr {}, align 4", real_, lane_address(one.index));
+      }
+    }
+    State state = loaded;
+    for (const int lane : changing) state[lane] = text("%first{}", lane);
+    const std::string iteration = body(loop.iteration, changing, state);
+    const State iterated = state;
+    const std::string rescale = body(loop.rescale, changing, state);
+    ir_ +=
+        "br label %loop\nloop:\n%t = phi i32 [1, %entry], [%next, %latch]\n%input = phi ptr [%b3, %entry], "
+        "[%later, %latch]\n";
+    for (const int lane : changing)
+      ir_ += text("%first{0} = phi {1} [{2}, %entry], [%last{0}, %latch]\n", lane, real_, loaded[lane]);
+    ir_ += iteration;
+    ir_ += text(
+        "%ends = icmp eq i32 %t, %count\n%phase = urem i32 %t, {}\n%whole = icmp eq i32 %phase, 0\n"
+        "%due = or i1 %ends, %whole\nbr i1 %due, label %rescale, label %latch\nrescale:\n{}br label "
+        "%latch\nlatch:\n",
+        loop.interval, rescale);
+    for (const int lane : changing)
+      ir_ +=
+          text("%last{} = phi {} [{}, %loop], [{}, %rescale]\n", lane, real_, iterated.at(lane), state[lane]);
+    ir_ += text(
+        "%next = add i32 %t, 1\n%later = getelementptr double, ptr %input, i64 {}\n"
+        "br i1 %ends, label %exit, label %loop\nexit:\n",
+        loop.inputs);
+    for (const int lane : changing) {
+      const std::string place = lane_address(lane);
+      ir_ += text("store {} %last{}, ptr {}, align 4\n", real_, lane, place);
+    }
+    ir_ += "ret void\n}\n";
+  }
+
   [[nodiscard]] const std::string& ir() const { return ir_; }
 
  private:
+  using State = std::map<int, std::string>;
+
+  // Without the widths, AVX-512 would use half of each register.
+  void begin(std::string_view name, std::string_view first_arguments, std::string_view attributes) {
+    ir_ += text(R"(define void @{}({}, ptr noalias %b2, ptr noalias %b3) nounwind {})", name, first_arguments,
+                attributes);
+    ir_ += R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {)";
+    ir_ += "\nentry:\n";
+    values_.clear();
+  }
+
+  static bool is_of_state(const Instruction& one) {
+    return (one.code == Code::load || one.code == Code::store) && one.buffer == Buffer::state;
+  }
+
+  std::string lane_address(int lane) {
+    return emit("load ptr, ptr {}", emit("getelementptr ptr, ptr %b0, i64 {}", lane));
+  }
+
+  // Prints what depends on no changing lane, and returns the rest.
+  std::string body(const Program& program, const std::set<int>& changing, State& state) {
+    std::string inner;
+    std::vector<bool> varies;
+    values_.clear();
+    for (const Instruction& one : program) {
+      const bool loads = one.code == Code::load;
+      varies.push_back(
+          (loads && (one.buffer == Buffer::input || (is_of_state(one) && changing.contains(one.index)))) ||
+          std::ranges::any_of(one.operands, [&](int operand) { return operand >= 0 && varies[operand]; }));
+      if (varies.back()) ir_.swap(inner);
+      if (one.code == Code::store) state[one.index] = values_[one.operands[0]];
+      values_.push_back(is_of_state(one) ? state[one.index] : print(one));
+      if (varies.back()) ir_.swap(inner);
+    }
+    return inner;
+  }
+
+  // A mask is held as the kernels hold it, in all the bits of a lane.
+  std::string compare(std::string_view relation, const std::string& a, const std::string& b) {
+    const std::string condition = emit("fcmp {} {} {}, {}", relation, real_, a, b);
+    std::string mask = from_bits(emit("sext {} {} to {}", vector_of("i1"), condition, bits_));
+    conditions_[mask] = condition;
+    return mask;
+  }
+
+  std::string condition_of(const std::string& mask) {
+    const auto known = conditions_.find(mask);
+    return known != conditions_.end() ? known->second
+                                      : emit("icmp slt {} {}, zeroinitializer", bits_, to_bits(mask));
+  }
+
+  std::string logic(std::string_view operation, const std::string& a, const std::string& b) {
+    const std::string first = to_bits(a);
+    return from_bits(on_bits(operation, first, to_bits(b)));
+  }
+
   [[nodiscard]] std::string vector_of(std::string_view element) const {
     return text("<{} x {}>", lanes_.count, element);
   }
@@ -68,8 +163,8 @@ class Printer {
   std::string from_bits(const std::string& value) { return emit("bitcast {} {} to {}", bits_, value, real_); }
 
   std::string address(const Instruction& one) {
-    return emit("getelementptr {}, ptr %b{}, i64 {}", one.buffer == Buffer::input ? "double" : real_,
-                static_cast<int>(one.buffer), one.index);
+    if (one.buffer == Buffer::input) return emit("getelementptr double, ptr {}, i64 {}", input_, one.index);
+    return emit("getelementptr {}, ptr %b{}, i64 {}", real_, static_cast<int>(one.buffer), one.index);
   }
 
   std::string load(const Instruction& one) {
@@ -102,6 +197,7 @@ class Printer {
     const auto mantissa = [&] { return splat(word_, lanes_.single ? "23" : "52"); };
     switch (one.code) {
       case Code::constant: {
+        if (one.index == true_mask) return from_bits(splat(word_, "-1"));
         const auto number = std::bit_cast<double>(one.bits);
         return splat(scalar_,
                      text("0x{:016X}", bits_of(lanes_.single ? double{static_cast<float>(number)} : number)));
@@ -130,15 +226,20 @@ class Printer {
       case Code::square_root:
         return emit("call {0} @llvm.sqrt.{1}({0} {2})", real_, suffix_, a);
       case Code::less:
-        return binary("fcmp olt");
+        return compare("olt", a, b);
       case Code::less_equal:
-        return binary("fcmp ole");
+        return compare("ole", a, b);
       case Code::equal:
-        return binary("fcmp oeq");
+        return compare("oeq", a, b);
       case Code::both:
-        return emit("and {} {}, {}", vector_of("i1"), a, b);
+        return logic("and", a, b);
+      case Code::either:
+        return logic("or", a, b);
+      case Code::invert:
+        return from_bits(on_bits("xor", to_bits(a), splat(word_, "-1")));
       case Code::select:
-        return emit("select {0} {1}, {2} {3}, {2} {4}", vector_of("i1"), a, real_, b, operand(2));
+        return emit("select {0} {1}, {2} {3}, {2} {4}", vector_of("i1"), condition_of(a), real_, b,
+                    operand(2));
       case Code::times_sign: {
         const std::string sign =
             on_bits("and", to_bits(b), splat(word_, text("{}", lanes_.single ? INT32_MIN : INT64_MIN)));
@@ -156,7 +257,9 @@ class Printer {
   CpuLanes lanes_;
   std::string scalar_, real_, word_, bits_, suffix_;
   std::string ir_;
+  std::string input_ = "%b3";
   Names values_;
+  std::map<std::string, std::string> conditions_;  // of the masks that come from a comparison
   std::int64_t count_ = 0;
 };
 
@@ -166,6 +269,13 @@ std::string to_llvm_ir(const Program& step, const Program& advance, const CpuLan
   Printer printer(lanes);
   printer.function("step", step);
   printer.function("advance", advance);
+  return printer.ir();
+}
+
+std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes) {
+  Printer printer(lanes);
+  printer.function("transient", transient);
+  printer.function("measured", measured);
   return printer.ir();
 }
 

@@ -10,4 +10,14 @@ namespace weightscape {
 // A module that defines the StepFunctions `step` and `advance`. It holds no text of the user's.
 std::string to_llvm_ir(const Program& step, const Program& advance, const CpuLanes& lanes);
 
+// What a LoopFunction repeats, and what it does after every `interval` of those and after the last.
+struct Loop {
+  Program iteration, rescale;
+  int interval;
+  int inputs;  // values an iteration
+};
+
+// A module that defines the LoopFunctions `transient` and `measured`.
+std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes);
+
 }  // namespace weightscape

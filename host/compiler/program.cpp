@@ -14,10 +14,6 @@ int Recording::add(const Instruction& instruction) {
   return place->second;
 }
 
-bool Recording::is_constant(int instruction, double value) const {
-  return all_[instruction].code == Code::constant && all_[instruction].bits == bits_of(value);
-}
-
 Program Recording::program(bool with_jacobian) const {
   std::vector<bool> needed(all_.size());
   std::vector<std::vector<int>> stores(all_.size());

@@ -92,6 +92,10 @@ class Printer {
         return compare("eq");
       case Code::both:
         return text("and.pred %mask{}, %mask{}, %mask{}", own, a, b);
+      case Code::either:
+        return text("or.pred %mask{}, %mask{}, %mask{}", own, a, b);
+      case Code::invert:
+        return text("not.pred %mask{}, %mask{}", own, a);
       case Code::select:
         return text("selp.b{} %step{}, %step{}, %step{}, %mask{}", width_, own, b, c, a);
       case Code::times_sign:

@@ -204,7 +204,7 @@ double Family::largest_weight(std::vector<double> low, std::vector<double> high)
 }
 
 double Family::step_cost() const {
-  if (step_) return static_cast<double>(step_->instructions());
+  if (step_) return static_cast<double>(step_->program(false).size());
   const double n = size();
   return n * n * (shape_.network.linear ? 2 : 1) + n * (shape_.jacobian.piecewise ? 8 : 30);
 }

@@ -73,6 +73,8 @@ class Family {
   [[nodiscard]] bool is_network() const { return !activations_.empty(); }
   // For any other system: which entries of its Jacobian may differ from zero.
   [[nodiscard]] const Pattern& pattern() const { return pattern_; }
+  // For equations, or an activation of the study's own; else null.
+  [[nodiscard]] const CompiledStep* step() const { return step_.get(); }
   // Whether the last of its inputs is the time.
   [[nodiscard]] bool uses_time() const { return uses_time_; }
   [[nodiscard]] const Coefficients& coefficients() const { return coefficients_; }

@@ -261,6 +261,7 @@ SpectrumEngine::SpectrumEngine(const Study& study, Family family)
   const Model& model = plan_.model = family_.shape();
   plan_.kernel = choose_kernel(model, {.tangents = KernelNeeds::Tangents::quick});
   plan_.frame.quick = true;
+  plan_.loop_compiler = &loops_;
   plan_.escape = study.run.escape;
   plan_.may_escape = family_.state_bound() >= study.run.escape;
   plan_.whole.reported = study.run.exponents;

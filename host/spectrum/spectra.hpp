@@ -3,6 +3,7 @@
 #include "host/engine/control.hpp"
 #include "host/engine/input_signal.hpp"
 #include "host/spectrum/columns.hpp"
+#include "host/spectrum/compiled_loops.hpp"
 #include "host/spectrum/passes.hpp"
 
 namespace weightscape {
@@ -55,6 +56,7 @@ class SpectrumEngine {
   Family family_;
   InputSignal input_;
   WiringAnalysis wiring_;
+  CompiledLoops loops_{family_};
   bool has_options_;       // see KernelNeeds
   SpectrumLaunch plan_{};  // without pointers, and with only the widths of its requests
 };

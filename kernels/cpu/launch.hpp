@@ -29,10 +29,12 @@ WS_OUTLINE void run_batch(const Launch& launch, std::int64_t batch) {
 
 template <class Kernel, class Launch>
 void run_batches(Launch launch) {
-  if constexpr (Kernel::Iterated::compiled_at_run_time) {
-    using Lane = typename Kernel::Iterated::Lane;
-    EquationsForm& form = launch.model.equations;
-    form.code = form.compiler->machine_code({is_single<Lane>, lane_count<Lane>, has_wide_registers});
+  using Lane = typename Kernel::Iterated::Lane;
+  [[maybe_unused]] constexpr CpuLanes lanes{is_single<Lane>, lane_count<Lane>, has_wide_registers};
+  if constexpr (Kernel::Iterated::compiled_at_run_time)
+    launch.model.equations.code = launch.model.equations.compiler->machine_code(lanes);
+  if constexpr (requires { requires Kernel::has_compiled_loop; }) {
+    if (launch.loop_compiler != nullptr) launch.loop = launch.loop_compiler->code_for(launch, lanes);
   }
   for (std::int64_t batch = 0; batch < launch.batches; ++batch) run_batch<Kernel>(launch, batch);
 }

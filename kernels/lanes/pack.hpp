@@ -97,6 +97,16 @@ WS_INLINE void unpack(const Pack<T, N>& all, T* values) {
   for_each_index<N>([&](auto i) { values[decltype(i)::value] = all[decltype(i)::value]; });
 }
 
+// Visits each Lane in packs of them, however deep.
+template <class Lane, class T>
+WS_INLINE void each_part(T& all, const auto& visit) {
+  if constexpr (std::same_as<T, Lane>) {
+    visit(all);
+  } else {
+    for (auto& part : all.part) each_part<Lane>(part, visit);
+  }
+}
+
 template <class Lane>
 WS_INLINE MaskOf<Lane> every_lane(bool value) {
   return Lane(0.0) < Lane(value ? 1.0 : 0.0);

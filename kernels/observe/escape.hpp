@@ -23,6 +23,7 @@ class Escape : public Observer {
   WS_INLINE Escape(const S& /*system*/, Arena& /*arena*/) : confined_(every_lane<Lane>(true)) {}
 
   WS_INLINE void resume(const Escape& earlier) { confined_ = earlier.confined_; }
+  WS_INLINE void each_loop_lane(const auto& visit) { visit(confined_); }
   [[nodiscard]] WS_INLINE bool wants_more() const { return any(confined_); }
 
   template <bool Plain>

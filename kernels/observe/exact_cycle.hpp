@@ -23,6 +23,11 @@ class ExactCycle : public Observer {
     cycling_ = earlier.cycling_;
   }
 
+  WS_INLINE void each_loop_lane(const auto& visit) {
+    each_part<Lane>(anchor_, visit);
+    visit(cycling_);
+  }
+
   template <bool Plain>
   WS_INLINE void after_step(const auto& run, bool measuring) {
     if (!measuring || !(on_gpu || any((run.x[0] == anchor_[0]) & !cycling_))) return;

@@ -34,7 +34,8 @@ struct Findings {
 };
 
 // The hooks, which an observer hides with its own. It is built from (system, arena) at each launch, and the
-// whole team calls each hook.
+// whole team calls each hook. It must also have each_loop_lane(visit), for every lane or mask that after_step
+// uses.
 struct Observer {
   // It is handed itself as the launch before left it.
   WS_INLINE void resume(const auto& /*earlier*/) {}

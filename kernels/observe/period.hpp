@@ -28,6 +28,8 @@ class Period : public Observer {
   WS_INLINE Period(const S& system, Arena& arena)
       : x_(system.vector(arena)), earlier_(arena.take<Lane>(2 * system.size())) {}
 
+  WS_INLINE void each_loop_lane(const auto& /*visit*/) {}
+
   WS_INLINE void after_block(const auto& run, std::int64_t block) {
     if (block >= 0 && block + 1 != run.launch.schedule.blocks / 2) return;
     run.system.each_own_variable([&](int i) {

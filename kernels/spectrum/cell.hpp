@@ -9,6 +9,8 @@
 
 namespace weightscape::inline WS_TARGET {
 
+struct LoopRecorder;
+
 // Whole and Conditional are tangent methods.
 template <System S, class Whole, class Conditional>
 class SpectrumCells {
@@ -19,6 +21,8 @@ class SpectrumCells {
 
  public:
   using Iterated = S;
+  static constexpr bool has_compiled_loop =
+      !on_gpu && S::is_recordable && std::is_same_v<Whole, Compounds<S, 0>>;
 
   WS_INLINE SpectrumCells(const SpectrumLaunch& launch, Arena& arena, typename S::Team team)
       : launch_(launch),
@@ -52,6 +56,7 @@ class SpectrumCells {
     for (std::int64_t t = launch_.from; t < launch_.to && observers_.wants_more();) {
       const std::int64_t end = segment_end(schedule, t);
       iterate_segment(t, static_cast<int>(end - t));
+      observe([](auto& observer, const auto& run) { observer.after_segment(run); });
       end_segment(batch, t, end);
       t = end;
     }
@@ -64,6 +69,8 @@ class SpectrumCells {
   }
 
  private:
+  friend struct LoopRecorder;
+
   struct Orbit {
     Vector x;
     Jacobian jacobian;  // of the last step
@@ -118,7 +125,26 @@ class SpectrumCells {
     conditional_.template push<false>(system_, jacobian, alignment);
   }
 
+  [[nodiscard]] WS_INLINE const double* input_from(std::int64_t t) const {
+    return launch_.input == nullptr ? nullptr : launch_.input + (t - launch_.from) * launch_.model.inputs;
+  }
+
+  WS_OUTLINE void iterate_compiled(std::int64_t first, int count) {
+    void* state[most_loop_lanes];
+    int lanes = 0;
+    each_loop_lane([&](auto& lane) {
+      assert(lanes < most_loop_lanes);
+      state[lanes++] = &lane;
+    });
+    const LoopCode& code = launch_.loop;
+    (first < launch_.schedule.warm_up ? code.transient : code.measured)(state, count, system_.loop_numbers(),
+                                                                        input_from(first));
+  }
+
   WS_INLINE void iterate_segment(std::int64_t first, int count) {
+    if constexpr (has_compiled_loop) {
+      if (launch_.loop.measured != nullptr) return iterate_compiled(first, count);
+    }
     if constexpr (S::spectrum_hint != no_hint) {
       if (launch_.kernel.hint == S::spectrum_hint) {
         if constexpr (in_memory<S>) {
@@ -138,28 +164,48 @@ class SpectrumCells {
   template <bool Plain, int N = 0>
   WS_OUTLINE void iterate(std::int64_t first, int count) {
     const bool measuring = first >= launch_.schedule.warm_up;
-    const bool frozen = !Plain && launch_.frozen;
-    const double* input = Plain || launch_.input == nullptr
-                              ? nullptr
-                              : launch_.input + (first - launch_.from) * launch_.model.inputs;
+    const double* input = Plain ? nullptr : input_from(first);
     Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
-      step<Plain, N>(x, input, t == count ? Whole::interval : t & -t);
-      forget_memory();
+      // An interleaved step has no zeros.
+      iteration<Plain, N>(x, input, t == count ? Whole::interval : t & -t, measuring,
+                          N == 0 || first + t <= 2);
       if (input != nullptr) input += launch_.model.inputs;
-      if (frozen) {
-        freeze_drive();
-        x = orbit_.x;
-      }
-      observe([&](auto& observer, const auto& run) { observer.template after_step<Plain>(run, measuring); });
-      if (!measuring && (N == 0 || first + t <= 2)) restart_if_zeros_moved();  // an interleaved step has none
-      if (t % Whole::interval == 0 || t == count) {
-        const bool all = !Plain || (t & Whole::interval) == 0 || t == count;
-        whole_.template rescale<Plain>(all);
-        conditional_.template rescale<false>(all);
-      }
+      if (t % Whole::interval == 0 || t == count)
+        rescale<Plain>(!Plain || (t & Whole::interval) == 0 || t == count);
     }
-    observe([](auto& observer, const auto& run) { observer.after_segment(run); });
+  }
+
+  // A segment is count iterations, with a rescale after every `interval` of them and after the last. The host
+  // records both to compile that loop for the study.
+  template <bool Plain, int N>
+  WS_INLINE void iteration(Vector& x, const double* input, int alignment, bool measuring,
+                           bool may_have_zeros) {
+    step<Plain, N>(x, input, alignment);
+    forget_memory();
+    if (!Plain && launch_.frozen) {
+      freeze_drive();
+      x = orbit_.x;
+    }
+    observe([&](auto& observer, const auto& run) { observer.template after_step<Plain>(run, measuring); });
+    if (!measuring && may_have_zeros) restart_if_zeros_moved();
+  }
+
+  template <bool Plain>
+  WS_INLINE void rescale(bool all) {
+    whole_.template rescale<Plain>(all);
+    conditional_.template rescale<false>(all);
+  }
+
+  // Every lane and mask that those two use.
+  WS_INLINE void each_loop_lane(const auto& visit) {
+    system_.each_loop_lane(visit);
+    each_part<Lane>(orbit_.x, visit);
+    each_part<Lane>(orbit_.jacobian, visit);
+    visit(orbit_.zeros);
+    whole_.each_loop_lane(visit);
+    conditional_.each_loop_lane(visit);
+    observers_.each([&](auto& observer) { observer.each_loop_lane(visit); });
   }
 
   // The orbit's step, and the tangent vectors' step before it. The first is one long chain of operations, so
@@ -253,6 +299,7 @@ struct NoSpectrum {
   WS_INLINE void push(const auto& /*system*/, const auto& /*jacobian*/, int /*alignment*/) {}
   template <bool Plain>
   WS_INLINE void rescale(bool /*all*/) {}
+  WS_INLINE void each_loop_lane(const auto& /*visit*/) {}
   WS_INLINE void begin_measuring() {}
   WS_INLINE void inspect(const auto& /*system*/, const auto& /*jacobian*/, bool /*last*/) {}
   WS_INLINE void report(Tally<Lane>* /*tallies*/, int /*steps*/, bool /*euclidean*/) {}

@@ -53,6 +53,25 @@ struct VerdictFields {
 template <template <class> class Array>
 using CellFields = FieldGroups<Array, VerdictFields, ObserverFields>;
 
+struct SpectrumLaunch;
+
+// A CPU's loop over one segment, compiled for the study. `state` has the address of each lane that it uses.
+using LoopFunction = void (*)(void* const* state, int count, const void* numbers, const double* input);
+inline constexpr int most_loop_lanes = 160;
+
+struct LoopCode {
+  LoopFunction transient, measured;
+};
+
+class LoopCompiler {
+ public:
+  // Null where compiling would not pay. The kernel's own loop gives the same bits.
+  [[nodiscard]] virtual LoopCode code_for(const SpectrumLaunch& launch, const CpuLanes& lanes) const = 0;
+
+ protected:
+  ~LoopCompiler() = default;
+};
+
 // Advances each cell from iteration `from` to `to`, both ends of segments. It starts the cells if `from` is
 // 0, and writes their results if `to` ends the run.
 struct SpectrumLaunch : SystemLaunch, CellFields<Pointer> {
@@ -64,6 +83,8 @@ struct SpectrumLaunch : SystemLaunch, CellFields<Pointer> {
   bool frozen;      // the drive is held at a level
   double frozen_level;
   FrameOptions frame;
+  const LoopCompiler* loop_compiler;  // in the host's memory, or null
+  LoopCode loop;                      // which a CPU's launch fills in
   SpectrumRequest whole, conditional;
 };
 

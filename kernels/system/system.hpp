@@ -54,6 +54,9 @@ struct DefaultTraits {
   static constexpr int bank_hints = 0;
   // See equations/form.hpp.
   static constexpr bool compiled_at_run_time = false;
+  // The host can record its step. It has each_loop_lane(visit) for the numbers that it holds, and
+  // loop_numbers() for any that lie in memory.
+  static constexpr bool is_recordable = false;
 };
 
 // The base of a system of N variables, whose vectors are values.

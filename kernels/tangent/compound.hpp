@@ -130,6 +130,16 @@ class Compounds {
     });
   }
 
+  WS_INLINE void each_loop_lane(const auto& visit) {
+    each_volume([&](auto& volume, auto /*order*/) {
+      each_part<Lane>(volume.minors, visit);
+      visit(volume.halvings);
+    });
+    visit(saved.flags.negligible);
+    visit(saved.flags.lost);
+    visit(saved.flags.cancelled);
+  }
+
   WS_OUTLINE void begin_measuring() {
     // A determinant has no direction to keep, and may have died in the transient.
     if (computed_ == n) saved.volumes.template at<n>().restart(every_lane<Lane>(true), outside_);

@@ -45,6 +45,7 @@ class SmallEquations : public InRegisters<Lane, N> {
  public:
   using Vector = Pack<Lane, N>;
   using Jacobian = Square<Lane, N>;  // column by column
+  static constexpr bool is_recordable = true;
   static constexpr bool compiled_at_run_time = true;
 
   WS_INLINE SmallEquations(const Model& model, Arena& arena, Alone team)
@@ -65,6 +66,9 @@ class SmallEquations : public InRegisters<Lane, N> {
     Jacobian unused;
     call<false>(x, unused, input);
   }
+
+  WS_INLINE static void each_loop_lane(const auto& /*visit*/) {}
+  [[nodiscard]] WS_INLINE const Lane* loop_numbers() const { return numbers_.values(); }
 
   WS_INLINE static const Lane& entry(const Jacobian& jacobian, int i, int j) { return jacobian[j][i]; }
   WS_INLINE static void start_jacobian(Jacobian& jacobian) {

@@ -18,6 +18,7 @@ struct SmallNetwork : InRegisters<Lane, N> {
   using Jacobian = Vector;  // the slopes
   static constexpr bool constant_factor = !Linear;
   static constexpr bool spills = N == 4 && !is_single<Lane>;
+  static constexpr bool is_recordable = true;
   static constexpr bool takes_hints = !Linear && N > 1;
   static constexpr int spectrum_hint = takes_hints ? static_cast<int>(Activation::tanh) : no_hint;
   // Only the cheapest activations gain much from a bank's loop of their own.
@@ -77,6 +78,15 @@ struct SmallNetwork : InRegisters<Lane, N> {
     }
     extras->input_scale = batch.number(slots.input_scale());
   }
+
+  WS_INLINE void each_loop_lane(const auto& visit) {
+    each_part<Lane>(weights, visit);
+    if constexpr (Linear) each_part<Lane>(extras->linear, visit);
+    each_part<Lane>(extras->bias, visit);
+    each_part<Lane>(extras->gain, visit);
+    each_part<Lane>(extras->amplitude, visit);
+  }
+  WS_INLINE static const Lane* loop_numbers() { return nullptr; }
 
   WS_INLINE void step(Vector& x, Vector& slope, const double* input) const {
     Vector offset = extras->bias;
