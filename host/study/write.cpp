@@ -14,13 +14,17 @@ std::string literal(double value) {
   return std::abs(value) < 1e15 ? text("{}", value + 0.0) : text("{:.17g}", value);
 }
 std::string literal(std::integral auto value) { return text("{}", value); }
+// It leaves no empty line, since those are what part the tables.
 std::string escaped(std::string_view words, bool keeps_lines) {
   std::string result;
   for (const char letter : words) {
-    const bool plain =
-        letter != '"' && letter != '\\' &&
-        (std::iscntrl(static_cast<unsigned char>(letter)) == 0 || (keeps_lines && letter == '\n'));
-    result += plain ? std::string(1, letter) : text("\\u{:04X}", static_cast<int>(letter));
+    if (letter == '\n') {
+      result += keeps_lines && !result.empty() && result.back() != '\n' ? "\n" : "\\n";
+    } else if (letter == '"' || letter == '\\' || std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
+      result += text("\\u{:04X}", static_cast<int>(letter));
+    } else {
+      result += letter;
+    }
   }
   return result;
 }

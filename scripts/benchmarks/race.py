@@ -136,6 +136,17 @@ def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[st
     return units * patterns * 64, runs, 1.0
 
 
+def report(runs: dict[str, Run], steps: float, tolerance: float) -> None:
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(3)]
+    best = {name: min(one[name] for one in rounds) for name in runs}
+    for name, (seconds, figure) in best.items():
+        print(f"{name:28}{steps / seconds / 1e6:12.2f} M steps/s   check {figure:.4f}")
+    ours, rival = best.pop("weightscape"), min(best.values())
+    if not abs(ours[1] - rival[1]) <= tolerance:
+        sys.exit("the results disagree")
+    print(f"ratio {rival[0] / ours[0]:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("job", choices=["spectrum", "bank"])
@@ -149,18 +160,7 @@ def main() -> None:
         steps, runs, tolerance = (spectrum_race if options.job == "spectrum" else bank_race)(
             options, Path(folder)
         )
-        if not options.program.exists():
-            del runs["weightscape"]
-        rounds = [{name: run() for name, run in runs.items()} for _ in range(3)]
-    best = {name: min(one[name] for one in rounds) for name in runs}
-    for name, (seconds, figure) in best.items():
-        print(f"{name:28}{steps / seconds / 1e6:12.2f} M steps/s   check {figure:.4f}")
-    if "weightscape" not in best:
-        sys.exit(f"{options.program} is not built")
-    ours, rival = best.pop("weightscape"), min(best.values())
-    if not abs(ours[1] - rival[1]) <= tolerance:
-        sys.exit("the results disagree")
-    print(f"ratio {rival[0] / ours[0]:.2f}")
+        report(runs, steps, tolerance)
 
 
 if __name__ == "__main__":

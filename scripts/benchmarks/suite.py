@@ -91,8 +91,9 @@ class Suite:
             / 1e6
         )
 
-    def race_speeds(self, *words: object) -> dict[str, float]:
-        command = [sys.executable, HERE / "race.py", *words, "--seed", self.seed, "--program", PROGRAM]
+    def race_speeds(self, *words: object, script: str = "race.py") -> dict[str, float]:
+        seed = ["--seed", self.seed] if script == "race.py" else []
+        command = [sys.executable, HERE / script, *words, *seed, "--program", PROGRAM]
         lines = subprocess.run(
             list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
         ).stdout.splitlines()
@@ -106,14 +107,19 @@ class Suite:
             for size in (*range(2, 17), 20, 24, 28, 32)
         }
         for name, words in (jobs | {"recall": ["bank"]}).items():
-            speeds = [self.race_speeds(*words, "--precision", precision) for precision in PRECISIONS]
-            yield (
-                name,
-                *(
-                    f"{(ours := one.pop('weightscape')):.4g}, {ours / max(one.values()):.2f}"
-                    for one in speeds
-                ),
-            )
+            yield name, *self.race_cells(*words)
+
+    def race_cells(self, *words: object, script: str = "race.py") -> Iterator[str]:
+        for precision in PRECISIONS:
+            speeds = self.race_speeds(*words, "--precision", precision, script=script)
+            ours = speeds.pop("weightscape")
+            yield f"{ours:.4g}, {ours / max(speeds.values()):.2f}"
+
+    def equations(self) -> Rows:
+        """Maps from equations, against hand-vectorised C++: M steps/s, and the ratio to the rival."""
+        yield "map", *PRECISIONS
+        for study in sorted((HERE / "maps").glob("*.toml")):
+            yield study.stem, *self.race_cells(study, script="race_equations.py")
 
     def python(self) -> Rows:
         """Against Python's tools at 3 neurons: M steps/s, and weightscape's ratio to each."""
@@ -319,7 +325,7 @@ def write_and_sync(size: int) -> None:
 
 
 def main() -> None:
-    parts = ["race", "python", "sizes", "models", "shapes", "jobs", "target", "gpu", "batch", "learning"]
+    parts = ["race", "equations", "python", "sizes", "models", "shapes", "jobs", "target", "gpu", "batch", "learning"]
     listed = "\n".join(f"  {name:10}{getattr(Suite, name).__doc__}" for name in parts)
     parser = argparse.ArgumentParser(
         "scripts/benchmark",

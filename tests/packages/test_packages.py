@@ -42,6 +42,9 @@ def test_the_archive_needs_only_glibc():
     assert all(re.match(r"lib(c|m|dl|rt|pthread)\.so|ld-linux", name) for name in needed), needed
     assert str(ROOT).encode() not in program.read_bytes()
     check_program(program, top / "share/weightscape/examples/paper.toml")
+    assert "chaotic" in call(program, "spectrum", top / "share/weightscape/examples/chialvo.toml")
+    needed = re.findall(r"NEEDED\s+(\S+)", call("objdump", "-p", top / "lib/weightscape/libweightscape-jit.so"))
+    assert all(re.match(r"lib(c|m|dl|rt|pthread)\.so|ld-linux", name) for name in needed), needed
     call(program, "plot", "installed.h5", "-o", "map.png", WEIGHTSCAPE_PYTHON=sys.executable)
     assert Path("map.png").stat().st_size > 10000
 
@@ -96,5 +99,6 @@ print(ws.__version__, ws.example("paper"), ws.spectrum(ws.example("henon")).lyap
     assert Path.cwd() / "env" in Path(study).parents
     assert float(exponent) == pytest.approx(0.41922, abs=0.02)
     check_program("env/bin/weightscape", study)
+    assert "chaotic" in call("env/bin/weightscape", "spectrum", Path(study).with_name("chialvo.toml"))
     call("env/bin/weightscape", "plot", "installed.h5", "-o", "map.png")
     assert Path("map.png").stat().st_size > 10000

@@ -48,7 +48,24 @@ def test_every_kernel_runs_and_agrees_with_the_cpu(order):
     symbols = subprocess.run(["nm", "-C", "--just-symbols", SIM], capture_output=True, text=True, check=True)
     built = set(re.findall(r"^void weightscape::gpu::run_teams<.*\)$", symbols.stdout, re.MULTILINE))
     assert len(built) > 80
-    assert built - {launch["kernel"] for launch in done.launches} == set()
+    launched = {launch["kernel"] for launch in done.launches}
+    assert built - launched == set()
+    with_gaps = SIM.read_bytes().count(b".entry _ZN11weightscape3gpu9run_teams")
+    assert len({name for name in launched if "Equations<" in name}) == with_gaps > 40
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_nvidias_assembler_takes_compiled_equations(precision):
+    cache = (SIM.parents[1] / "CMakeCache.txt").read_text()
+    ptxas = Path(re.search("CUDAToolkit_NVCC_EXECUTABLE:.*=(.*)", cache)[1]).with_name("ptxas")
+    study = [EXAMPLES / "standard-map.toml", *sides(2, 2), *SHORT, *settings(f"run.precision={precision}")]
+    assert_agrees("orbit", *study, libraries=Path.cwd())
+    modules = list(Path().glob("*.ptx"))
+    assert len(modules) >= 2
+    for module in modules:
+        done = subprocess.run([ptxas, "-v", "-arch=sm_90", module, "-o", "x.cubin"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert set(re.findall(r"(\d+) bytes spill", done.stderr)) == {"0"}
 
 
 def test_the_papers_jobs_agree_with_the_cpu_on_two_cards():

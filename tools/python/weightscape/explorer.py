@@ -16,7 +16,7 @@ from weightscape import jobs
 from weightscape._core import InputError
 from weightscape.plot.command import parse_slices
 from weightscape.plot.datasets import Request
-from weightscape.plot.orbits import draw_orbit, states_at
+from weightscape.plot.orbits import draw_orbit, states_at, variable_names
 from weightscape.plot.panels import colour_bar, heat_map, scale_for
 from weightscape.plot.result import PlotError, Result, Slab, Source
 from weightscape.plot.sheet import STYLE, describe
@@ -255,7 +255,7 @@ class Explorer:
         cell = Result(orbit, None)
         self.series.clear()
         self.portrait.clear()
-        draw_orbit(self.series, self.portrait, states_at(cell, {}))
+        draw_orbit(self.series, self.portrait, states_at(cell, {}), variable_names(cell))
         self.message.set_text(f"{describe(self.point)}\n{spectra_text(cell)}")
 
 

@@ -48,7 +48,12 @@ def states_at(result: Result, fixed: dict[str, int]) -> Slab:
     )
 
 
-def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> None:
+def variable_names(result: Result) -> list[str]:
+    """For an axis or a key. A name has only letters, digits and _, so it is never read as TeX."""
+    return [f"$x_{{{name}}}$" if name.isdigit() else name for name in result.labels("neuron")]
+
+
+def draw_orbit(series: Axes, portrait: Axes, states: Slab, names: list[str], first: int = 0) -> None:
     """The first run's time series, and every run's portrait, from neuron `first` on."""
     neurons = states.values.shape[2]
     for neuron in range(first, min(neurons, first + MOST_NEURONS)):
@@ -58,7 +63,7 @@ def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> No
             ".-",
             linewidth=0.6,
             markersize=2.5,
-            label=f"$x_{{{neuron}}}$",
+            label=names[neuron],
         )
     series.set(xlabel="step", ylabel="state")
     series.legend(ncols=MOST_NEURONS, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
@@ -67,7 +72,7 @@ def draw_orbit(series: Axes, portrait: Axes, states: Slab, first: int = 0) -> No
         x, y = (run[:, first], run[:, second]) if neurons > 1 else (run[:-1, 0], run[1:, 0])
         few = len(np.unique(x.round(4))) <= 64
         portrait.plot(x, y, ".", markersize=6 if few else 1.2, markeredgewidth=0, rasterized=True)
-    portrait.set(xlabel=f"$x_{{{first}}}(t)$", ylabel=f"$x_{{{second}}}(t)$" if neurons > 1 else "$x_0(t+1)$")
+    portrait.set(xlabel=f"{names[first]}(t)", ylabel=names[second] + ("(t)" if neurons > 1 else "(t+1)"))
     if np.isnan(states.values).all():
         why = "is still pending" if states.has_status("pending").all() else "diverged"
         portrait.text(0.5, 0.5, f"the orbit {why}", ha="center", transform=portrait.transAxes)
@@ -136,7 +141,7 @@ def bifurcation_sheet(request: Request, axis: str, fixed: dict[str, int]) -> She
         picture(sheet.axes[0], layer, ink, "antialiased")
         if len(layers) > 1:
             sheet.keys.append(Patch(color=colour, label=describe({"direction": layer.fixed["direction"]})))
-    sheet.axes[0].set(xlabel=axis, ylabel=f"$x_{{{slab.fixed['neuron']:.0f}}}$")
+    sheet.axes[0].set(xlabel=axis, ylabel=variable_names(result)[int(slab.fixed["neuron"])])
     if spectra:
         add_curves(sheet, 1, request, "lyapunov")
         sheet.axes[1].sharex(sheet.axes[0])
@@ -165,7 +170,7 @@ def orbit_sheet(request: Request) -> Sheet:
         )
     sheet = Sheet(1, 2, (3.9, 3.2))
     states = states_at(result, fixed)
-    draw_orbit(sheet.axes[0], sheet.axes[1], states, first=fixed.get("neuron", 0))
+    draw_orbit(sheet.axes[0], sheet.axes[1], states, variable_names(result), first=fixed.get("neuron", 0))
     sheet.slabs = [
         states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)
     ]
