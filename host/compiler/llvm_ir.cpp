@@ -14,16 +14,36 @@ namespace {
 constexpr std::size_t longest_optimised = 20000;
 constexpr std::size_t block_length = 200;
 
+constexpr std::string_view loop_skeleton = R"(br label %loop
+loop:
+%t = phi i32 [1, %entry], [%next, %latch]
+%input = phi ptr [%b3, %entry], [%later, %latch]
+{0}%ends = icmp eq i32 %t, %count
+%phase = urem i32 %t, {1}
+%whole = icmp eq i32 %phase, 0
+%due = or i1 %ends, %whole
+br i1 %due, label %rescale, label %latch
+rescale:
+{2}br label %latch
+latch:
+{3}%next = add i32 %t, 1
+%later = getelementptr double, ptr %input, i64 {4}
+br i1 %ends, label %exit, label %loop
+exit:
+)";
+
 // No instruction has a fast-math flag, so each rounds as the kernels' own lanes do.
 class Printer {
  public:
-  explicit Printer(const CpuLanes& lanes)
-      : lanes_(lanes),
+  // Each instruction works on one of so many parts of the lanes.
+  Printer(const CpuLanes& lanes, int parts)
+      : lanes_{lanes.single, lanes.count / parts, lanes.fused},
+        parts_(parts),
         scalar_(lanes.single ? "float" : "double"),
         real_(vector_of(scalar_)),
         word_(lanes.single ? "i32" : "i64"),
         bits_(vector_of(word_)),
-        suffix_(text("v{}f{}", lanes.count, lanes.single ? 32 : 64)) {
+        suffix_(text("v{}f{}", lanes_.count, lanes.single ? 32 : 64)) {
     ir_ = text(
         "declare {0} @llvm.fma.{1}({0}, {0}, {0})\ndeclare {0} @llvm.fabs.{1}({0})\ndeclare {0} "
         "@llvm.sqrt.{1}({0})\n",
@@ -41,54 +61,42 @@ class Printer {
     ir_ += "ret void\n}\n";
   }
 
-  // The state is loaded before the loop and stored after it, and what does not change is computed before it.
-  void function(std::string_view name, const Loop& loop) {
+  // What does not change is computed before the loop. The parts of a batch take turns, and the processor
+  // overlaps each with the next.
+  void function(std::string_view name, const Loop& loop, bool on_stack) {
     begin(name, "ptr %b0, i32 %count", "");
     input_ = "%input";
-    State loaded;
-    std::set<int> changing;
+    on_stack_ = on_stack;
+    changing_.clear();
     for (const Program* program : {&loop.iteration, &loop.rescale}) {
       for (const Instruction& one : *program) {
-        if (one.code == Code::store) changing.insert(one.index);
-        if (is_of_state(one) && !loaded.contains(one.index))
-          loaded[one.index] = emit("load {}, ptr {}, align 4", real_, lane_address(one.index));
+        if (one.code == Code::store) changing_.insert(one.index);
       }
     }
-    State state = loaded;
-    for (const int lane : changing) state[lane] = text("%first{}", lane);
-    const std::string iteration = body(loop.iteration, changing, state);
-    const State iterated = state;
-    const std::string rescale = body(loop.rescale, changing, state);
-    ir_ +=
-        "br label %loop\nloop:\n%t = phi i32 [1, %entry], [%next, %latch]\n%input = phi ptr [%b3, %entry], "
-        "[%later, %latch]\n";
-    for (const int lane : changing)
-      ir_ += text("%first{0} = phi {1} [{2}, %entry], [%last{0}, %latch]\n", lane, real_, loaded[lane]);
-    ir_ += iteration;
-    ir_ += text(
-        "%ends = icmp eq i32 %t, %count\n%phase = urem i32 %t, {}\n%whole = icmp eq i32 %phase, 0\n"
-        "%due = or i1 %ends, %whole\nbr i1 %due, label %rescale, label %latch\nrescale:\n{}br label "
-        "%latch\nlatch:\n",
-        loop.interval, rescale);
-    for (const int lane : changing)
-      ir_ +=
-          text("%last{} = phi {} [{}, %loop], [{}, %rescale]\n", lane, real_, iterated.at(lane), state[lane]);
-    ir_ += text(
-        "%next = add i32 %t, 1\n%later = getelementptr double, ptr %input, i64 {}\n"
-        "br i1 %ends, label %exit, label %loop\nexit:\n",
-        loop.inputs);
-    for (const int lane : changing) {
-      const std::string place = lane_address(lane);
-      ir_ += text("store {} %last{}, ptr {}, align 4\n", real_, lane, place);
-    }
+    std::string first;
+    each_changing([&](int lane, const std::string& own) {
+      if (on_stack) ir_ += text("{} = alloca {}\n", own, real_);
+      const std::string value = load_from(lane_address(lane));
+      set(own, on_stack ? value : own);
+      if (!on_stack) first += text("{0} = phi {1} [{2}, %entry], [{0}.last, %latch]\n", own, real_, value);
+    });
+    const std::string iteration = first + body(loop.iteration);
+    const std::map<std::string, std::string> iterated = latest_;
+    const std::string rescale = body(loop.rescale);
+    std::string last;
+    each_changing([&](int /*lane*/, const std::string& own) {
+      if (on_stack) return;
+      last += text("{}.last = phi {} [{}, %loop], [{}, %rescale]\n", own, real_, iterated.at(own), get(own));
+      set(own, own + ".last");
+    });
+    ir_ += text(loop_skeleton, iteration, loop.interval, rescale, last, loop.inputs);
+    each_changing([&](int lane, const std::string& own) { store_to(lane_address(lane), get(own)); });
     ir_ += "ret void\n}\n";
   }
 
   [[nodiscard]] const std::string& ir() const { return ir_; }
 
  private:
-  using State = std::map<int, std::string>;
-
   // Without the widths, AVX-512 would use half of each register.
   void begin(std::string_view name, std::string_view first_arguments, std::string_view attributes) {
     ir_ += text(R"(define void @{}({}, ptr noalias %b2, ptr noalias %b3) nounwind {})", name, first_arguments,
@@ -103,23 +111,48 @@ class Printer {
   }
 
   std::string lane_address(int lane) {
-    return emit("load ptr, ptr {}", emit("getelementptr ptr, ptr %b0, i64 {}", lane));
+    const std::string whole = emit("load ptr, ptr {}", emit("getelementptr ptr, ptr %b0, i64 {}", lane));
+    return emit("getelementptr {}, ptr {}, i64 {}", real_, whole, part_);
+  }
+  [[nodiscard]] std::string local(int lane) const { return text("%lane{}.{}", lane, part_); }
+  std::string load_from(const std::string& place) { return emit("load {}, ptr {}, align 4", real_, place); }
+  void store_to(const std::string& place, const std::string& value) {
+    ir_ += text("store {} {}, ptr {}, align 4\n", real_, value, place);
+  }
+  std::string get(const std::string& own) { return on_stack_ ? load_from(own) : latest_.at(own); }
+  void set(const std::string& own, const std::string& value) {
+    if (on_stack_) store_to(own, value);
+    latest_[own] = value;
+  }
+
+  void each_changing(const auto& visit) {
+    for (part_ = 0; part_ < parts_; ++part_) {
+      for (const int lane : changing_) visit(lane, local(lane));
+    }
   }
 
   // Prints what depends on no changing lane, and returns the rest.
-  std::string body(const Program& program, const std::set<int>& changing, State& state) {
+  std::string body(const Program& program) {
     std::string inner;
-    std::vector<bool> varies;
-    values_.clear();
-    for (const Instruction& one : program) {
-      const bool loads = one.code == Code::load;
-      varies.push_back(
-          (loads && (one.buffer == Buffer::input || (is_of_state(one) && changing.contains(one.index)))) ||
-          std::ranges::any_of(one.operands, [&](int operand) { return operand >= 0 && varies[operand]; }));
-      if (varies.back()) ir_.swap(inner);
-      if (one.code == Code::store) state[one.index] = values_[one.operands[0]];
-      values_.push_back(is_of_state(one) ? state[one.index] : print(one));
-      if (varies.back()) ir_.swap(inner);
+    for (part_ = 0; part_ < parts_; ++part_) {
+      std::vector<bool> varies;
+      values_.clear();
+      for (const Instruction& one : program) {
+        const bool changes = is_of_state(one) && changing_.contains(one.index);
+        varies.push_back(
+            changes || (one.code == Code::load && one.buffer == Buffer::input) ||
+            std::ranges::any_of(one.operands, [&](int operand) { return operand >= 0 && varies[operand]; }));
+        if (varies.back()) ir_.swap(inner);
+        if (one.code == Code::store) {
+          set(local(one.index), values_[one.operands[0]]);
+          values_.emplace_back();
+        } else {
+          values_.push_back(!is_of_state(one) ? print(one)
+                            : changes         ? get(local(one.index))
+                                              : load_from(lane_address(one.index)));
+        }
+        if (varies.back()) ir_.swap(inner);
+      }
     }
     return inner;
   }
@@ -164,7 +197,8 @@ class Printer {
 
   std::string address(const Instruction& one) {
     if (one.buffer == Buffer::input) return emit("getelementptr double, ptr {}, i64 {}", input_, one.index);
-    return emit("getelementptr {}, ptr %b{}, i64 {}", real_, static_cast<int>(one.buffer), one.index);
+    return emit("getelementptr {}, ptr %b{}, i64 {}", real_, static_cast<int>(one.buffer),
+                one.index * parts_ + part_);
   }
 
   std::string load(const Instruction& one) {
@@ -255,9 +289,13 @@ class Printer {
   }
 
   CpuLanes lanes_;
+  int parts_, part_ = 0;
   std::string scalar_, real_, word_, bits_, suffix_;
   std::string ir_;
   std::string input_ = "%b3";
+  bool on_stack_ = false;
+  std::set<int> changing_;                     // of a loop's lanes
+  std::map<std::string, std::string> latest_;  // the value of each part of those
   Names values_;
   std::map<std::string, std::string> conditions_;  // of the masks that come from a comparison
   std::int64_t count_ = 0;
@@ -266,16 +304,20 @@ class Printer {
 }  // namespace
 
 std::string to_llvm_ir(const Program& step, const Program& advance, const CpuLanes& lanes) {
-  Printer printer(lanes);
+  Printer printer(lanes, 1);
   printer.function("step", step);
   printer.function("advance", advance);
   return printer.ir();
 }
 
-std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes) {
-  Printer printer(lanes);
-  printer.function("transient", transient);
-  printer.function("measured", measured);
+std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes,
+                       bool several_registers) {
+  // Halves spill less. But the processor cannot overlap long ones, so those go through each operation
+  // together.
+  const auto stores = std::ranges::count(measured.iteration, Code::store, &Instruction::code);
+  Printer printer(lanes, several_registers && std::ssize(measured.iteration) < 10 * stores ? 2 : 1);
+  printer.function("transient", transient, several_registers);
+  printer.function("measured", measured, several_registers);
   return printer.ir();
 }
 

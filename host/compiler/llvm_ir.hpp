@@ -17,7 +17,9 @@ struct Loop {
   int inputs;  // values an iteration
 };
 
-// A module that defines the LoopFunctions `transient` and `measured`.
-std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes);
+// A module that defines the LoopFunctions `transient` and `measured`. Where each lane takes several
+// registers, the state would not fit in them, and lies on the stack.
+std::string to_llvm_ir(const Loop& transient, const Loop& measured, const CpuLanes& lanes,
+                       bool several_registers);
 
 }  // namespace weightscape

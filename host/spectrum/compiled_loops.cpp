@@ -132,7 +132,10 @@ std::string loops_in(const SpectrumLaunch& launch, const CpuLanes& lanes) {
   using Lane = Recorded<Real>;
   std::string ir;
   const auto record = [&]<class S>(Tag<S> /*system*/) {
-    ir = to_llvm_ir(LoopRecorder::loop<S>(launch, false), LoopRecorder::loop<S>(launch, true), lanes);
+    const bool several_registers =
+        lanes.count * sizeof(Real) > 32 && (S::dimension <= 2 || launch.model.equations.compiler != nullptr);
+    ir = to_llvm_ir(LoopRecorder::loop<S>(launch, false), LoopRecorder::loop<S>(launch, true), lanes,
+                    several_registers);
   };
   if (launch.model.size == wide_size) {
     record(Tag<SmallNetwork<Lane, wide_size, false>>{});
