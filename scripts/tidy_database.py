@@ -29,8 +29,9 @@ def main(build: Path, target: Path) -> None:
         # The interpreter's self-test is made of planted faults.
         if re.search("cmake_pch|site-packages|selftest.cu", entry["file"]):
             continue
-        # One system's kernels stand for all.
-        if re.search(r"-DWS_SYSTEM=(?!Network\b)", entry["command"]):
+        # Each file of kernels is read for one system: the orbits for equations, and the rest for networks.
+        system = "Compiled" if "/orbit.c" in entry["file"] else "Network"
+        if re.search(rf"-DWS_SYSTEM=(?!{system}\b)", entry["command"]):
             continue
         if entry["file"].endswith(".cu"):
             entries[entry["file"]] = entry | {"command": as_cpp(entry)}

@@ -65,7 +65,7 @@ class Moments {
   };
 
   WS_INLINE static Observed observed(const S& system, const Vector& state, int i) {
-    const Lane x = state[i];
+    const Lane& x = state[i];
     if constexpr (MayHaveAngles<S>) {
       if (const Lane* moduli = system.moduli()) {
         const MaskOf<Lane> is_angle = Lane(0.0) < moduli[i];

@@ -221,12 +221,13 @@ WS_INLINE Lane difference(const S& system, int i, const Lane& a, const Lane& b) 
 
 // Some Jacobian without harm in it, for the iteration before the first step. Its growth is never counted.
 template <System S>
-WS_INLINE void start_jacobian(const S& system, typename S::Vector x, typename S::Jacobian& jacobian) {
+WS_INLINE void start_jacobian(const S& system, const typename S::Vector& x, typename S::Jacobian& jacobian) {
   if constexpr (requires { system.start_jacobian(jacobian); }) {
     system.start_jacobian(jacobian);
   } else {
-    static_assert(!in_memory<S>, "x would be no copy");
-    system.step(x, jacobian, nullptr);
+    static_assert(!in_memory<S>, "a vector in memory is copied by assign");
+    typename S::Vector copy = x;
+    system.step(copy, jacobian, nullptr);
   }
 }
 

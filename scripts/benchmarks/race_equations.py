@@ -84,7 +84,9 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        runs = baseline("equations_baseline.cpp", folder, options.precision, constants + evaluate_source(study))
+        runs = baseline(
+            "equations_baseline.cpp", folder, options.precision, constants + evaluate_source(study)
+        )
         command = [options.program, "map", options.study, "--set", f"run.precision={options.precision}"]
         runs["weightscape"] = product(command, folder / "map.h5", lambda f: f["lyapunov"][..., 0].mean())
         report(runs, axes[0]["count"] ** 2 * (run["transient"] + run["steps"]), 0.01)

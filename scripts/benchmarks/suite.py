@@ -325,7 +325,19 @@ def write_and_sync(size: int) -> None:
 
 
 def main() -> None:
-    parts = ["race", "equations", "python", "sizes", "models", "shapes", "jobs", "target", "gpu", "batch", "learning"]
+    parts = [
+        "race",
+        "equations",
+        "python",
+        "sizes",
+        "models",
+        "shapes",
+        "jobs",
+        "target",
+        "gpu",
+        "batch",
+        "learning",
+    ]
     listed = "\n".join(f"  {name:10}{getattr(Suite, name).__doc__}" for name in parts)
     parser = argparse.ArgumentParser(
         "scripts/benchmark",

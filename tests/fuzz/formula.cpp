@@ -1,5 +1,5 @@
-// Any text is refused, or else is read as a number that survives being written out, or as equations that can be
-// differentiated.
+// Any text is refused, or else is read as a number that survives being written out, or as equations that can
+// be differentiated.
 
 #include <cmath>
 #include <cstdint>

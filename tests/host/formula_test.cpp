@@ -5,7 +5,8 @@ namespace weightscape {
 namespace {
 
 std::string study_with(std::string_view equations, std::string_view rest = "") {
-  return text("parameters.a = 2\n[network]\ntime = 'discrete'\nequations = \'\'\'\n{}\n\'\'\'\n{}", equations, rest);
+  return text("parameters.a = 2\n[network]\ntime = 'discrete'\nequations = \'\'\'\n{}\n\'\'\'\n{}", equations,
+              rest);
 }
 
 std::string complaint(std::string_view equations, std::string_view rest = "") {
@@ -50,17 +51,22 @@ TEST(Formula, WhatHasNoMeaningForEquationsIsRefusedWithTheReason) {
   EXPECT_CONTAINS(complaint("x' = x", "modulo.x = 0"), "above 0");
   EXPECT_CONTAINS(complaint("x' = x; y' = x", "start = {x = 1}"), "'y' is missing");
   EXPECT_CONTAINS(complaint("x' = x", "[input]\nnames = 's'"), "none of its channels");
-  EXPECT_CONTAINS(complaint("k = b; x' = x", "[[axis]]\nname = 'b'\nvalues = [1]"), "nothing in the network depends on 'b'");
+  EXPECT_CONTAINS(complaint("k = b; x' = x", "[[axis]]\nname = 'b'\nvalues = [1]"),
+                  "nothing in the network depends on 'b'");
   EXPECT_CONTAINS(refusal([] { parse_study("network.equations = \"x' = x\""); }), "discrete");
-  EXPECT_CONTAINS(refusal([] { parse_study(study_with("x' = x"), "study", {"network.time=continuous"}); }), "maps only");
+  EXPECT_CONTAINS(refusal([] { parse_study(study_with("x' = x"), "study", {"network.time=continuous"}); }),
+                  "maps only");
 }
 
 TEST(Formula, ItsLimitsAreKept) {
-  const auto nested = [](int depth) { return "x' = " + std::string(depth, '(') + "x" + std::string(depth, ')'); };
+  const auto nested = [](int depth) {
+    return "x' = " + std::string(depth, '(') + "x" + std::string(depth, ')');
+  };
   EXPECT_EQ(complaint(nested(deepest_nesting)), "accepted");
   EXPECT_CONTAINS(complaint(nested(deepest_nesting + 1)), "nested too deeply");
   EXPECT_EQ(complaint("x' = " + joined(Names(most_operations + 1, "x"), "+")), "accepted");
-  EXPECT_CONTAINS(complaint("x' = " + joined(Names(most_operations + 2, "x"), "+")), "over 100000 operations");
+  EXPECT_CONTAINS(complaint("x' = " + joined(Names(most_operations + 2, "x"), "+")),
+                  "over 100000 operations");
   std::string many;
   for (int i = 0; i <= most_variables; ++i) many += text("x{}' = 0\n", i);
   EXPECT_CONTAINS(complaint(many), "at most 256 variables");
@@ -71,7 +77,8 @@ TEST(Formula, IsReadAsPeopleTypeIt) {
     const Equations equations = parse_equations(source, {"a"}, {});
     std::vector<std::tuple<Op, int, double>> list;
     for (const int node : equations.formula.needed_by(equations.next))
-      list.emplace_back(equations.formula[node].op, equations.formula[node].index, equations.formula[node].number);
+      list.emplace_back(equations.formula[node].op, equations.formula[node].index,
+                        equations.formula[node].number);
     return list;
   };
   for (const char* typed : {"\r\n# a title\r\n\r\n  x'=a*x**2-SIN(Pi*y)  # why\r\n\ty' = x;\r\n",
@@ -80,13 +87,16 @@ TEST(Formula, IsReadAsPeopleTypeIt) {
 }
 
 TEST(Formula, AParameterKeepsANameThatTheLanguageAlsoHas) {
-  EXPECT_EQ(parse_affine("pi + 2*sin - t", {"pi", "sin", "t"}), (Affine{0, {{"pi", 1}, {"sin", 2}, {"t", -1}}}));
+  EXPECT_EQ(parse_affine("pi + 2*sin - t", {"pi", "sin", "t"}),
+            (Affine{0, {{"pi", 1}, {"sin", 2}, {"t", -1}}}));
 }
 
 TEST(Formula, AStudySurvivesARoundTrip) {
   for (const std::string& toml :
-       {study_with("# \"\"\" \\ \t\nx' = a*s\ny' = x + t", "modulo.y = 'pi/a'\ndrive = 'y'\nstart = {y = 1, x = 'a^2'}\n[input]\nnames = ['s']"),
-        std::string("parameters.a = 2\nnetwork = {weights = [['1/a', 0], [1, 'a']], activation = ['tanh', 'u/(a + u^2)']}")}) {
+       {study_with("# \"\"\" \\ \t\nx' = a*s\ny' = x + t",
+                   "modulo.y = 'pi/a'\ndrive = 'y'\nstart = {y = 1, x = 'a^2'}\n[input]\nnames = ['s']"),
+        std::string("parameters.a = 2\nnetwork = {weights = [['1/a', 0], [1, 'a']], activation = ['tanh', "
+                    "'u/(a + u^2)']}")}) {
     const Study study = parse_study(toml);
     const Study again = parse_study(to_toml(study));
     EXPECT_EQ(to_toml(again), to_toml(study));
@@ -100,14 +110,16 @@ TEST(Formula, AStudySurvivesARoundTrip) {
 }
 
 TEST(Formula, AnyTextIsRefusedOrRecorded) {
-  const Names pieces{"x", "y", "a", "t", "x'", "2", ".5", "+", "-", "*", "/", "^", "(", ")", ",", "<", "\ny' =", "\nk =", "k",
-                     "sin(", "mod(", "if(", "min(", "#", " "};
+  const Names pieces{"x", "y", "a", "t",      "x'",    "2", ".5",   "+",    "-",   "*",    "/", "^", "(",
+                     ")", ",", "<", "\ny' =", "\nk =", "k", "sin(", "mod(", "if(", "min(", "#", " "};
   std::mt19937_64 random(1);
   int accepted = 0;
   for (int trial = 0; trial < 30000; ++trial) {
     std::string equations = "x' = ";
-    for (std::uint64_t count = 1 + random() % 7; count > 0; --count) equations += pieces[random() % pieces.size()];
-    const std::string verdict = refusal([&] { Family(parse_study(to_toml(parse_study(study_with(equations))))); });
+    for (std::uint64_t count = 1 + random() % 7; count > 0; --count)
+      equations += pieces[random() % pieces.size()];
+    const std::string verdict =
+        refusal([&] { Family(parse_study(to_toml(parse_study(study_with(equations))))); });
     accepted += verdict == "accepted" ? 1 : 0;
     if (verdict != "accepted") {
       ASSERT_NE(verdict.find("column"), std::string::npos) << verdict;

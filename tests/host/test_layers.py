@@ -24,7 +24,7 @@ def test_the_library_spells_no_flag():
     assert flags == {"--mpi", "--bind-to"}  # those of srun and mpirun
 
 
-KERNELS = "lanes system tangent observe spectrum orbit bank cpu cuda".split()
+KERNELS = ["lanes", "system", "tangent", "observe", "spectrum", "orbit", "bank", "cpu", "cuda"]
 
 
 def test_a_kernel_folder_includes_only_those_below_it():

@@ -65,8 +65,10 @@ TEST_P(Launches, EveryKernelOfEquationsPassesItToo) {
   const std::unique_ptr<Device> checked = with_self_check(std::move(devices[0]), reference());
   for (const int size : {1, 2, 3, 4, 6}) {
     for (const bool single : {false, true}) {
-      Study study = short_study({.size = size, .drive = size == 1 ? std::vector<int>{} : std::vector{0}}, single);
-      study.network.formulas.assign(size, std::make_shared<const Expression>(parse_expression("atan(u)", {}, "u")));
+      Study study =
+          short_study({.size = size, .drive = size == 1 ? std::vector<int>{} : std::vector{0}}, single);
+      study.network.formulas.assign(size,
+                                    std::make_shared<const Expression>(parse_expression("atan(u)", {}, "u")));
       EXPECT_NO_THROW(launch_every_kind(study, *checked)) << size << " " << single;
     }
   }

@@ -47,14 +47,18 @@ TEST_P(OwnEquations, GiveThePublishedExponents) {
   }
 }
 
-TEST_P(OwnEquations, KeepTheirDeterminantInBothPrecisions) {
+TEST_P(OwnEquations, GiveHenonsSpectraInBothPrecisions) {
   for (const char* precision : {"double", "single"}) {
-    const Cell cell = spectrum(map_of("x' = 1 - a*x^2 + y; y' = b*x",
-                                      "start = {x = 0, y = 0}\ndrive = ['y']\n[parameters]\na = 1.4\nb = 0.3",
-                                      {text("run.precision={}", precision)}));
+    const Study study = map_of("x' = 1 - a*x^2 + y; y' = b*x",
+                               "start = {x = 0, y = 0}\ndrive = ['y']\n[parameters]\na = 1.4\nb = 0.3",
+                               {text("run.precision={}", precision)});
+    const Cell cell = spectrum(study);
     EXPECT_NEAR(cell.lyapunov[0], 0.41922, 3 * cell.error[0]);
     EXPECT_NEAR(cell.lyapunov[0] + cell.lyapunov[1], std::log(0.3), 1e-5);
-    EXPECT_NEAR(cell.conditional[0], 0.25, 0.15);  // the mean of ln |2 a x|
+    const std::vector<double> states = OrbitEngine(study).states(device(), fixed_point_of(study), control);
+    double growth = 0;
+    for (std::size_t e = 0; e < states.size(); e += 2) growth += std::log(std::abs(2.8 * states[e]));
+    EXPECT_NEAR(cell.conditional[0], growth / static_cast<double>(study.run.steps), 1e-5);
   }
 }
 

@@ -43,7 +43,9 @@ def test_the_archive_needs_only_glibc():
     assert str(ROOT).encode() not in program.read_bytes()
     check_program(program, top / "share/weightscape/examples/paper.toml")
     assert "chaotic" in call(program, "spectrum", top / "share/weightscape/examples/chialvo.toml")
-    needed = re.findall(r"NEEDED\s+(\S+)", call("objdump", "-p", top / "lib/weightscape/libweightscape-jit.so"))
+    needed = re.findall(
+        r"NEEDED\s+(\S+)", call("objdump", "-p", top / "lib/weightscape/libweightscape-jit.so")
+    )
     assert all(re.match(r"lib(c|m|dl|rt|pthread)\.so|ld-linux", name) for name in needed), needed
     call(program, "plot", "installed.h5", "-o", "map.png", WEIGHTSCAPE_PYTHON=sys.executable)
     assert Path("map.png").stat().st_size > 10000

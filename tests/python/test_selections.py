@@ -102,6 +102,8 @@ def test_a_dataset_cannot_replace_the_file_that_it_came_from():
 
 def test_part_of_a_map_of_equations_with_empty_lines_stands_for_its_study():
     network = {"time": "discrete", "equations": "\n# A title\n\nx' = r*x*(1 - x)\n\n\n", "start": {"x": 0.3}}
-    whole = ws.orbit({"network": network, "axis": [{"name": "r", "values": [2.5, 3.2]}], "run": {"steps": 300}})
+    whole = ws.orbit(
+        {"network": network, "axis": [{"name": "r", "values": [2.5, 3.2]}], "run": {"steps": 300}}
+    )
     assert whole.state.sel(r=2.5, neuron="x").values == pytest.approx(0.6)
     assert ws.spectrum(whole.sel(r=3.2)).period == 2

@@ -9,7 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomli_w
-from conftest import EXAMPLES, PAPER, PROGRAM, ROOT, assert_same_bits, contents, refusal, run, settings, sides, summary
+from conftest import (
+    EXAMPLES,
+    PAPER,
+    PROGRAM,
+    ROOT,
+    assert_same_bits,
+    contents,
+    refusal,
+    run,
+    settings,
+    sides,
+    summary,
+)
 
 CPU = ["--device", "cpu"]
 OWN = ["chialvo", "rulkov", "memristor", "standard-map", "own-activation"]
@@ -24,22 +36,38 @@ def as_equations(path):
         return network[key] if isinstance(network[key], list) else [network[key]] * size
 
     def weigh(i, names):
-        terms = [f"({w})*({network['weight_scale']})*{name}" for w, name in zip(network["weights"][i], names, strict=True) if w != 0]
+        terms = [
+            f"({w})*({network['weight_scale']})*{name}"
+            for w, name in zip(network["weights"][i], names, strict=True)
+            if w != 0
+        ]
         return " + ".join([f"({each('bias')[i]})", *terms, *([f"in{i}"] if "input" in study else [])])
 
     def activate(i, u):
         return f"({each('amplitude')[i]})*{each('activation')[i]}(({each('gain')[i]})*({u}))"
 
     x = [f"v{i}" for i in range(size)]
-    linear = [row if isinstance(row, list) else [row if j == i else 0 for j in range(size)] for i, row in enumerate(each("linear"))]
+    linear = [
+        row if isinstance(row, list) else [row if j == i else 0 for j in range(size)]
+        for i, row in enumerate(each("linear"))
+    ]
     lines = [f"f{i} = {activate(i, x[i])}" for i in range(size)]
     if "input" in study:
         weights = study["input"].pop("weights")
         study["input"]["names"] = [f"s{c}" for c in range(len(weights[0]))]
-        lines += [f"in{i} = " + " + ".join(f"({w})*s{c}" for c, w in enumerate(row)) for i, row in enumerate(weights)]
+        lines += [
+            f"in{i} = " + " + ".join(f"({w})*s{c}" for c, w in enumerate(row))
+            for i, row in enumerate(weights)
+        ]
     for i in range(size):
-        own = weigh(i, [f"f{j}" for j in range(size)]) if network["form"] == "activity" else activate(i, weigh(i, x))
-        lines.append(f"{x[i]}' = {own}" + "".join(f" + ({a})*{x[j]}" for j, a in enumerate(linear[i]) if a != 0))
+        own = (
+            weigh(i, [f"f{j}" for j in range(size)])
+            if network["form"] == "activity"
+            else activate(i, weigh(i, x))
+        )
+        lines.append(
+            f"{x[i]}' = {own}" + "".join(f" + ({a})*{x[j]}" for j, a in enumerate(linear[i]) if a != 0)
+        )
     kept = {key: network[key] for key in ("start", "drive") if key in network}
     study["network"] = {"time": "discrete", "equations": "\n".join(lines), **kept}
     study.pop("receiver", None)
@@ -49,19 +77,29 @@ def as_equations(path):
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(EXAMPLES.glob("*.toml")) if path.stem not in OWN and not re.search(r"^equations|^\[ensemble", path.read_text(), re.M)],
+    [
+        path
+        for path in sorted(EXAMPLES.glob("*.toml"))
+        if path.stem not in OWN and not re.search(r"^equations|^\[ensemble", path.read_text(), re.M)
+    ],
     ids=lambda path: path.stem,
 )
 def test_an_example_written_again_as_equations_has_the_same_spectra(path):
     study = tomllib.loads(run("study", path).stdout)
     memory = study.get("memory", {})
     values = dict(zip(memory.get("inputs", []), memory.get("low", []), strict=False))
-    values |= {axis["name"]: axis["from"] for axis in study.get("axis", []) if "from" in axis} | study.get("parameters", {})
-    fixed = settings("run.steps=20000", "run.sobol=0", *(f"parameters.{name}={value}" for name, value in values.items()))
+    values |= {axis["name"]: axis["from"] for axis in study.get("axis", []) if "from" in axis} | study.get(
+        "parameters", {}
+    )
+    fixed = settings(
+        "run.steps=20000", "run.sobol=0", *(f"parameters.{name}={value}" for name, value in values.items())
+    )
     expected, found = (summary("spectrum", one, *fixed) for one in (path, as_equations(path)))
     assert found["status"] == expected["status"] == "ok"
     for name in {"lyapunov", "conditional"} & expected.keys():
-        one, other, error, other_error = (np.array(d[key], float) for key in (name, f"{name}_error") for d in (found, expected))
+        one, other, error, other_error = (
+            np.array(d[key], float) for key in (name, f"{name}_error") for d in (found, expected)
+        )
         assert np.array_equal(np.isinf(one), np.isinf(other))
         finite = np.isfinite(one)
         assert (abs(one[finite] - other[finite]) <= 4 * np.hypot(error, other_error)[finite] + 1e-9).all()
@@ -79,8 +117,14 @@ def test_an_example_is_chaotic_and_draws_its_figure(name):
 
 
 def test_the_manuals_map_has_its_published_exponent():
-    Path("ikeda.toml").write_text(re.search(r"```toml\n(.*?)```", (ROOT / "docs/equations.md").read_text(), re.S)[1])
-    found = summary("spectrum", "ikeda.toml", *settings("run.target_error=0.002", "run.frozen_drive=[0]", "network.drive=x"))
+    Path("ikeda.toml").write_text(
+        re.search(r"```toml\n(.*?)```", (ROOT / "docs/equations.md").read_text(), re.S)[1]
+    )
+    found = summary(
+        "spectrum",
+        "ikeda.toml",
+        *settings("run.target_error=0.002", "run.frozen_drive=[0]", "network.drive=x"),
+    )
     assert found["lyapunov"][0] == pytest.approx(0.5076, abs=0.006)
     assert sum(found["lyapunov"]) == pytest.approx(2 * np.log(0.9))
     assert np.isfinite(found["frozen"]).all()
@@ -130,14 +174,27 @@ def test_shards_merge_to_the_whole_map():
 
 
 def test_a_sample_of_an_ensemble_with_a_formula_is_a_study():
-    more = settings("network.activation='u / sqrt(1 + u^2)'", "ensemble.spread='g^2 / 4'", "ensemble.samples=3")
-    run("map", EXAMPLES / "ensemble.toml", *more, *settings("parameters.g=1.2", "run.steps=500"), "-o", "all.h5")
+    more = settings(
+        "network.activation='u / sqrt(1 + u^2)'", "ensemble.spread='g^2 / 4'", "ensemble.samples=3"
+    )
+    run(
+        "map",
+        EXAMPLES / "ensemble.toml",
+        *more,
+        *settings("parameters.g=1.2", "run.steps=500"),
+        "-o",
+        "all.h5",
+    )
     run("study", "all.h5", "--at", "sample=2", "-o", "one.toml")
-    assert summary("spectrum", "one.toml")["lyapunov"] == pytest.approx(contents("all.h5")["lyapunov"][2], abs=1e-6)
+    assert summary("spectrum", "one.toml")["lyapunov"] == pytest.approx(
+        contents("all.h5")["lyapunov"][2], abs=1e-6
+    )
 
 
 def test_compiling_needs_no_tools_and_writes_nothing():
     nowhere = {"PATH": "/nonexistent", "HOME": "/nonexistent", "TMPDIR": "/nonexistent"}
-    done = subprocess.run([PROGRAM, "spectrum", EXAMPLES / "chialvo.toml"], env=nowhere, capture_output=True, text=True)
+    done = subprocess.run(
+        [PROGRAM, "spectrum", EXAMPLES / "chialvo.toml"], env=nowhere, capture_output=True, text=True
+    )
     assert "chaotic" in done.stdout
     assert os.listdir() == []

@@ -63,7 +63,9 @@ def test_nvidias_assembler_takes_compiled_equations(precision):
     modules = list(Path().glob("*.ptx"))
     assert len(modules) >= 2
     for module in modules:
-        done = subprocess.run([ptxas, "-v", "-arch=sm_90", module, "-o", "x.cubin"], capture_output=True, text=True)
+        done = subprocess.run(
+            [ptxas, "-v", "-arch=sm_90", module, "-o", "x.cubin"], capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         assert set(re.findall(r"(\d+) bytes spill", done.stderr)) == {"0"}
 
