@@ -82,21 +82,27 @@ def chaotic_network(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np
             return weights, bias, start
 
 
+def map_study(weights: np.ndarray, bias: np.ndarray, start: np.ndarray, side: int, precision: str) -> str:
+    """A map over the weights in two corners of the matrix."""
+    entries, axes = weights.tolist(), ""
+    for name, (i, j) in (("p", (0, -1)), ("q", (-1, 0))):
+        entries[i][j] = name
+        axes += f"[[axis]]\nname = '{name}'\nfrom = {weights[i, j] - SPAN}\nto = {weights[i, j] + SPAN}\ncount = {side}\n"
+    return (
+        f"[network]\nactivation = 'tanh'\nweights = {entries}\nbias = {bias.tolist()}\nstart = {start.tolist()}\n"
+        f"drive = []\n[run]\ntransient = {TRANSIENT}\nsteps = {STEPS}\nprecision = '{precision}'\n{axes}"
+    )
+
+
 def spectrum_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
     size = options.size
     side = 8 * max(2, round(150 / size**1.25))  # a second or two for the C++ rival
     weights, bias, start = chaotic_network(size, np.random.default_rng(options.seed))
-    entries, axes = weights.tolist(), ""
     grid = np.tile(weights, (side, side, 1, 1))
-    for name, (i, j), shape in (("p", (0, size - 1), (side, 1)), ("q", (size - 1, 0), (1, side))):
-        entries[i][j] = name
-        axes += f"[[axis]]\nname = '{name}'\nfrom = {weights[i, j] - SPAN}\nto = {weights[i, j] + SPAN}\ncount = {side}\n"
-        grid[:, :, i, j] += np.linspace(-SPAN, SPAN, side).reshape(shape)
+    grid[:, :, 0, -1] += np.linspace(-SPAN, SPAN, side)[:, None]
+    grid[:, :, -1, 0] += np.linspace(-SPAN, SPAN, side)
     study = folder / "study.toml"
-    study.write_text(
-        f"[network]\nactivation = 'tanh'\nweights = {entries}\nbias = {bias.tolist()}\nstart = {start.tolist()}\n"
-        f"drive = []\n[run]\ntransient = {TRANSIENT}\nsteps = {STEPS}\nprecision = '{options.precision}'\n{axes}"
-    )
+    study.write_text(map_study(weights, bias, start, side, options.precision))
     constants = (
         f"constexpr int N = {size}, SIDE = {side}, TRANSIENT = {TRANSIENT}, STEPS = {STEPS};\n"
         f"constexpr Real SPAN = {SPAN};\n"

@@ -151,7 +151,9 @@ def test_equations_have_no_weights_to_round():
 
 def test_basins_and_orbits_are_labelled_by_the_variables():
     Path("wells.toml").write_text(
-        """network = {time = "discrete", equations = "left' = tanh(2*left)\\n\\nright' = right/2", start = ["a^3", 1]}
+        """network.time = "discrete"
+        network.equations = "left' = tanh(2*left)\\n\\nright' = right/2"
+        network.start = ["a^3", 1]
         axis = [{name = "a", from = -1, to = 1, count = 10}]
         run = {steps = 300}"""
     )
