@@ -2,7 +2,7 @@ add_library(weightscape_kernels STATIC device.cpp cpu/cpu_device.cpp)
 target_link_libraries(weightscape_kernels PUBLIC weightscape_options)
 
 if(WEIGHTSCAPE_HAS_CUDA)
-  add_library(weightscape_cuda OBJECT cuda/cuda_device.cu cuda/queue.cu cuda/run_time.cu)
+  add_library(weightscape_cuda OBJECT cuda/cuda_device.cu cuda/held_spectrum.cu cuda/queue.cu cuda/run_time.cu)
   target_link_libraries(weightscape_cuda PRIVATE weightscape_options)
   target_compile_definitions(weightscape_cuda PRIVATE WS_TARGET=gpu)
   compile_for_cards(weightscape_cuda)

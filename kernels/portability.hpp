@@ -21,12 +21,15 @@
 #if defined(__CUDA_ARCH__)
 #define WS_UNROLL _Pragma("unroll")
 #define WS_UNROLL_TWICE _Pragma("unroll 2")
+#define WS_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define WS_UNROLL
 #define WS_UNROLL_TWICE
+#define WS_ROLLED
 #else
 #define WS_UNROLL _Pragma("GCC unroll 12")
 #define WS_UNROLL_TWICE _Pragma("GCC unroll 2")
+#define WS_ROLLED
 #endif
 
 namespace weightscape::inline WS_TARGET {

@@ -47,20 +47,24 @@ class ThreadStorage<T, true> {
 // Carves a batch's memory into arrays. Over no memory, it measures how much they need.
 class Arena {
  public:
-  WS_INLINE explicit Arena(std::byte* memory) : memory_(memory) {}
+  WS_INLINE explicit Arena(std::byte* memory, Arena* chip = nullptr) : memory_(memory), chip_(chip) {}
+
+  // For arrays that every step uses. A GPU may have room in its shared memory for only those.
+  WS_INLINE Arena& on_chip() { return chip_ == nullptr ? *this : *chip_; }
 
   template <class T>
-  WS_INLINE T* take(std::size_t count) {
-    const std::size_t offset = (used_ + alignof(T) - 1) / alignof(T) * alignof(T);
+  WS_INLINE T* take(std::size_t count, std::size_t alignment = alignof(T)) {
+    const std::size_t offset = (used_ + alignment - 1) / alignment * alignment;
     used_ = offset + count * sizeof(T);
     return memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + offset);
   }
 
-  // Rounded up so that the next batch starts on a cache line.
-  [[nodiscard]] WS_INLINE std::size_t used() const { return (used_ + 63) / 64 * 64; }
+  // Rounded up, by default so that the next batch starts on a cache line.
+  [[nodiscard]] WS_INLINE std::size_t used(std::size_t unit = 64) const { return (used_ + unit - 1) / unit * unit; }
 
  private:
   std::byte* memory_;
+  Arena* chip_;
   std::size_t used_ = 0;
 };
 

@@ -22,6 +22,7 @@ struct Kind {
   Storage storage = Storage::registers;
   bool quick = true;
   bool compiled = false;
+  bool held = false;
 
   auto operator<=>(const Kind&) const = default;
 };
@@ -38,7 +39,8 @@ Kind kind_of(const AnyLaunch& any) {
           model.jacobian.piecewise,
           launch.kernel.storage,
           spectrum == nullptr || spectrum->frame.quick,
-          model.equations.compiler != nullptr};
+          model.equations.compiler != nullptr,
+          launch.kernel.held};
 }
 
 // Sends a sample's launches to the kernel of this kind, where they would have started with a faster one.
@@ -57,6 +59,7 @@ class Steered final : public DeviceWrapper {
     KernelChoice& kernel =
         std::visit([](SystemLaunch& launch) -> KernelChoice& { return launch.kernel; }, any);
     if (kind_.storage == Storage::memory || kind_.storage == Storage::rows) kernel.storage = kind_.storage;
+    kernel.held = kernel.held && kind_.held;
     if (auto* spectrum = std::get_if<SpectrumLaunch>(&any); spectrum != nullptr && !kind_.quick) {
       spectrum->frame.quick = false;
       kernel.hint = no_hint;
@@ -222,7 +225,7 @@ void self_check(Device& device) {
            SpectrumLaunch{}, OrbitLaunch{}, ReceiverLaunch{}, PairLaunch{}, RecallLaunch{}}) {
     for (const bool single : {false, true}) {
       for (const int size : {3, 7})
-        check_kernel(device, InstructionSet::portable, launch, {launch.index(), size, single});
+        check_kernel(device, InstructionSet::portable, launch, {.launch = launch.index(), .size = size, .single = single, .held = true});
     }
   }
   check_exact_value(device);

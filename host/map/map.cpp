@@ -135,7 +135,7 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
     return mapper->line() * (lanes / std::gcd(lanes, mapper->runs()));
   };
   job.networks_per_item =
-      mapper->runs() * (study.network.size <= small_size ? 1 : std::min(study.network.size, 32));
+      mapper->runs() * team_for(study.network.size, study.run.single);
   job.scratch_bytes =
       static_cast<double>(mapper->runs() * (std::ssize(survey.parameters()) + study.network.size)) *
       sizeof(double);

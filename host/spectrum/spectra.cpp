@@ -204,7 +204,8 @@ class SpectrumEngine::Solver {
     launch.kernel =
         choose_kernel(model, {.tangents = launch.frame.quick ? quick : careful,
                               .has_options = engine_.has_options_ || launch.frame.perturbs || !is_whole,
-                              .cells = points.count});
+                              .cells = points.count,
+                              .plain_frames = family.is_network() && launch.whole.variables == nullptr && launch.conditional.variables == nullptr && !launch.frame.finds_zeros});
     Spectra spectra(launch, points.count, variant_.keep_growth);
     each_launch(launch, family, device_, points, [&](Workspace& workspace, Range rows) {
       std::vector<std::function<void()>> fetches;

@@ -4,7 +4,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system_error.h>
 
-#include "kernels/cuda/queue.cuh"
+#include "kernels/cuda/held_spectrum.cuh"
 
 namespace weightscape {
 namespace {
@@ -56,6 +56,11 @@ struct MergeStrided {
   }
 };
 
+const SpectrumLaunch* if_held(const AnyLaunch& launch) {
+  const auto* spectrum = std::get_if<SpectrumLaunch>(&launch);
+  return spectrum != nullptr && spectrum->kernel.held ? spectrum : nullptr;
+}
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int number)
@@ -67,10 +72,14 @@ class CudaDevice final : public Device {
   [[nodiscard]] LaunchBudget launch_budget() const override { return budget_; }
 
   [[nodiscard]] Footprint footprint(const AnyLaunch& launch) const override {
+    if (const SpectrumLaunch* held = if_held(launch)) return held_footprint(*held);
     return kernels_of(launch).gpu.footprint(launch);
   }
 
-  void run(const AnyLaunch& launch) override { kernels_of(launch).gpu.run(launch, &queue_); }
+  void run(const AnyLaunch& launch) override {
+    if (const SpectrumLaunch* held = if_held(launch)) return run_held_spectrum(*held, queue_);
+    kernels_of(launch).gpu.run(launch, &queue_);
+  }
 
   void upload(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { queue_.copy(to, from, bytes); }

@@ -78,7 +78,7 @@ void CudaEntry<SystemName, Launch>::run(const Launch& launch, const Queue* queue
     using Body = RunBatch<Kernel, Launch>;
     using S = typename Kernel::Iterated;
     for_each_team(*queue, kernel_for<Body, S>(*queue, launch.model), Body{launch}, launch.batches,
-                  in_memory<S> ? launch.model.size : 1, in_memory<S> ? launch.batch_bytes : 0);
+                  in_memory<S> ? wide_teams(*queue, launch.model.size, launch.batch_bytes) : TeamShape{});
   });
 }
 

@@ -57,6 +57,8 @@ Queue::Queue(int number) : number_(number) {
                              dotted(built_for[0] / 100, built_for[0] % 100 / 10) + " (see WEIGHTSCAPE_GPUS)");
   }
   shared_bytes_ = properties.sharedMemPerBlockOptin - 1024;  // the driver keeps a little
+  processor_bytes_ = properties.sharedMemPerMultiprocessor;
+  reserved_bytes_ = properties.reservedSharedMemPerBlock;
   select();
   // By default a thread that waits for its stream spins on a core.
   check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "start");

@@ -20,6 +20,10 @@ class Queue {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   // The most that a block may ask for.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
+  // How many blocks with that much shared memory a processor has room for.
+  [[nodiscard]] std::size_t blocks_with(std::size_t bytes) const {
+    return bytes > shared_bytes_ ? 0 : processor_bytes_ / (bytes + reserved_bytes_);
+  }
   [[nodiscard]] std::size_t free_bytes() const;
 
   // The current device belongs to the calling thread, and queues move between threads.
@@ -33,6 +37,7 @@ class Queue {
   Gpu card_{};
   std::size_t shared_bytes_ = 0;
   cudaStream_t stream_ = nullptr;
+  std::size_t processor_bytes_ = 0, reserved_bytes_ = 0;  // of shared memory: in all, and for each block
 };
 
 // CUDA keeps a thread's last error, and would report it for the next launch, even on another card.

@@ -24,14 +24,16 @@ WS_INLINE void with_length(int n, const Body& body) {
   }
 }
 
-// A CPU works down a column, while a GPU's neighbouring threads take neighbouring columns.
+// A CPU works down a column, while a GPU's neighbouring threads take neighbouring columns, unless it is given
+// the distance between them.
 template <class Lane>
 struct Columns {
   Lane* data;
   int rows, capacity;
+  int pitch = 0;
 
-  [[nodiscard]] WS_INLINE int row_step() const { return on_gpu ? capacity : 1; }
-  [[nodiscard]] WS_INLINE int column_step() const { return on_gpu ? 1 : rows; }
+  [[nodiscard]] WS_INLINE int row_step() const { return on_gpu && pitch == 0 ? capacity : 1; }
+  [[nodiscard]] WS_INLINE int column_step() const { return !on_gpu ? rows : pitch == 0 ? 1 : pitch; }
   WS_INLINE Lane& operator()(int i, int j) const { return (data + j * column_step())[i * row_step()]; }
 };
 

@@ -14,7 +14,7 @@ class ExactCycle : public Observer {
 
  public:
   WS_INLINE ExactCycle(const S& system, Arena& arena)
-      : anchor_(system.vector(arena)),
+      : anchor_(system.vector(arena.on_chip())),
         cycling_(every_lane<Lane>(false)),
         anchor_step_(arena.take<double>(lane_count<Lane>)) {}
 
@@ -30,7 +30,7 @@ class ExactCycle : public Observer {
 
   template <bool Plain>
   WS_INLINE void after_step(const auto& run, bool measuring) {
-    if (!measuring || !(on_gpu || any((run.x[0] == anchor_[0]) & !cycling_))) return;
+    if (!measuring || !((on_gpu && !in_memory<S>) || any((run.x[0] == anchor_[0]) & !cycling_))) return;
     Mask returned = every_lane<Lane>(true);
     run.system.each_variable([&](int i) { returned = returned & (run.x[i] == anchor_[i]); });
     cycling_ = cycling_ | returned;

@@ -32,30 +32,53 @@ class SpectrumCells {
         conditional_(
             {launch.model, launch.conditional, launch.model.drive, launch.frame, launch.schedule.steps},
             arena, team),
-        orbit_{system_.vector(arena), make_jacobian(system_, arena), Lane(-1.0)},
+        orbit_{system_.vector(arena.on_chip()), make_jacobian(system_, arena), Lane(-1.0)},
         observers_(system_, arena),
         tallies_(arena.take<Tally<Lane>>(tally_count())),
         saved_(arena.take<Saved>(1)) {}
 
+  struct Orbit {
+    Vector x;
+    Jacobian jacobian;  // of the last step
+    Lane zeros;         // its zero_pattern, in the transient
+  };
+
+  // All that lasts from one segment to the next, and does not lie in the batch's memory.
+  struct Saved {
+    Orbit orbit;
+    Observers<S> observers;
+    typename Whole::Saved whole;
+    typename Conditional::Saved conditional;
+  };
+
+  [[nodiscard]] WS_INLINE Saved snapshot() const { return {orbit_, observers_, whole_.saved, conditional_.saved}; }
+
+  WS_INLINE void resume(const Saved& saved) {
+    const Orbit& kept = saved.orbit;
+    orbit_ = {S::restored(orbit_.x, kept.x), S::restored(orbit_.jacobian, kept.jacobian), kept.zeros};
+    observers_.resume(saved.observers);
+    whole_.saved = saved.whole;
+    conditional_.saved = saved.conditional;
+  }
+
   WS_INLINE void run(std::int64_t index) {
+    run(index, [&](std::int64_t first, int count) { iterate_segment(first, count); });
+  }
+
+  // The same, with another function in the place of iterate_segment.
+  WS_INLINE void run(std::int64_t index, const auto& iterate_one) {
     assert(launch_.from < launch_.to && launch_.to <= run_end(launch_.schedule));
     const Batch<Lane> batch(launch_.model, launch_.points, index);
     const Schedule& schedule = launch_.schedule;
     const bool first_launch = launch_.from == 0;
-    if (!first_launch) {
-      const Orbit& kept = saved_->orbit;
-      orbit_ = {S::restored(orbit_.x, kept.x), S::restored(orbit_.jacobian, kept.jacobian), kept.zeros};
-      observers_.resume(saved_->observers);
-      whole_.saved = saved_->whole;
-      conditional_.saved = saved_->conditional;
-    }
+    if (!first_launch) resume(*saved_);
     system_.load(batch, first_launch);
     whole_.load(system_, first_launch);
     conditional_.load(system_, first_launch);
     if (first_launch) start(batch);
     for (std::int64_t t = launch_.from; t < launch_.to && observers_.wants_more();) {
       const std::int64_t end = segment_end(schedule, t);
-      iterate_segment(t, static_cast<int>(end - t));
+      iterate_one(t, static_cast<int>(end - t));
       observe([](auto& observer, const auto& run) { observer.after_segment(run); });
       end_segment(batch, t, end);
       t = end;
@@ -64,25 +87,32 @@ class SpectrumCells {
     if (launch_.to == run_end(schedule)) {
       finish(batch);
     } else if (team_.rank() == 0) {
-      *saved_ = {orbit_, observers_, whole_.saved, conditional_.saved};
+      *saved_ = snapshot();
     }
+  }
+
+  WS_INLINE void iterate_segment(std::int64_t first, int count) {
+    if constexpr (HoldsFactor<S>) system_.hold();
+    if constexpr (has_compiled_loop) {
+      if (launch_.loop.measured != nullptr) return iterate_compiled(first, count);
+    }
+    if constexpr (S::spectrum_hint != no_hint) {
+      if (launch_.kernel.hint == S::spectrum_hint) {
+        if constexpr (in_memory<S>) {
+          with_length<Lane, wide_size + 1>(system_.size(), [&](auto n) {
+            iterate<(decltype(n)::value > 0), decltype(n)::value>(first, count);
+          });
+        } else {
+          iterate<true>(first, count);
+        }
+        return;
+      }
+    }
+    iterate<false>(first, count);
   }
 
  private:
   friend struct LoopRecorder;
-
-  struct Orbit {
-    Vector x;
-    Jacobian jacobian;  // of the last step
-    Lane zeros;         // its zero_pattern, in the transient
-  };
-
-  struct Saved {
-    Orbit orbit;
-    Observers<S> observers;
-    typename Whole::Saved whole;
-    typename Conditional::Saved conditional;
-  };
 
   [[nodiscard]] WS_INLINE int tally_count() const {
     return launch_.whole.computed + launch_.conditional.computed;
@@ -141,25 +171,6 @@ class SpectrumCells {
                                                                         input_from(first));
   }
 
-  WS_INLINE void iterate_segment(std::int64_t first, int count) {
-    if constexpr (has_compiled_loop) {
-      if (launch_.loop.measured != nullptr) return iterate_compiled(first, count);
-    }
-    if constexpr (S::spectrum_hint != no_hint) {
-      if (launch_.kernel.hint == S::spectrum_hint) {
-        if constexpr (in_memory<S>) {
-          with_length<Lane, wide_size + 1>(system_.size(), [&](auto n) {
-            iterate<(decltype(n)::value > 0), decltype(n)::value>(first, count);
-          });
-        } else {
-          iterate<true>(first, count);
-        }
-        return;
-      }
-    }
-    iterate<false>(first, count);
-  }
-
   // Plain is the hinted loop, which has no branches for options. For a system in memory, N is then its size.
   template <bool Plain, int N = 0>
   WS_OUTLINE void iterate(std::int64_t first, int count) {
@@ -167,9 +178,9 @@ class SpectrumCells {
     const double* input = Plain ? nullptr : input_from(first);
     Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
-      // An interleaved step has no zeros.
+      // An interleaved step has no zeros, and neither has a hinted network that is held.
       iteration<Plain, N>(x, input, t == count ? Whole::interval : t & -t, measuring,
-                          N == 0 || first + t <= 2);
+                          (N == 0 && !(HoldsFactor<S> && launch_.kernel.hint == static_cast<int>(Activation::tanh))) || first + t <= 2);
       if (input != nullptr) input += launch_.model.inputs;
       if (t % Whole::interval == 0 || t == count)
         rescale<Plain>(!Plain || (t & Whole::interval) == 0 || t == count);

@@ -130,12 +130,21 @@ struct InMemory : DefaultTraits {
 template <class S>
 inline constexpr bool in_memory = S::dimension == 0;
 
+// It holds its constant factor in a team's registers, and a frame's columns lie on the chip, `pitch` apart.
+template <class S>
+concept HoldsFactor = requires { S::held; };
+
+template <class S>
+inline constexpr int held_length_of = 0;
+template <HoldsFactor S>
+inline constexpr int held_length_of<S> = S::held;
+
 template <System S>
 WS_INLINE typename S::Jacobian make_jacobian(const S& system, Arena& arena) {
   if constexpr (requires { system.make_jacobian(arena); }) {
     return system.make_jacobian(arena);
   } else if constexpr (std::same_as<typename S::Jacobian, typename S::Vector>) {
-    return system.vector(arena);
+    return system.vector(arena.on_chip());
   } else {
     return {};
   }

@@ -41,7 +41,7 @@ class Eliminator {
   using PivotRows = Pack<Mask, length>[length];
 
   WS_INLINE Eliminator(const Elimination<Lane>& task, Team team)
-      : task_(task), team_(team), frame_{task.frame.data, N > 0 ? N : task.frame.rows, task.frame.capacity} {}
+      : task_(task), team_(team), frame_{task.frame.data, N > 0 ? N : task.frame.rows, task.frame.capacity, task.frame.pitch} {}
 
   WS_INLINE Pivots<Lane> run() {
     if constexpr (N > 0) {
@@ -65,9 +65,7 @@ class Eliminator {
         x[i] = mul_add(-frame_(i, before), lead, x[i]);
       });
     }
-    const auto entry = [&](int i) { return x[i]; };
-    Pivot pivot = further(join_pairs<N>(entry, [](Lane a, Lane b) { return max(a, b); }),
-                          join_pairs<N>(entry, [](Lane a, Lane b) { return min(a, b); }));
+    Pivot pivot = furthest_in(x);
     if (task_.seeks_negligible)
       for_each_index<N>([&](auto i) { seek_negligible(x[decltype(i)::value], pivot); });
     invert(pivot);
@@ -84,7 +82,7 @@ class Eliminator {
 
   [[nodiscard]] WS_INLINE const Pivots<Lane>& found() const { return found_; }
 
- private:
+ protected:
   // The entry of the largest size. Of several, it is a positive one, and the last.
   struct Pivot {
     Lane value, size;
@@ -130,16 +128,44 @@ class Eliminator {
     }
   }
 
-  WS_INLINE static Pivot further(const Lane& highest, const Lane& lowest) {
+  WS_INLINE static Pivot pivot_of(const Lane& value) {
     Pivot pivot{};
-    pivot.value = select(highest < -lowest, lowest, highest);
-    pivot.size = magnitude(pivot.value);
+    pivot.value = value;
+    pivot.size = magnitude(value);
+    return pivot;
+  }
+
+  WS_INLINE static Pivot further(const Lane& highest, const Lane& lowest) {
+    return pivot_of(select(highest < -lowest, lowest, highest));
+  }
+
+  template <int Length>
+  WS_INLINE static Pivot furthest_in(const Pack<Lane, Length>& x) {
+    const auto entry = [&](int i) { return x[i]; };
+    return further(join_pairs<Length>(entry, [](Lane a, Lane b) { return max(a, b); }),
+                   join_pairs<Length>(entry, [](Lane a, Lane b) { return min(a, b); }));
+  }
+
+  // The threads of a warp each look at some rows.
+  [[nodiscard]] WS_INLINE Pivot search_together(int column) const {
+    const int first = team_.rank() & (team_.width() - 1);
+    Lane highest(0.0);
+    Lane lowest(0.0);
+    for (int i = first; i < frame_.rows; i += team_.width()) {
+      highest = max(highest, frame_(i, column));
+      lowest = min(lowest, frame_(i, column));
+    }
+    Pivot pivot = pivot_of(team_.furthest(further(highest, lowest).value));
+    int row = 0;
+    for (int i = first; i < frame_.rows; i += team_.width()) row = frame_(i, column) == pivot.value ? i : row;
+    pivot.row = Lane(team_.highest(row));
     return pivot;
   }
 
   [[nodiscard]] WS_INLINE Pivot search(int column) const {
     if constexpr (search_tells_row) {
-      Pivot best = further(frame_(0, column), frame_(0, column));
+      if constexpr (!Deep && requires { team_.width(); }) return search_together(column);
+      Pivot best = pivot_of(frame_(0, column));
       if constexpr (Deep) best.depth = task_.depth[0];
       Lane row(1.0);
       for (int i = 1; i < frame_.rows; ++i, row = row + Lane(1.0)) {

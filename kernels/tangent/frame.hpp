@@ -13,6 +13,7 @@
 #include "kernels/tangent/elimination_interval.hpp"
 #include "kernels/tangent/request.hpp"
 #include "kernels/tangent/tally.hpp"
+#include "kernels/tangent/team_elimination.hpp"
 
 namespace weightscape::inline WS_TARGET {
 
@@ -23,6 +24,7 @@ class Frame {
   using Team = typename S::Team;
   using Mask = MaskOf<Lane>;
   using L = Limits<Lane>;
+  static constexpr int held_length = held_length_of<S>;
 
  public:
   static constexpr int interval = 1 << 30;
@@ -57,11 +59,13 @@ class Frame {
         longest_wait_(task.frame.quick ? EliminationInterval<Lane>::longest_for(constant_factor_, flat_) : 1),
         allowance_(EliminationInterval<Lane>::allowance(static_cast<double>(task.steps))),
         capacity_(task.request.computed),
-        buffers_{arena.take<Lane>(n_ * capacity_), arena.take<Lane>(n_ * capacity_)},
+        pitch_(pitch_for(task.model)),
+        buffers_{take_frame(task.model, arena.on_chip()), arena.take<Lane>(n_ * capacity_)},
         terms_(arena.take<Lane>(finds_zeros_ ? n_ * (capacity_ + 1) : 0)),
         multiplier_(arena.take<Lane>(2 * n_)),
-        growth_(arena.take<Lane>(capacity_)),
-        doublings_(arena.take<Lane>(capacity_)) {
+        growth_(arena.on_chip().take<Lane>(capacity_)),
+        doublings_(arena.on_chip().take<Lane>(capacity_)),
+        pivot_rows_(arena.on_chip().take<std::uint8_t>(HoldsFactor<S> ? capacity_ : 0)) {
     assert(capacity_ <= n_);
   }
 
@@ -221,20 +225,42 @@ class Frame {
     return factors_.blocks().in_one_block(i, n_ + j) ? general_position(i, j) : 0;
   }
 
+  WS_INLINE static int pitch_for([[maybe_unused]] const Model& model) {
+    if constexpr (HoldsFactor<S>) return S::pitch(model);
+    return 0;
+  }
+
+  // With a pitch, each entry lies where it would in a vector of all the variables.
+  WS_INLINE Lane* take_frame([[maybe_unused]] const Model& model, Arena& arena) const {
+    if constexpr (HoldsFactor<S>) arena.take<Lane>(n_ == 0 ? 0 : factors_.blocks().first, S::alignment(model));
+    return arena.take<Lane>((HoldsFactor<S> ? pitch_ : n_) * capacity_);
+  }
+
   [[nodiscard]] WS_INLINE Columns<Lane> frame() const {
+    if constexpr (HoldsFactor<S>) return {buffers_[0], n_, capacity_, pitch_};
     return {saved.swapped ? buffers_[1] : buffers_[0], n_, capacity_};
   }
   [[nodiscard]] WS_INLINE Columns<Lane> work() const {
-    return {saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_};
+    return {!HoldsFactor<S> && saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_};
   }
 
-  [[nodiscard]] WS_INLINE bool finds_zeros() const { return !is_single<Lane> && finds_zeros_; }
+  [[nodiscard]] WS_INLINE bool finds_zeros() const { return !is_single<Lane> && !HoldsFactor<S> && finds_zeros_; }
   [[nodiscard]] WS_INLINE Columns<Lane> terms() const { return {terms_, n_, capacity_}; }
+
+  // Unrolled, where n or a bound on it is known.
+  WS_INLINE static void each_row(int n, const auto& body) {
+    WS_UNROLL
+    for (int i = 0; i < (held_length > 0 ? held_length : n); ++i) {
+      if (i < n) body(i);
+    }
+  }
 
   template <class Body>
   WS_INLINE void each_entry(int columns, const Body& body) const {
     team_.sync();
+    WS_ROLLED
     for (int j = team_.rank(); j < columns; j += team_.size()) {
+      WS_ROLLED
       for (int i = 0; i < n_; ++i) body(i, j);
     }
     team_.sync();
@@ -297,18 +323,17 @@ class Frame {
     const Lane* scale = factors.scale;
     const int n = N > 0 ? N : n_;
     Lane depths(0.0);
+    WS_ROLLED
     for (int i = 0; factors.may_be_deep && i < n; ++i) depths = depths + factors.depth[i];
     const Mask deep = depths < Lane(0.0);
     if (!Plain && partial_) saved.negligible = saved.negligible | deep;
     if (Plain || knows_determinant_) grow_volume(scale, n, depths);
     const auto size = [&](int i) { return Plain ? scale[i] : magnitude(scale[i]); };
     Lane largest(1 / 256.0);
-    WS_UNROLL
-    for (int i = 0; i < n; ++i) largest = max(largest, size(i));
+    each_row(n, [&](int i) { largest = max(largest, size(i)); });
     const Lane weak = largest * Lane(EliminationInterval<Lane>::weak_scale);
     Lane strong(0.0);
-    WS_UNROLL
-    for (int i = 0; i < n; ++i) strong = strong + only_where(weak <= size(i), Lane(1.0));
+    each_row(n, [&](int i) { strong = strong + only_where(weak <= size(i), Lane(1.0)); });
     // Only an elimination counts a row's depth. In sparse wiring a column may lie wholly in such rows.
     const Mask due =
         saved.timing.step(alignment) | (strong < saved.alive) | (deep & every_lane<Lane>(may_decouple_));
@@ -323,22 +348,24 @@ class Frame {
     const Lane* scale = factors.scale;
     const Look look = look_at<N>(factors, alignment);
     if (factors.diagonal_first) {
+      WS_ROLLED
       for (int j = team_.rank(); j < saved.columns; j += team_.size()) {
-        WS_UNROLL
-        for (int i = 0; i < n; ++i) frame()(i, j) = frame()(i, j) * scale[i];
+        each_row(n, [&](int i) { frame()(i, j) = frame()(i, j) * scale[i]; });
         for (int i = 0; finds_zeros() && i < n; ++i) terms()(i, j) = terms()(i, j) * magnitude(scale[i]);
       }
     } else {
-      map_frame<N>(factors.matrix, scale);
+      map_frame<N>(system, factors.matrix, scale);
     }
     if (any(look.due)) settle<N>(look.due, any(look.deep & look.due) ? factors.depth : nullptr);
-    if (factors.diagonal_first) map_frame<N>(factors.matrix, nullptr);
+    if (factors.diagonal_first) map_frame<N>(system, factors.matrix, nullptr);
   }
 
   template <int N>
-  WS_INLINE void map_frame(Block<Lane> matrix, const Lane* scale) {
+  WS_INLINE void map_frame(const S& system, Block<Lane> matrix, const Lane* scale) {
     team_.sync();
-    if (finds_zeros()) {
+    if constexpr (HoldsFactor<S>) {
+      system.multiply_in_place(frame(), saved.columns, factors_.blocks().first, scale);
+    } else if (finds_zeros()) {
       multiply_with_terms(matrix, frame(), scale, work(), terms(), saved.columns, team_);
     } else {
       multiply<N>(matrix, frame(), scale, work(), saved.columns, team_);
@@ -349,6 +376,10 @@ class Frame {
 
   template <int N>
   WS_INLINE Pivots<Lane> eliminate(Elimination<Lane> task) {
+    if constexpr (held_length > 0) {
+      if (task.depth == nullptr) return TeamEliminator<S::rows, S::threads, Lane, Team>(task, pivot_rows_, team_).run();
+    }
+    if constexpr (HoldsFactor<S>) return eliminate_apart(task, team_);
     if (task.depth == nullptr && !finds_zeros()) return eliminate_with<N, false>(task, team_);
     if (finds_zeros()) task.terms = terms_;
     if (task.depth == nullptr) task.depth = terms_ + n_ * capacity_;
@@ -385,9 +416,10 @@ class Frame {
   WS_OUTLINE void drop_dead_columns() {
     for (; saved.columns > 0; --saved.columns) {
       Mask alive = every_lane<Lane>(false);
+      WS_ROLLED
       for (int i = 0; i < n_; ++i) alive = alive | !(frame()(i, saved.columns - 1) == Lane(0.0));
       if (any(alive)) break;
-      for (int i = team_.rank(); i < n_; i += team_.size()) work()(i, saved.columns - 1) = Lane(0.0);
+      for (int i = team_.rank(); !HoldsFactor<S> && i < n_; i += team_.size()) work()(i, saved.columns - 1) = Lane(0.0);
     }
   }
 
@@ -400,11 +432,11 @@ class Frame {
     };
     constexpr int headroom = L::bias - 32;
     Lane volume = saved.volume * Lane(two_to(headroom));
-    WS_UNROLL
-    for (int i = 0; i < n; ++i) volume = volume * scale[i];
+    each_row(n, [&](int i) { volume = volume * scale[i]; });
     volume = magnitude(volume);
     const Mask in_range = (Lane(L::least_normal) <= volume) & (volume < Lane(two_to(L::bias - 1)));
     if (any((Lane(0.0) < saved.volume) & !in_range)) {
+      WS_ROLLED
       for (int i = 0; i < n; ++i) renormalise(saved.volume * magnitude(scale[i]));
     } else {
       renormalise(volume);
@@ -448,11 +480,12 @@ class Frame {
   bool partial_, flat_, may_decouple_, may_cancel_, perturbs_, finds_zeros_;
   int longest_wait_;
   double allowance_;
-  int capacity_;
+  int capacity_, pitch_;
   Lane* buffers_[2];
   Lane* terms_;  // see cancellation.hpp; then a column of zeros, to serve as depths
   Lane* multiplier_;
   Lane *growth_, *doublings_;  // each column has grown by growth * 2^doublings since the last report
+  std::uint8_t* pivot_rows_;
 };
 
 }  // namespace weightscape::inline WS_TARGET

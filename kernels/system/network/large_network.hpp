@@ -98,7 +98,7 @@ struct LargeNetwork : InMemory<Lane, Team> {
           return x;
         },
         NoLinearPart{});
-    if (any(Lane(shallow) < largest)) {
+    if (any(Lane(shallow_for(Activation::tanh)) < largest)) {
       respond<0>(next, x, slope);
       return;
     }
@@ -108,7 +108,7 @@ struct LargeNetwork : InMemory<Lane, Team> {
     may_be_deep = false;
   }
 
- private:
+ protected:
   // A thread keeps the same rows throughout a step. N is their number, or 0. slope may be null.
   template <int N>
   WS_OUTLINE void step_with(Vector x, Vector slope, const double* input) const {
@@ -189,8 +189,9 @@ struct LargeNetwork : InMemory<Lane, Team> {
   }
 
   // No activation is deep in saturation within this, where the quicker form gives the same bits.
-  static constexpr double shallow = is_single<Lane> ? 13.5 : 100;
-  static constexpr double shallow_gauss = is_single<Lane> ? 5 : 14;
+  WS_INLINE static constexpr double shallow_for(Activation kind) {
+    return kind == Activation::gauss ? (is_single<Lane> ? 5 : 14) : (is_single<Lane> ? 13.5 : 100);
+  }
 
   template <int N>
   WS_INLINE void respond(const Lane* u, Lane* value, Lane* slope) const {
@@ -209,7 +210,7 @@ struct LargeNetwork : InMemory<Lane, Team> {
       WS_UNROLL
       for (int i = 0; i < size; ++i) largest = max(largest, magnitude(u[i]));
       if (model.jacobian.piecewise ||
-          !any(Lane(kind == Activation::gauss ? shallow_gauss : shallow) < largest)) {
+          !any(Lane(shallow_for(kind)) < largest)) {
         constexpr int group = N == 5 || N == 10 ? 5 : N == 6 || N == 9 ? 3 : 4;
         WS_UNROLL
         for (; first + group <= size; first += group)
