@@ -1,3 +1,5 @@
+import tomllib
+
 import matplotlib
 import numpy as np
 import pytest
@@ -36,7 +38,11 @@ def assert_orbit_is_the_pixels(explorer, x, y):
     ],
 )
 def test_a_click_shows_the_pixels_orbit_and_a_zoom_has_the_maps_resolution(more, slices):
-    explorer = ws.explore(ws.map(EXAMPLES / "henon.toml", set=SMALL | more), slices=slices)
+    study = tomllib.loads((EXAMPLES / "henon.toml").read_text())
+    if "ensemble" in more:  # which draws weights
+        study["network"] = {"form": "activity", "activation": ["square", "identity"], "bias": [1, 0]}
+        study["network"] |= {"weights": [["-a", "b"], [0, 0]], "linear": [[0, 0], [1, 0]], "start": [0, 0]}
+    explorer = ws.explore(ws.map(study, set=SMALL | more), slices=slices)
     send(explorer, "button_press_event", 1.2, 0.25, button=MouseButton.LEFT)
     assert_orbit_is_the_pixels(explorer, 1.2, 0.25)
     send(explorer, "scroll_event", 1.2, 0.25, step=6)

@@ -18,7 +18,7 @@ def read(path):
 def test_a_designed_example_holds_its_lattice_on_the_papers_budget(name, least):
     path = EXAMPLES / f"{name}.toml"
     study, weights = read(path)
-    assert path.read_text().startswith("# Found by: weightscape design ")
+    assert "weightscape design examples/paper.toml" in path.read_text()
     assert (len(study["network"]["weights"]), study["memory"]["presentation"], study["memory"]["snr_db"]) == (
         3,
         64,

@@ -92,7 +92,9 @@ def test_an_example_written_again_as_equations_has_the_same_spectra(path):
         "parameters", {}
     )
     fixed = settings(
-        "run.steps=20000", "run.sobol=0", *(f"parameters.{name}={value}" for name, value in values.items())
+        "run.steps=20000",
+        "run.sobol=0",
+        *(f"parameters.{name}={value}" for name, value in values.items() if "." not in name),
     )
     expected, found = (summary("spectrum", one, *fixed) for one in (path, as_equations(path)))
     assert found["status"] == expected["status"] == "ok"

@@ -164,7 +164,7 @@ def test_storage_set_says_why_it_cannot_read_a_map(setting, cause):
         (settings("run.max_steps=9000"), "run.target_error"),
         (settings("run.target_error=0.01", "run.steps=10"), "pilot"),
         (settings("receiver.noise_std=0.1"), "network.drive"),
-        (settings("network.size=3"), "2 rows"),
+        (settings("network.size=3"), "unknown key 'size'"),
         (["--window", 5], "-o SPECTRUM.h5"),
     ],
 )

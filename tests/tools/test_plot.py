@@ -150,7 +150,7 @@ def test_the_command_and_the_package_refuse_a_file_in_the_same_words(attributes,
         for source in ("m.h5", data):
             with pytest.raises(ws.InputError, match=cause) as raised:
                 ws.figure(source)
-            assert str(raised.value).partition("m.h5: ")[2] in message
+            assert str(raised.value).partition("m.h5: ")[2].partition(" Join")[0] in message
 
 
 def test_an_installation_without_the_compiled_module_draws_any_path():

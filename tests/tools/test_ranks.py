@@ -120,7 +120,7 @@ def test_ranks_on_two_hosts_share_a_job_and_it_survives_a_killed_one(hosts):
     launcher = ["ip", "netns", "exec", hosts[0], "mpirun", "--allow-run-as-root", "--bind-to", "none"]
     launcher += [word for option in options.items() for word in ("--mca", *option)]
     launcher += ["--host", "192.0.2.1,192.0.2.2", "-np", "2"]
-    command = ["map", PAPER, *sides(280, 280), "--device", "cpu"]
+    command = ["map", PAPER, *sides(500, 500), "--device", "cpu"]
     run(*command, "-o", "truth.h5")
     command += ["--threads", 1]
 
@@ -137,7 +137,7 @@ def test_ranks_on_two_hosts_share_a_job_and_it_survives_a_killed_one(hosts):
     os.kill(int(rank), signal.SIGKILL)
     job.communicate(timeout=60)
     assert job.returncode != 0
-    assert 0 < saved("truth.h5") < 280 * 280
+    assert 0 < saved("truth.h5") < 500 * 500
 
     before = bytes_from_second()
     finish(start(command, launcher=launcher))
