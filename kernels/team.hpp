@@ -60,7 +60,9 @@ class Arena {
   }
 
   // Rounded up, by default so that the next batch starts on a cache line.
-  [[nodiscard]] WS_INLINE std::size_t used(std::size_t unit = 64) const { return (used_ + unit - 1) / unit * unit; }
+  [[nodiscard]] WS_INLINE std::size_t used(std::size_t unit = 64) const {
+    return (used_ + unit - 1) / unit * unit;
+  }
 
  private:
   std::byte* memory_;

@@ -4,15 +4,15 @@
 #include <bit>
 #include <set>
 
+#include "host/compiler/pieces.hpp"
 #include "host/text.hpp"
 
 namespace weightscape {
 namespace {
 
-// LLVM's time grows faster than a basic block's length. Beyond this a function is cut into blocks, and is not
-// optimised.
-constexpr std::size_t longest_optimised = 20000;
-constexpr std::size_t block_length = 200;
+// LLVM's time grows faster than a function's length, so a longer step is cut into pieces.
+constexpr std::size_t longest_whole = 4000;
+constexpr std::size_t piece_length = 400;
 
 constexpr std::string_view loop_skeleton = R"(br label %loop
 loop:
@@ -46,25 +46,32 @@ class Printer {
         suffix_(text("v{}f{}", lanes_.count, lanes.single ? 32 : 64)) {
     ir_ = text(
         "declare {0} @llvm.fma.{1}({0}, {0}, {0})\ndeclare {0} @llvm.fabs.{1}({0})\ndeclare {0} "
-        "@llvm.sqrt.{1}({0})\n",
+        "@llvm.sqrt.{1}({0})\ndeclare ptr @malloc(i64)\ndeclare void @free(ptr)\n",
         real_, suffix_);
   }
 
   void function(std::string_view name, const Program& program) {
-    const bool is_long = program.size() > longest_optimised;
-    begin(name, "ptr noalias %b0, ptr noalias %b1", is_long ? "noinline optnone " : "");
-    for (const Instruction& one : program) {
-      if (is_long && values_.size() % block_length == 0)
-        ir_ += text("br label %l{0}\nl{0}:\n", values_.size());
-      values_.push_back(print(one));
+    const bool is_long = program.size() > longest_whole;
+    const Pieces pieces = is_long ? cut(program, piece_length) : Pieces{{program}, 0};
+    const auto name_of = [&](std::size_t k) { return is_long ? text("{}.{}", name, k) : std::string(name); };
+    constexpr std::string_view buffers = "ptr noalias %b0, ptr noalias %b1";
+    for (std::size_t k = 0; k < pieces.programs.size(); ++k) {
+      begin(name_of(k), buffers, is_long);
+      for (const Instruction& one : pieces.programs[k]) values_.push_back(print(one));
+      ir_ += "ret void\n}\n";
     }
-    ir_ += "ret void\n}\n";
+    if (!is_long) return;
+    begin(name, buffers);
+    ir_ += text("%b4 = call ptr @malloc(i64 {})\n", pieces.carried * lanes_.count * sizeof(double));
+    for (std::size_t k = 0; k < pieces.programs.size(); ++k)
+      ir_ += text("call void @{}(ptr %b0, ptr %b1, ptr %b2, ptr %b3, ptr %b4)\n", name_of(k));
+    ir_ += "call void @free(ptr %b4)\nret void\n}\n";
   }
 
   // What does not change is computed before the loop. The parts of a batch take turns, and the processor
   // overlaps each with the next.
   void function(std::string_view name, const Loop& loop, bool on_stack) {
-    begin(name, "ptr %b0, i32 %count", "");
+    begin(name, "ptr %b0, i32 %count");
     input_ = "%input";
     on_stack_ = on_stack;
     changing_.clear();
@@ -98,9 +105,9 @@ class Printer {
 
  private:
   // Without the widths, AVX-512 would use half of each register.
-  void begin(std::string_view name, std::string_view first_arguments, std::string_view attributes) {
-    ir_ += text(R"(define void @{}({}, ptr noalias %b2, ptr noalias %b3) nounwind {})", name, first_arguments,
-                attributes);
+  void begin(std::string_view name, std::string_view first_arguments, bool is_piece = false) {
+    ir_ += text("define {}void @{}({}, ptr noalias %b2, ptr noalias %b3{}) nounwind ",
+                is_piece ? "internal " : "", name, first_arguments, is_piece ? ", ptr noalias %b4" : "");
     ir_ += R"("prefer-vector-width"="512" "min-legal-vector-width"="512" {)";
     ir_ += "\nentry:\n";
     values_.clear();

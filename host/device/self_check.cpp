@@ -225,7 +225,8 @@ void self_check(Device& device) {
            SpectrumLaunch{}, OrbitLaunch{}, ReceiverLaunch{}, PairLaunch{}, RecallLaunch{}}) {
     for (const bool single : {false, true}) {
       for (const int size : {3, 7})
-        check_kernel(device, InstructionSet::portable, launch, {.launch = launch.index(), .size = size, .single = single, .held = true});
+        check_kernel(device, InstructionSet::portable, launch,
+                     {.launch = launch.index(), .size = size, .single = single, .held = true});
     }
   }
   check_exact_value(device);

@@ -25,7 +25,9 @@ std::int64_t InputSignal::steps_per_launch(const SystemLaunch& launch, const Dev
   const LaunchBudget budget = device.launch_budget();
   // A device that is not filled takes as long as one that is.
   const std::int64_t slots =
-      std::max(launch.points.count, budget.networks / (launch.kernel.in_registers() || launch.kernel.held ? team_for(launch.model.size, launch.model.single) : 32));
+      std::max(launch.points.count, budget.networks / (launch.kernel.in_registers() || launch.kernel.held
+                                                           ? team_for(launch.model.size, launch.model.single)
+                                                           : 32));
   const double affordable =
       budget.operations_in(launch.model.single) / (step_cost * static_cast<double>(slots));
   return static_cast<std::int64_t>(std::clamp(affordable, 1.0, static_cast<double>(longest_window())));

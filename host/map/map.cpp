@@ -134,8 +134,7 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
     const std::int64_t lanes = mapper->spectra().lanes(device);
     return mapper->line() * (lanes / std::gcd(lanes, mapper->runs()));
   };
-  job.networks_per_item =
-      mapper->runs() * team_for(study.network.size, study.run.single);
+  job.networks_per_item = mapper->runs() * team_for(study.network.size, study.run.single);
   job.scratch_bytes =
       static_cast<double>(mapper->runs() * (std::ssize(survey.parameters()) + study.network.size)) *
       sizeof(double);

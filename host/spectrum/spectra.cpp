@@ -201,11 +201,12 @@ class SpectrumEngine::Solver {
     launch.conditional = pass.conditional.upload(model.drive, model, shared);
     using enum KernelNeeds::Tangents;
     const bool is_whole = is_contiguous(launch.whole, 0, model) && launch.whole.computed == model.size;
-    launch.kernel =
-        choose_kernel(model, {.tangents = launch.frame.quick ? quick : careful,
-                              .has_options = engine_.has_options_ || launch.frame.perturbs || !is_whole,
-                              .cells = points.count,
-                              .plain_frames = family.is_network() && launch.whole.variables == nullptr && launch.conditional.variables == nullptr && !launch.frame.finds_zeros});
+    launch.kernel = choose_kernel(
+        model, {.tangents = launch.frame.quick ? quick : careful,
+                .has_options = engine_.has_options_ || launch.frame.perturbs || !is_whole,
+                .cells = points.count,
+                .plain_frames = family.is_network() && launch.whole.variables == nullptr &&
+                                launch.conditional.variables == nullptr && !launch.frame.finds_zeros});
     Spectra spectra(launch, points.count, variant_.keep_growth);
     each_launch(launch, family, device_, points, [&](Workspace& workspace, Range rows) {
       std::vector<std::function<void()>> fetches;

@@ -40,7 +40,8 @@ struct RunHeld {
   SpectrumLaunch launch;
   unsigned chip_bytes;
 
-  __device__ __forceinline__ void operator()(std::int64_t batch, const GpuTeam& team, std::byte* stage) const {
+  __device__ __forceinline__ void operator()(std::int64_t batch, const GpuTeam& team,
+                                             std::byte* stage) const {
     std::byte* home = launch.memory + batch * launch.batch_bytes;
     Real* kept = reinterpret_cast<Real*>(home + launch.batch_bytes - chip_bytes);
     Real* staged = reinterpret_cast<Real*>(stage);
@@ -56,7 +57,8 @@ struct RunHeld {
         constexpr int length = decltype(index)::value;
         if constexpr (held_length(length) == length) {
           if (held_length(launch.model.size) == length)
-            iterate_held<Real, length>(launch, home, static_cast<unsigned>(stage - shared_memory()), first, count, state);
+            iterate_held<Real, length>(launch, home, static_cast<unsigned>(stage - shared_memory()), first,
+                                       count, state);
         }
       });
       cells.resume(state);
@@ -79,7 +81,8 @@ HeldLayout held_layout(const SpectrumLaunch& launch) {
   const int threads = held_team(held_length(launch.model.size), is_single<Real>);
   // An odd multiple of what a team reads or writes at once puts neighbouring teams in different banks.
   const std::size_t unit = threads == 1 ? sizeof(Real) : std::max(held_alignment, threads * sizeof(Real));
-  return {threads, (chip.used(unit) / unit | 1U) * unit, arena.used() + chip.used() + (2 * unit + 63) / 64 * 64};
+  return {threads, (chip.used(unit) / unit | 1U) * unit,
+          arena.used() + chip.used() + (2 * unit + 63) / 64 * 64};
 }
 
 template <class Real>

@@ -52,12 +52,13 @@ struct GpuTeam {
 
   template <class T>
   [[nodiscard]] WS_INLINE T highest(T value) const {
-    WS_ON_DEVICE(for (int step = 1; step < width(); step *= 2) value = ::max(value, __shfl_xor_sync(mask, value, step));)
+    WS_ON_DEVICE(for (int step = 1; step < width(); step *= 2) value =
+                     ::max(value, __shfl_xor_sync(mask, value, step));)
     return value;
   }
 
-  // The value of the largest size, and a positive one if there is a choice. Its bits are compared, so that all
-  // agree even on a NaN.
+  // The value of the largest size, and a positive one if there is a choice. Its bits are compared, so that
+  // all agree even on a NaN.
   template <class Real>
   [[nodiscard]] WS_INLINE Real furthest(Real value) const {
     constexpr int sign = 8 * sizeof(Real) - 1;
@@ -116,7 +117,8 @@ inline TeamShape narrow_teams(const Queue& queue, int threads, std::size_t bytes
 
 // With that kernel, calls body(team number, GpuTeam, stage) in each thread of each team.
 template <class Body>
-void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64_t teams, const TeamShape& shape) {
+void for_each_team(const Queue& queue, const void* kernel, Body body, std::int64_t teams,
+                   const TeamShape& shape) {
   queue.select();
   if (shape.stage_bytes > 0) {
     queue.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

@@ -51,7 +51,9 @@ class SpectrumCells {
     typename Conditional::Saved conditional;
   };
 
-  [[nodiscard]] WS_INLINE Saved snapshot() const { return {orbit_, observers_, whole_.saved, conditional_.saved}; }
+  [[nodiscard]] WS_INLINE Saved snapshot() const {
+    return {orbit_, observers_, whole_.saved, conditional_.saved};
+  }
 
   WS_INLINE void resume(const Saved& saved) {
     const Orbit& kept = saved.orbit;
@@ -179,8 +181,10 @@ class SpectrumCells {
     Vector x = orbit_.x;  // a copy in registers keeps memory out of the orbit's chain
     for (int t = 1; t <= count; ++t) {
       // An interleaved step has no zeros, and neither has a hinted network that is held.
-      iteration<Plain, N>(x, input, t == count ? Whole::interval : t & -t, measuring,
-                          (N == 0 && !(HoldsFactor<S> && launch_.kernel.hint == static_cast<int>(Activation::tanh))) || first + t <= 2);
+      iteration<Plain, N>(
+          x, input, t == count ? Whole::interval : t & -t, measuring,
+          (N == 0 && !(HoldsFactor<S> && launch_.kernel.hint == static_cast<int>(Activation::tanh))) ||
+              first + t <= 2);
       if (input != nullptr) input += launch_.model.inputs;
       if (t % Whole::interval == 0 || t == count)
         rescale<Plain>(!Plain || (t & Whole::interval) == 0 || t == count);

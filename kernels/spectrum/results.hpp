@@ -24,7 +24,23 @@ WS_OUTLINE void write_growth(const SpectrumLaunch& launch, const Batch<Lane>& ba
 // The steps behind a cell's values.
 struct Span {
   double steps, blocks;
+  int period;  // of its cycle, or 0
 };
+
+// The blocks' standard error, but for two ways in which they hide the truth.
+template <class Lane>
+WS_INLINE double error_of(const Tally<Lane>& tally, int lane, const Schedule& schedule, const Span& span) {
+  const double error = tally.standard_error(lane, span.steps, span.blocks);
+  // A shear adds c / t to the rate. Around step t the mean of that is sqrt(12) t / steps times its spread,
+  // and the error covers half.
+  if (span.blocks > 2 && tally.inefficiency(lane, span.steps, span.blocks) == span.blocks)
+    return error * max(1.0, 1.7320508075688772 * (static_cast<double>(run_end(schedule)) / span.steps - 0.5));
+  if (span.period < 2) return error;
+  // Blocks that nearly keep time with a cycle all end in one part of it, and miss the nat or so of its phase.
+  const auto round = static_cast<std::int64_t>(span.blocks) * span.period;
+  const std::int64_t slip = static_cast<std::int64_t>(span.steps) % round;
+  return slip > 0 && min(slip, round - slip) < span.period ? max(error, 1 / span.steps) : error;
+}
 
 // Writes one spectrum of one cell. Tells whether all its exponents are numbers.
 template <class Lane>
@@ -33,7 +49,7 @@ WS_INLINE bool write_exponents(const SpectrumRequest& request, const Schedule& s
   bool numbers = true;
   for (int k = 0; k < request.reported; ++k) {
     const double exponent = k < request.computed ? tallies[k].total[lane] / span.steps : -infinity;
-    const double error = exponent > -infinity ? tallies[k].standard_error(lane, span.steps, span.blocks) : 0;
+    const double error = exponent > -infinity ? error_of(tallies[k], lane, schedule, span) : 0;
     for (std::int64_t block = 0;
          k >= request.computed && request.growth != nullptr && block < schedule.blocks; ++block)
       request.growth[(cell * request.reported + k) * schedule.blocks + block] = -infinity;
@@ -61,17 +77,26 @@ WS_INLINE void add_rounding(const SpectrumRequest& request, const Schedule& sche
   }
 }
 
-// A singular Jacobian that rounding makes regular has an exponent near ln(epsilon), or a fraction of that if
-// a vector takes several steps to vanish. Without a constant factor, a quarter of single precision's is
-// common, so there it takes half.
+// Whether a finite exponent lies below the largest, and below 0, by that share of the precision's range.
 template <class Lane>
-WS_INLINE bool looks_singular(const SpectrumRequest& request, std::int64_t cell, bool constant_factor) {
-  const double bound = -Limits<Lane>::mantissa * ln2 / (!constant_factor && is_single<Lane> ? 2 : 4);
+WS_INLINE bool reaches_down(const SpectrumRequest& request, std::int64_t cell, double share) {
+  const double bound = -Limits<Lane>::mantissa * ln2 * share;
   const double* exponents = request.exponents + cell * request.reported;
   bool low = false;
   for (int k = 0; k < request.computed; ++k)
     low = low || (exponents[k] > -infinity && exponents[k] < max(0.0, exponents[0]) + bound);
   return low;
+}
+
+// A singular Jacobian that rounding makes regular has an exponent near ln(epsilon), or a fraction of that if
+// a vector takes several steps to vanish. Without a constant factor, a quarter of single precision's is
+// common, so there it takes half. A regular one hides its lowest exponents in rounding only if it is sparse.
+template <class Lane>
+WS_INLINE bool looks_singular(const SpectrumLaunch& launch, const SpectrumRequest& request, std::int64_t cell,
+                              bool regular) {
+  if (regular) return is_single<Lane> && request.may_decouple && reaches_down<Lane>(request, cell, 0.75);
+  return reaches_down<Lane>(request, cell,
+                            !launch.model.jacobian.constant_factor && is_single<Lane> ? 0.5 : 0.25);
 }
 
 // Adds the method's rounding to one spectrum's errors, and returns its bits of Doubt.
@@ -81,8 +106,7 @@ WS_INLINE unsigned assess(const SpectrumLaunch& launch, const SpectrumRequest& r
   const double rounding = lane_of(doubts.rounding, lane);
   if (rounding > 0) add_rounding<Lane>(request, launch.schedule, cell, rounding);
   const bool cancelled = lane_of(doubts.cancelled, lane) ||
-                         (!lane_of(doubts.regular, lane) &&
-                          looks_singular<Lane>(request, cell, launch.model.jacobian.constant_factor));
+                         looks_singular<Lane>(launch, request, cell, lane_of(doubts.regular, lane));
   return (rounding < infinity ? 0 : Doubt::lost_digits) | (cancelled ? Doubt::cancelled : 0) |
          (lane_of(doubts.too_few_vectors, lane) ? Doubt::too_few_vectors : 0) |
          (lane_of(doubts.unexplored, lane) ? Doubt::unexplored : 0);
@@ -113,7 +137,7 @@ WS_INLINE bool keep_second_half(const SpectrumLaunch& launch, Tally<Lane>* talli
   const Schedule& schedule = launch.schedule;
   const auto dropped = static_cast<double>(first_half(schedule));
   const std::int64_t blocks = schedule.blocks - schedule.blocks / 2;
-  span = {span.steps - dropped, static_cast<double>(blocks)};
+  span = {span.steps - dropped, static_cast<double>(blocks), span.period};
   for (int k = 0; k < count; ++k) tallies[k].drop_first_half(lane, dropped, span.steps);
   return true;
 }
@@ -130,7 +154,7 @@ WS_OUTLINE void write_results(const SpectrumLaunch& launch, const Batch<Lane>& b
     const bool cycling = lane_of(findings.on_exact_cycle, lane);
     const auto period = static_cast<std::int16_t>(lane_of(findings.period, lane));
     const bool collapsed = cycling && is_collapse(launch, tallies, findings.exact_since[lane], lane, period);
-    Span span{static_cast<double>(schedule.steps), static_cast<double>(schedule.blocks)};
+    Span span{static_cast<double>(schedule.steps), static_cast<double>(schedule.blocks), period};
     bool late =
         !collapsed && schedule.steps >= least_steps_to_settle &&
         (period > 0 ? !lane_of(findings.settled_at_start, lane) : cycling && findings.exact_since[lane] > 0);

@@ -11,7 +11,8 @@ inline constexpr int small_size = 4;
 // With a constant factor in the Jacobian, a spectrum of this size fits in a wide CPU's.
 inline constexpr int wide_size = 5;
 
-// A few of a GPU's threads can hold a matrix of up to 32 rows in their registers, padded to one of a few lengths.
+// A few of a GPU's threads can hold a matrix of up to 32 rows in their registers, padded to one of a few
+// lengths.
 inline constexpr int most_held = 32;
 inline constexpr std::size_t held_alignment = 16;
 
@@ -70,7 +71,8 @@ inline KernelChoice choose_kernel(const Model& model, const KernelNeeds& needs) 
   using enum KernelNeeds::Tangents;
   const int hint = needs.has_options || needs.tangents == careful ? no_hint : model.hint;
   if (model.size <= small_size && needs.tangents != careful) return {Storage::registers, false, hint};
-  const bool held = model.size > small_size && held_length(model.size) > 0 && needs.plain_frames && !model.network.linear;
+  const bool held =
+      model.size > small_size && held_length(model.size) > 0 && needs.plain_frames && !model.network.linear;
   if (model.size == wide_size && needs.tangents == quick && model.jacobian.constant_factor)
     return {Storage::wide_registers, held, hint};
   // One or two large systems would leave most of a CPU's lanes empty.

@@ -41,7 +41,9 @@ class Eliminator {
   using PivotRows = Pack<Mask, length>[length];
 
   WS_INLINE Eliminator(const Elimination<Lane>& task, Team team)
-      : task_(task), team_(team), frame_{task.frame.data, N > 0 ? N : task.frame.rows, task.frame.capacity, task.frame.pitch} {}
+      : task_(task),
+        team_(team),
+        frame_{task.frame.data, N > 0 ? N : task.frame.rows, task.frame.capacity, task.frame.pitch} {}
 
   WS_INLINE Pivots<Lane> run() {
     if constexpr (N > 0) {

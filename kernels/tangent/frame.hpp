@@ -232,7 +232,8 @@ class Frame {
 
   // With a pitch, each entry lies where it would in a vector of all the variables.
   WS_INLINE Lane* take_frame([[maybe_unused]] const Model& model, Arena& arena) const {
-    if constexpr (HoldsFactor<S>) arena.take<Lane>(n_ == 0 ? 0 : factors_.blocks().first, S::alignment(model));
+    if constexpr (HoldsFactor<S>)
+      arena.take<Lane>(n_ == 0 ? 0 : factors_.blocks().first, S::alignment(model));
     return arena.take<Lane>((HoldsFactor<S> ? pitch_ : n_) * capacity_);
   }
 
@@ -244,7 +245,9 @@ class Frame {
     return {!HoldsFactor<S> && saved.swapped ? buffers_[0] : buffers_[1], n_, capacity_};
   }
 
-  [[nodiscard]] WS_INLINE bool finds_zeros() const { return !is_single<Lane> && !HoldsFactor<S> && finds_zeros_; }
+  [[nodiscard]] WS_INLINE bool finds_zeros() const {
+    return !is_single<Lane> && !HoldsFactor<S> && finds_zeros_;
+  }
   [[nodiscard]] WS_INLINE Columns<Lane> terms() const { return {terms_, n_, capacity_}; }
 
   // Unrolled, where n or a bound on it is known.
@@ -377,7 +380,8 @@ class Frame {
   template <int N>
   WS_INLINE Pivots<Lane> eliminate(Elimination<Lane> task) {
     if constexpr (held_length > 0) {
-      if (task.depth == nullptr) return TeamEliminator<S::rows, S::threads, Lane, Team>(task, pivot_rows_, team_).run();
+      if (task.depth == nullptr)
+        return TeamEliminator<S::rows, S::threads, Lane, Team>(task, pivot_rows_, team_).run();
     }
     if constexpr (HoldsFactor<S>) return eliminate_apart(task, team_);
     if (task.depth == nullptr && !finds_zeros()) return eliminate_with<N, false>(task, team_);
@@ -419,7 +423,8 @@ class Frame {
       WS_ROLLED
       for (int i = 0; i < n_; ++i) alive = alive | !(frame()(i, saved.columns - 1) == Lane(0.0));
       if (any(alive)) break;
-      for (int i = team_.rank(); !HoldsFactor<S> && i < n_; i += team_.size()) work()(i, saved.columns - 1) = Lane(0.0);
+      for (int i = team_.rank(); !HoldsFactor<S> && i < n_; i += team_.size())
+        work()(i, saved.columns - 1) = Lane(0.0);
     }
   }
 

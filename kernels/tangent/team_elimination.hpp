@@ -1,7 +1,7 @@
 #pragma once
 
-// The elimination of a frame whose rows are shared out among a few threads of a warp. It gives the same bits as
-// Eliminator's own. A column stays in their registers while those before it are taken from it.
+// The elimination of a frame whose rows are shared out among a few threads of a warp. It gives the same bits
+// as Eliminator's own. A column stays in their registers while those before it are taken from it.
 
 #include "kernels/tangent/elimination.hpp"
 

@@ -134,6 +134,21 @@ TEST_P(OwnEquations, TakeTheSameStepsOnEveryBackEnd) {
   }
 }
 
+// It is compiled in pieces. Each new value is still made from the old ones.
+TEST_P(OwnEquations, MayBeLong) {
+  constexpr int terms = 150;
+  std::string sum = "0";
+  for (int k = 1; k <= terms; ++k) sum += text(" + sin({0}*x + y)/{0}^3", k);
+  const Study study = map_of("y' = x; x' = " + sum, "start = [0.3, 0.2]", {"run.transient=0", "run.steps=4"});
+  const std::vector<double> states = OrbitEngine(study).states(device(), fixed_point_of(study), control);
+  for (std::size_t t = 0; t + 2 < states.size(); t += 2) {
+    double next = 0;
+    for (int k = 1; k <= terms; ++k) next += std::sin(k * states[t + 1] + states[t]) / (k * k * k);
+    EXPECT_EQ(states[t + 2], states[t + 1]);
+    EXPECT_NEAR(states[t + 3], next, 1e-13);
+  }
+}
+
 // The activation as a formula gives the network's own orbit, so all that follows from it must agree.
 TEST_P(OwnEquations, AsAnActivationGiveTheMemoryOfItsName) {
   for (const int size : {3, 6}) {

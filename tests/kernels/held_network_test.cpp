@@ -34,14 +34,24 @@ class Framed final : public DeviceWrapper {
   }
 };
 
-enum class Form : std::uint8_t { plain, driven, largest_only, mixed_activity, tied, with_input, frozen, count };
+enum class Form : std::uint8_t {
+  plain,
+  driven,
+  largest_only,
+  mixed_activity,
+  tied,
+  with_input,
+  frozen,
+  count
+};
 
 // Its parameter scales the weights.
 Study study_of(Form form, int size, bool single) {
   using enum Activation;
   std::mt19937_64 random(size);
   NetworkShape shape{size};
-  if (form == Form::driven || form == Form::frozen) shape.drive = size % 2 == 0 ? std::vector{1} : std::vector{0, 2};
+  if (form == Form::driven || form == Form::frozen)
+    shape.drive = size % 2 == 0 ? std::vector{1} : std::vector{0, 2};
   if (form == Form::mixed_activity) shape = {size, true, false, {gauss, relu, sin, logistic}, 1, {0}};
   if (form == Form::tied) shape.activations = {tent};
   Study study = random_study(shape, random);
@@ -53,7 +63,8 @@ Study study_of(Form form, int size, bool single) {
     for (Affine& weight : network.weights) weight.constant = weight.constant < 0 ? -0.125 : 0.125;
   }
   if (form == Form::largest_only) study.run.exponents = 3;
-  if (form == Form::with_input) study.input = InputSpec{.channels = 1, .weights = evenly_spaced(-1, 1, size), .samples = {}};
+  if (form == Form::with_input)
+    study.input = InputSpec{.channels = 1, .weights = evenly_spaced(-1, 1, size), .samples = {}};
   study.run.single = single;
   study.run.transient = 4;
   study.run.steps = 16;
@@ -64,8 +75,10 @@ class HeldNetworks : public BackEndTest {};
 
 TEST_P(HeldNetworks, GiveTheSameBitsAsTheCpu) {
   const InstructionSet best = usable_instruction_sets().front();
-  if (GetParam() != "gpu" || best == InstructionSet::portable) GTEST_SKIP() << "it needs a GPU, and a CPU with FMA";
-  const std::unique_ptr<Device> cpu = make_cpu_device(best == InstructionSet::avx512 ? InstructionSet::avx2 : best);
+  if (GetParam() != "gpu" || best == InstructionSet::portable)
+    GTEST_SKIP() << "it needs a GPU, and a CPU with FMA";
+  const std::unique_ptr<Device> cpu =
+      make_cpu_device(best == InstructionSet::avx512 ? InstructionSet::avx2 : best);
   const PointSet scales{3, {1, 3, 200}};
   for (const int size : {5, 6, 7, 8, 9, 11, 12, 13, 16, 17, 24, 25, 32}) {
     for (int f = 0; f < static_cast<int>(Form::count); ++f) {

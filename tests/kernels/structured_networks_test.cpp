@@ -104,6 +104,17 @@ class StructuredNetworks : public BackEndTest {
       findings.error_ratios.push_back(found.errors[0] / expected[0].error);
   }
 
+  void expect_within_errors(std::uint64_t seed) {
+    const auto [study, description] = network_of(seed);
+    SCOPED_TRACE(text("seed {}: {}", seed, description));
+    const Spectra spectra = spectra_of(study);
+    std::vector<int> neurons(study.network.size);
+    std::iota(neurons.begin(), neurons.end(), 0);
+    Findings findings;
+    compare(spectra.whole, study, orbit_behind(spectra, study), neurons, findings);
+    EXPECT_LT(spectra.whole.errors[0], 0.05);
+  }
+
   // Of two runs that ended in the same state. They may differ by the few nats in which a first frame is
   // forgotten.
   static void expect_alike(const SpectrumColumns& first, const SpectrumColumns& second, const Study& study) {
@@ -159,15 +170,14 @@ TEST_P(StructuredNetworks, ThatDoubleCannotResolveHaveErrorsThatSaySo) {
   for (const std::uint64_t seed : {1002562, 1004222, 1006289}) {
     // Without a fused multiply-add its last pivot rounds to exactly 0, and reads -inf. See docs/maps.md.
     if (seed == 1004222 && GetParam() == "portable") continue;
-    const auto [study, description] = network_of(seed);
-    SCOPED_TRACE(text("seed {}: {}", seed, description));
-    const Spectra spectra = spectra_of(study);
-    std::vector<int> neurons(study.network.size);
-    std::iota(neurons.begin(), neurons.end(), 0);
-    Findings findings;
-    compare(spectra.whole, study, orbit_behind(spectra, study), neurons, findings);
-    EXPECT_LT(spectra.whole.errors[0], 0.05);
+    expect_within_errors(seed);
   }
+}
+
+// A shear, a cycle that keeps time with the blocks, and a ring whose lowest exponents are beyond single
+// precision.
+TEST_P(StructuredNetworks, ThatLookSteadyAreWithinTheirErrors) {
+  for (const std::uint64_t seed : {2001519, 2001966, 2006948}) expect_within_errors(seed);
 }
 
 TEST_P(StructuredNetworks, TheLargestExponentsAreTheFirstOfAll) {

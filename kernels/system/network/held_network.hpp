@@ -8,8 +8,8 @@
 
 namespace weightscape::inline WS_TARGET {
 
-// With N = 0 it has the same memory, holds nothing, and serves for all that happens between segments. Otherwise
-// N is held_length(size), and a thread has every team.size()-th row.
+// With N = 0 it has the same memory, holds nothing, and serves for all that happens between segments.
+// Otherwise N is held_length(size), and a thread has every team.size()-th row.
 template <class Lane, class Team, int N>
 struct HeldNetwork : LargeNetwork<Lane, Team> {
   using Base = LargeNetwork<Lane, Team>;
@@ -30,7 +30,9 @@ struct HeldNetwork : LargeNetwork<Lane, Team> {
   WS_INLINE static std::size_t alignment(const Model& model) {
     return held_team(pitch(model), is_single<Lane>) == 1 ? sizeof(Lane) : held_alignment;
   }
-  [[nodiscard]] WS_INLINE Lane* vector(Arena& arena) const { return arena.take<Lane>(pitch(model), alignment(model)); }
+  [[nodiscard]] WS_INLINE Lane* vector(Arena& arena) const {
+    return arena.take<Lane>(pitch(model), alignment(model));
+  }
 
   // Before a segment's first step.
   WS_INLINE void hold() {
@@ -78,7 +80,8 @@ struct HeldNetwork : LargeNetwork<Lane, Team> {
         return v;
       };
       team.sync();
-      network_step(model.network.activity, x, weigh, [&](Lane* u) { return respond(u, slope); }, NoLinearPart{});
+      network_step(
+          model.network.activity, x, weigh, [&](Lane* u) { return respond(u, slope); }, NoLinearPart{});
       team.sync();
     }
   }
@@ -122,7 +125,9 @@ struct HeldNetwork : LargeNetwork<Lane, Team> {
   WS_INLINE Lane* respond(Lane* u, Lane* slope) const {
     const Rows own = own_rows(u);
     bool plain = model.hint == static_cast<int>(Activation::tanh) && !this->may_be_deep;
-    each_row([&](int r, int /*i*/) { plain = plain & (magnitude(own[r]) <= Lane(Base::shallow_for(Activation::tanh))); });
+    each_row([&](int r, int /*i*/) {
+      plain = plain & (magnitude(own[r]) <= Lane(Base::shallow_for(Activation::tanh)));
+    });
     bool deep = false;
     if (plain) {
       const Response<Rows> f = activate<false>(Activation::tanh, own);
@@ -132,7 +137,8 @@ struct HeldNetwork : LargeNetwork<Lane, Team> {
       WS_ROLLED
       for (int i = team.rank(); i < n; i += threads) {
         const bool scaled = model.network.scaled;
-        const Response<Lane> f = activate<true>(model.network.activations[i], scaled ? u[i] * this->gain[i] : u[i]);
+        const Response<Lane> f =
+            activate<true>(model.network.activations[i], scaled ? u[i] * this->gain[i] : u[i]);
         u[i] = scaled ? f.value * this->amplitude[i] : f.value;
         slope[i] = scaled ? f.slope * this->amplitude[i] * this->gain[i] : f.slope;
         deep = deep | (f.depth != 0);

@@ -209,8 +209,7 @@ struct LargeNetwork : InMemory<Lane, Team> {
       Lane largest(0.0);
       WS_UNROLL
       for (int i = 0; i < size; ++i) largest = max(largest, magnitude(u[i]));
-      if (model.jacobian.piecewise ||
-          !any(Lane(shallow_for(kind)) < largest)) {
+      if (model.jacobian.piecewise || !any(Lane(shallow_for(kind)) < largest)) {
         constexpr int group = N == 5 || N == 10 ? 5 : N == 6 || N == 9 ? 3 : 4;
         WS_UNROLL
         for (; first + group <= size; first += group)
