@@ -94,7 +94,7 @@ WS_INLINE bool reaches_down(const SpectrumRequest& request, std::int64_t cell, d
 template <class Lane>
 WS_INLINE bool looks_singular(const SpectrumLaunch& launch, const SpectrumRequest& request, std::int64_t cell,
                               bool regular) {
-  if (regular) return is_single<Lane> && request.may_decouple && reaches_down<Lane>(request, cell, 0.75);
+  if (regular) return request.may_decouple && reaches_down<Lane>(request, cell, is_single<Lane> ? 0.75 : 0.5);
   return reaches_down<Lane>(request, cell,
                             !launch.model.jacobian.constant_factor && is_single<Lane> ? 0.5 : 0.25);
 }
