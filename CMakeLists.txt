@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(weightscape VERSION 0.2.0 LANGUAGES C CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "weightscape needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+    "Set CXX, or make the conda environment of environment.yml.")
+endif()
 
 option(WEIGHTSCAPE_CUDA "Build the CUDA back end where a toolkit is found" ON)
 option(WEIGHTSCAPE_MPI "Build the MPI plugin where MPI is found" ON)
@@ -12,7 +17,8 @@ option(WEIGHTSCAPE_WERROR "Make warnings errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -33,7 +39,7 @@ target_compile_options(weightscape_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;$<$<BOOL:${WEIGHTSCAPE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=true;-Xcompiler=-ffp-contract=off>")
 
-# GCC 12 reports these falsely, within std::variant, std::string and its own intrinsics.
+# GCC reports these falsely, within std::variant, std::string and its own intrinsics.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(weightscape_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized;-Wno-restrict;-Wno-psabi>")
 endif()

@@ -4,8 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx_linux-64=13
-  - cmake
+  - gxx_linux-64=16
+  - cmake>=4.4
   - ninja
   - hdf5
   - cli11
@@ -14,7 +14,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - tomlplusplus
-  - llvmdev=19
+  - llvmdev=22
   - zlib
   - zstd
   - openmpi

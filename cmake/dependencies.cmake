@@ -8,7 +8,7 @@ find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp)
 find_path(BOOST_INCLUDE_DIR boost/random/sobol.hpp)
 # LLVM compiles users' equations for the CPU. Its archives are linked, with the two that they need.
-find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config)
+find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config)
 find_library(ZLIB_ARCHIVE NAMES libz.a z)
 find_library(ZSTD_ARCHIVE NAMES libzstd.a zstd)
 if(LLVM_CONFIG)
@@ -21,9 +21,9 @@ endif()
 foreach(found LLVM_ARCHIVES LLVM_INCLUDE_DIR ZLIB_ARCHIVE ZSTD_ARCHIVE HDF5_FOUND Eigen3_FOUND FMT_INCLUDE_DIR TOML_INCLUDE_DIR CLI11_INCLUDE_DIR JSON_INCLUDE_DIR BOOST_INCLUDE_DIR)
   if(NOT ${found})
     string(REGEX REPLACE "_.*" "" name ${found})
-    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu, this installs all that the build needs:
+    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu, this installs the libraries that the build needs:
 "
-      "  sudo apt install g++ python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev llvm-19-dev libzstd-dev
+      "  sudo apt install python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev llvm-22-dev libzstd-dev
 "
       "Without root, make the conda environment of environment.yml.")
   endif()
@@ -69,11 +69,20 @@ if(WEIGHTSCAPE_CUDA AND CUDAToolkit_FOUND)
   if(NOT CMAKE_CUDA_COMPILER)
     file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} CMAKE_CUDA_COMPILER)
   endif()
+  # nvcc reads nothing newer than C++20, and refuses GCC 16, so it gets an older GCC of its own.
+  if(NOT DEFINED ENV{CUDAHOSTCXX} AND NOT DEFINED ENV{NVCC_CCBIN})
+    find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-12 g++-13 g++-14 g++-15)
+    if(NOT CMAKE_CUDA_HOST_COMPILER)
+      message(FATAL_ERROR "nvcc needs a GCC from 12 to 15 beside GCC 16. Install one, name it in CUDAHOSTCXX, "
+        "or build with -DWEIGHTSCAPE_CUDA=OFF.")
+    endif()
+  endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
-  # CMake knows these itself only from 3.25.2 on.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  # Or the linker would find that GCC's libstdc++ first.
+  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
+  set(CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES "")
   set(WEIGHTSCAPE_HAS_CUDA ON)
 else()
   message(STATUS "Building without the CUDA back end, which needs the CUDA Toolkit 12 or later")

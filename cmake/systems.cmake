@@ -48,6 +48,6 @@ function(add_system library system header)
 endfunction()
 
 function(compile_for_cards objects)
-  set_target_properties(${objects} PROPERTIES CUDA_RUNTIME_LIBRARY None CUDA_ARCHITECTURES OFF)
+  set_target_properties(${objects} PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(${objects} PRIVATE --threads=0 -Xfatbin=-compress-all ${WEIGHTSCAPE_GENCODE})
 endfunction()

@@ -61,7 +61,7 @@ Names split(std::string_view value, char separator) {
 bool is_text(std::string_view value) {
   if (std::ranges::all_of(value, [](unsigned char letter) { return letter > 0 && letter < 0x80; }))
     return true;  // quicker
-  return value.find('\0') == std::string_view::npos &&
+  return !value.contains('\0') &&
          boost::locale::conv::utf_to_utf<char>(value.data(), value.data() + value.size()) == value;
 }
 

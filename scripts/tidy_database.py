@@ -5,6 +5,7 @@ The CUDA back end is read as C++, with the help of cuda_as_cpp.hpp.
 
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def as_cpp(entry: dict[str, str]) -> str:
     )
 
 
+def library_option() -> str:
+    """Makes clang read the standard library of the default GCC, wherever that is installed."""
+    libgcc = subprocess.run(["g++", "-print-libgcc-file-name"], capture_output=True, text=True, check=True)
+    return f" --gcc-install-dir={Path(libgcc.stdout.strip()).resolve().parent}"
+
+
 def main(build: Path, target: Path) -> None:
     entries: dict[str, dict[str, str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -37,6 +44,8 @@ def main(build: Path, target: Path) -> None:
             entries[entry["file"]] = entry | {"command": as_cpp(entry)}
         elif entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:
             entries[entry["file"]] = entry | {"command": re.sub(GCC_ONLY, "", entry["command"])}
+    for entry in entries.values():
+        entry["command"] += library_option()
     target.mkdir(exist_ok=True)
     (target / "compile_commands.json").write_text(json.dumps(list(entries.values())))
 

@@ -125,7 +125,7 @@ Exponents spectra(const Study& study) {
   const Network network{study};
   std::vector<int> response;
   for (int i = 0; i < study.network.size; ++i) {
-    if (std::ranges::count(study.network.drive, i) == 0) response.push_back(i);
+    if (!std::ranges::contains(study.network.drive, i)) response.push_back(i);
   }
   Benettin whole(study.network.size);
   Benettin conditional(std::ssize(response));

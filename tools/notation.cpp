@@ -12,7 +12,7 @@ namespace {
 std::string quoted(const std::string& word) {
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           std::string_view("._-/=,").find(letter) != std::string::npos;
+           std::string_view("._-/=,").contains(letter);
   };
   if (std::ranges::all_of(word, plain)) return word;
   std::string result = "'";

@@ -69,7 +69,7 @@ void add_spectrum(Summary& summary, const Layout& layout, const Tile& values) {
     }
     std::erase_if(brief.fields, [](const Field& field) { return field.name == "regime"; });
   }
-  std::erase_if(brief.fields, [](const Field& field) { return std::ranges::count(field.inner, "step") > 0; });
+  std::erase_if(brief.fields, [](const Field& field) { return std::ranges::contains(field.inner, "step"); });
   add_fields(summary, brief, values);
 }
 

@@ -16,13 +16,14 @@ const char* weightscape_compile(const char* ir, std::size_t size, const char* co
     LLVMInitializeNativeAsmPrinter();
     if (LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit, nullptr)) return LLVMGetErrorMessage(error);
   }
-  LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
+  LLVMContextRef plain = LLVMContextCreate();
+  LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(plain);
+  LLVMMemoryBufferRef source = LLVMCreateMemoryBufferWithMemoryRangeCopy(ir, size, "step");
   LLVMModuleRef module = nullptr;
   char* message = nullptr;
-  if (LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context),
-                           LLVMCreateMemoryBufferWithMemoryRangeCopy(ir, size, "step"), &module,
-                           &message) != 0)
-    return message;
+  const bool failed = LLVMParseIRInContext2(plain, source, &module, &message) != 0;
+  LLVMDisposeMemoryBuffer(source);
+  if (failed) return message;
   // All modules share one table of symbols.
   char unique[64];
   const auto name_of = [&](int k) { return std::snprintf(unique, sizeof unique, "f%d_%d", modules, k); };

@@ -15,7 +15,7 @@ double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 // Tent networks are by far the likeliest to be chaotic over a whole box, so they get half of the draws.
 Activation random_activation(const DesignSpace& space, Engine& random) {
-  if (std::ranges::count(space.activations, Activation::tent) > 0 && random() % 2 == 0)
+  if (std::ranges::contains(space.activations, Activation::tent) && random() % 2 == 0)
     return Activation::tent;
   return space.activations[pick(random, space.activations.size())];
 }
@@ -120,7 +120,7 @@ Structure mutated(Structure structure, const DesignSpace& space, Engine& random)
   const std::size_t choice = pick(random, 5);
   if (choice == 0) {
     structure.activations[pick(random, space.neurons)] = random_activation(space, random);
-  } else if (choice <= 2 && std::ranges::count(structure.wires, place) == 0) {
+  } else if (choice <= 2 && !std::ranges::contains(structure.wires, place)) {
     structure.wires[wire] = place;
     structure.genes[wire] = 0.1 * normal(random);
   } else {
@@ -155,7 +155,7 @@ std::optional<Structure> structure_of(const Study& study, const DesignSpace& spa
   for (const Affine& bias : network.bias) structure.genes.push_back(bias.constant);
   for (int i = 0; i < space.inputs; ++i)
     structure.genes.push_back(std::log((memory.high[i] - memory.low[i]) / 2));
-  const auto allowed = [&](Activation kind) { return std::ranges::count(space.activations, kind) > 0; };
+  const auto allowed = [&](Activation kind) { return std::ranges::contains(space.activations, kind); };
   // What else the study has is dropped. That does no harm to a mere starting point.
   return std::ssize(structure.wires) == space.wires && std::ranges::all_of(structure.activations, allowed)
              ? std::optional(structure)

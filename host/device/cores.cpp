@@ -41,7 +41,7 @@ double core_quota(const std::filesystem::path& root) {
   for (std::string number, controllers, path; std::getline(groups, number, ':') &&
                                               std::getline(groups, controllers, ':') &&
                                               std::getline(groups, path);) {
-    if (!controllers.empty() && std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
+    if (!controllers.empty() && !std::ranges::contains(split(controllers, ','), "cpu")) continue;
     std::filesystem::path group = mount / controllers;
     least = std::min(least, quota_of(group));
     for (const std::filesystem::path& part : std::filesystem::path(path).relative_path())

@@ -56,7 +56,7 @@ std::vector<int> gpu_numbers(const std::string& list, const DeviceRequest& reque
       refuse("{}: there is no GPU '{}'. They count from 0 to {}.", spelt::option("device", request.device),
              word, count - 1);
     }
-    if (std::ranges::count(numbers, number) == 0) numbers.push_back(static_cast<int>(number));
+    if (!std::ranges::contains(numbers, number)) numbers.push_back(static_cast<int>(number));
   }
   return share_of_gpus(numbers, request.local_rank, request.local_ranks);
 }

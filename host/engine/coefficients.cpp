@@ -50,7 +50,7 @@ int Coefficients::column_of(const Study& study, const std::shared_ptr<const Form
     for (const std::string& name : formula->parameters()) {
       const auto position = positions_.find(name);
       bound.columns.push_back(position == positions_.end() ? -1 : position->second);
-      const bool is_fixed = position == positions_.end() && std::ranges::count(used, name) > 0;
+      const bool is_fixed = position == positions_.end() && std::ranges::contains(used, name);
       bound.fixed.push_back(is_fixed ? study.fixed_value(name) : NAN);
     }
   }

@@ -51,7 +51,7 @@ Family::Family(const Study& study, Names varying)
   const NetworkSpec& network = study.network;
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_partition(order_,
-                                [&](int neuron) { return std::ranges::count(network.drive, neuron) > 0; });
+                                [&](int neuron) { return std::ranges::contains(network.drive, neuron); });
   shape_.size = shape_.inputs = network.size;
   shape_.drive = static_cast<int>(network.drive.size());
   shape_.single = study.run.single;

@@ -369,7 +369,7 @@ void Hdf5File::add_dataset(const std::string& dataset, Type type, const Shape& s
   const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_obj_track_times(creation, false);
-  if (packing == Packing::compressed && rank > 0 && std::ranges::count(shape, 0) == 0) {
+  if (packing == Packing::compressed && rank > 0 && !std::ranges::contains(shape, 0)) {
     H5Pset_chunk(creation, rank, chunk_shape(sizes).data());
     H5Pset_shuffle(creation);
     H5Pset_deflate(creation, 4);

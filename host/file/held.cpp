@@ -54,7 +54,7 @@ class HeldArrays final : public Datasets {
       if (array.dimensions.size() != array.shape.size() || product(array.shape) != count)
         refuse("{}: the values of '{}' do not fill its shape.", name_, name);
       const bool as_characters =
-          std::holds_alternative<Names>(array.values) && std::ranges::count(fields, name) > 0;
+          std::holds_alternative<Names>(array.values) && std::ranges::contains(fields, name);
       arrays_[name] = as_characters ? &(made_[name] = to_characters(array)) : &array;
     }
     for (const auto& [name, array] : std::map(arrays_)) {

@@ -65,7 +65,7 @@ Column Field::pending_values(std::size_t count) const {
 // A fill value makes xarray turn integers into reals, so labels have one only if they need it.
 std::optional<std::int64_t> Constant::fill_value() const {
   const auto* integers = std::get_if<std::vector<std::int64_t>>(&values);
-  if (integers != nullptr && std::ranges::count(*integers, no_label) > 0) return no_label;
+  if (integers != nullptr && std::ranges::contains(*integers, no_label)) return no_label;
   return fill_value_of(name, static_cast<Type>(values.index()));
 }
 
@@ -201,16 +201,16 @@ void Layout::keep_only(const Names& datasets) {
   }
   std::erase_if(fields, [&](const Field& one) {
     return one.name != status_field && one.name != run_status_field &&
-           std::ranges::count(datasets, one.name) == 0;
+           !std::ranges::contains(datasets, one.name);
   });
   Names used = outer;
   for (const Field& one : fields) used.insert(used.end(), one.inner.begin(), one.inner.end());
   for (const Constant& one : constants) used.insert(used.end(), one.dimensions.begin(), one.dimensions.end());
-  std::erase_if(dimensions, [&](const Dimension& one) { return std::ranges::count(used, one.name) == 0; });
+  std::erase_if(dimensions, [&](const Dimension& one) { return !std::ranges::contains(used, one.name); });
 }
 
 bool Layout::is_stored(const Dimension& dimension) const {
-  return shard.count == 1 || std::ranges::count(outer, dimension.name) == 0;
+  return shard.count == 1 || !std::ranges::contains(outer, dimension.name);
 }
 
 double Layout::file_bytes() const {

@@ -161,7 +161,7 @@ void Result::read_datasets() {
            [data = data_, dataset, type = info.type](std::int64_t first, std::int64_t count) {
              return data->read(dataset, type, {first, count});
            }});
-    } else if (std::ranges::count(field_names, dataset) > 0) {
+    } else if (std::ranges::contains(field_names, dataset)) {
       const auto outer = static_cast<std::ptrdiff_t>(packed ? 1 : layout_.outer.size());
       require(info.dimensions.size() == info.shape.size() && std::ssize(info.shape) >= outer &&
                   info.type != Type::text,
@@ -180,7 +180,7 @@ void Result::read_datasets() {
     }
   }
   for (const std::string& dimension : layout_.outer)
-    require(std::ranges::count(layout_.dimensions, dimension, &Dimension::name) > 0, dimension);
+    require(std::ranges::contains(layout_.dimensions, dimension, &Dimension::name), dimension);
   for (const std::string& dataset : field_names) {
     const Field* field = layout_.field(dataset);
     require(field != nullptr && product(shapes[dataset]) == layout_.items() * layout_.extent(field->inner),

@@ -98,7 +98,7 @@ class Parser {
   }
 
   [[nodiscard]] bool is_parameter(const std::string& name) const {
-    return std::ranges::count(parameters_, name) > 0;
+    return std::ranges::contains(parameters_, name);
   }
   [[nodiscard]] bool is_taken(const std::string& name) const {
     return names_.contains(name) || is_parameter(name);
@@ -117,7 +117,7 @@ class Parser {
       const bool starts_line = k == 0 || tokens_[k - 1].kind == Token::Kind::end_of_line;
       if (!starts_line || tokens_[k].kind != Token::Kind::name || !tokens_[k + 1].is("'")) continue;
       const std::string name(tokens_[k].text);
-      if (std::ranges::count(variables, name) > 0)
+      if (std::ranges::contains(variables, name))
         fail(tokens_[k], text("'{}' already has an equation", name));
       require_unused(tokens_[k]);
       if (variables.size() == most_variables)

@@ -76,7 +76,7 @@ void refuse_at(std::string_view source, std::size_t offset, std::string_view cau
   const std::string_view before = source.substr(0, offset);
   const std::size_t start = before.rfind('\n') + 1;
   const std::string_view line = trimmed(source.substr(start, source.find('\n', start) - start));
-  const bool has_lines = source.find('\n') != std::string_view::npos;
+  const bool has_lines = source.contains('\n');
   refuse("cannot read \"{}\" at {}column {}: {}", first_characters(line, 80),
          has_lines ? text("line {}, ", 1 + std::ranges::count(before, '\n')) : "",
          1 + std::ranges::count_if(before.substr(start), starts_character), cause);

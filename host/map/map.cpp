@@ -179,8 +179,8 @@ void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes)
   std::vector<Dimension> outer;
   for (const Axis& axis : axes) {
     const bool taken = axis.name == "item" || layout.field(axis.name) != nullptr ||
-                       std::ranges::count(layout.dimensions, axis.name, &Dimension::name) > 0 ||
-                       std::ranges::count(layout.constants, axis.name, &Constant::name) > 0;
+                       std::ranges::contains(layout.dimensions, axis.name, &Dimension::name) ||
+                       std::ranges::contains(layout.constants, axis.name, &Constant::name);
     if (taken)
       refuse("{}: '{}' names a dataset of the result, so it cannot name an axis. Rename it.",
              study.place("axis." + axis.name), axis.name);
@@ -193,7 +193,7 @@ void add_axes(Layout& layout, const Study& study, const std::vector<Axis>& axes)
 void note_ignored_axes(const Study& study, const std::vector<Axis>& used, const Control& control) {
   Names ignored;
   for (const Axis& axis : study.axes) {
-    if (std::ranges::count(used, axis.name, &Axis::name) == 0) ignored.push_back(axis.name);
+    if (!std::ranges::contains(used, axis.name, &Axis::name)) ignored.push_back(axis.name);
   }
   if (!ignored.empty())
     control.note(text("ignoring the ax{}s {}", ignored.size() == 1 ? "i" : "e", joined(ignored)));

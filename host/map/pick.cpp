@@ -21,7 +21,7 @@ class Picks {
     for (const auto& [name, value] : values_) {
       const std::string place = spelt::entry("at", name, value);
       if (!std::isfinite(value)) refuse("{}: it must be a finite number.", place);
-      if (std::ranges::count(known, name) > 0) continue;
+      if (std::ranges::contains(known, name)) continue;
       refuse("{}: the map has no dimension '{}'. {}", place, name,
              known.empty() ? text("Use {} for a parameter.", spelt::option("set")) : suggestion(name, known));
     }

@@ -136,7 +136,7 @@ Workload capacity_workload(const Resonator& resonator) {
 Job capacity_job(const Study& study, const Control& control) {
   const MemorySpec& memory = require_memory(study, true);
   std::vector<Axis> axes = study.axes;
-  std::erase_if(axes, [&](const Axis& axis) { return std::ranges::count(memory.inputs, axis.name) > 0; });
+  std::erase_if(axes, [&](const Axis& axis) { return std::ranges::contains(memory.inputs, axis.name); });
   if (study.axis("memory.snr_db") != nullptr && study.axis("memory.noise_std") != nullptr) {
     refuse("{}: the noise is swept twice. Keep one of memory.snr_db and memory.noise_std.",
            study.place("axis.memory.noise_std"));

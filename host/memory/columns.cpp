@@ -21,14 +21,14 @@ class Header {
 
   [[nodiscard]] Names absent(Names names) const {
     std::erase_if(names, [&](const std::string& name) {
-      return std::ranges::count(headings_, lower_case(name), lower_case) > 0;
+      return std::ranges::contains(headings_, lower_case(name), lower_case);
     });
     return names;
   }
 
   // In any letter case, unless one has it exactly.
   std::optional<std::size_t> claim(const std::string& name) {
-    const bool exact = std::ranges::count(headings_, name) > 0;
+    const bool exact = std::ranges::contains(headings_, name);
     const auto matches = [&](std::size_t column) {
       return !headings_.empty() &&
              (exact ? headings_[column] == name : lower_case(headings_[column]) == lower_case(name));

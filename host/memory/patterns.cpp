@@ -14,7 +14,7 @@ namespace {
 bool ends_in_totals(const Patterns& patterns) {
   if (patterns.points.count < 3 || patterns.labels.empty()) return false;
   const std::string label = lower_case(patterns.labels.names.back());
-  if (label.find("total") == std::string::npos && label != "sum") return false;
+  if (!label.contains("total") && label != "sum") return false;
   double sum = 0;
   for (std::int64_t row = 0; row + 1 < patterns.points.count; ++row) sum += patterns.points.row(row)[0];
   return std::abs(sum - patterns.points.row(patterns.points.count - 1)[0]) <= 0.01 * std::abs(sum);

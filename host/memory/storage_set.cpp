@@ -151,7 +151,7 @@ void StorageSet::pin_axes(const Study& mapped) {
       }
       pinned = axis.value(nearest);
       first_cell_ += nearest * stride;
-    } else if (study_.memory && std::ranges::count(study_.memory->inputs, axis.name) == 0) {
+    } else if (study_.memory && !std::ranges::contains(study_.memory->inputs, axis.name)) {
       refuse("{}: its axis '{}' is not among memory.inputs. Pin it, as with {}.", map_.name(), axis.name,
              spelt::entry("set", "parameters." + axis.name, axis.value(axis.count / 2)));
     } else {
@@ -260,7 +260,7 @@ Layout StorageSet::find(const Devices& devices, Control& control) const {
     Names dimensions = inputs;
     dimensions.insert(dimensions.end(), field->inner.begin(), field->inner.end());
     for (const std::string& inner : field->inner) {
-      if (std::ranges::count(layout.dimensions, inner, &Dimension::name) == 0)
+      if (!std::ranges::contains(layout.dimensions, inner, &Dimension::name))
         layout.dimensions.push_back(map_.layout().dimension(inner));
     }
     layout.constants.push_back({name, dimensions, field->description, std::move(counts)});
@@ -277,7 +277,7 @@ std::optional<Study> study_with_box(const Layout& set) {
   MemorySpec& memory = study.memory ? *study.memory : study.memory.emplace();
   // The study's own order of inputs stands, since pattern files may go by position.
   std::erase_if(memory.inputs,
-                [&](const std::string& name) { return std::ranges::count(set.outer, name) == 0; });
+                [&](const std::string& name) { return !std::ranges::contains(set.outer, name); });
   if (memory.inputs.empty()) memory.inputs = set.outer;
   memory.lattice = {};
   memory.low = memory.high = {};

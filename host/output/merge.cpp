@@ -184,7 +184,7 @@ void merge_results(const std::vector<api::Source>& sources, const api::MergeOpti
   whole.keep_only(options.datasets);
   Names devices;
   for (const Part& part : parts) {
-    if (std::ranges::count(devices, part.device) == 0) devices.push_back(part.device);
+    if (!std::ranges::contains(devices, part.device)) devices.push_back(part.device);
   }
   whole.attributes["device"] = joined(devices);
   output.complete(result_recogniser(whole, control), [&](std::optional<std::int64_t> /*pending*/) {

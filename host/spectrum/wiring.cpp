@@ -126,7 +126,7 @@ std::vector<WiringBlock> WiringAnalysis::blocks_from(int first_neuron, const IsW
     for (int& neuron : neurons) neuron += first_neuron;
     const Pattern pattern = pattern_among(neurons);
     const bool sparse =
-        std::ranges::any_of(pattern, [](const auto& row) { return std::ranges::count(row, false) > 0; });
+        std::ranges::any_of(pattern, [](const auto& row) { return std::ranges::contains(row, false); });
     const int rank = structural_rank(pattern);
     if (rank > 0)
       blocks.push_back(

@@ -22,7 +22,7 @@ bool is_spreadsheet_format(std::string_view cell) {
   if (cell.starts_with('(') && cell.ends_with(')'))
     return parse_number(trimmed(cell.substr(1, cell.size() - 2))).has_value();
   return cell.find_first_not_of("0123456789-/") == std::string_view::npos &&
-         (std::ranges::count(cell, '/') > 1 || cell.find('-', 1) != std::string_view::npos);
+         (std::ranges::count(cell, '/') > 1 || cell.contains('-', 1));
 }
 
 bool is_expression_in(std::string_view cell, const Names& parameters) {
@@ -89,19 +89,18 @@ Matrix<Affine> AffineReader::from_file(const Entry& entry, std::size_t size) {
   TableReader table(entry.file(), [&](std::string_view cell) {
     return !is_spreadsheet_format(cell) && is_expression_in(cell, declared_);
   });
-  auto matrix = from_table<Affine>(entry, table, std::size_t{most_neurons} * (most_neurons + 1),
-                                   [&](std::size_t column) {
-                                     const std::string& cell = table.cell(column);
-                                     if (cell.empty() || cell.find(',') != std::string::npos ||
-                                         table.try_number(column) || is_spreadsheet_format(cell))
-                                       return Affine{table.number(column), {}};
-                                     try {
-                                       return parse(cell, entry.place());
-                                     } catch (const InputError& error) {
-                                       if (!table.is_missing(column)) table.fail(error.what());
-                                       return Affine{table.number(column), {}};
-                                     }
-                                   });
+  auto matrix = from_table<Affine>(
+      entry, table, std::size_t{most_neurons} * (most_neurons + 1), [&](std::size_t column) {
+        const std::string& cell = table.cell(column);
+        if (cell.empty() || cell.contains(',') || table.try_number(column) || is_spreadsheet_format(cell))
+          return Affine{table.number(column), {}};
+        try {
+          return parse(cell, entry.place());
+        } catch (const InputError& error) {
+          if (!table.is_missing(column)) table.fail(error.what());
+          return Affine{table.number(column), {}};
+        }
+      });
   const std::size_t rest = matrix.rows - 1;
   const bool fits_without =
       size == 0 ? rest == matrix.columns : rest == size || (rest == 1 && matrix.columns == size);

@@ -7,9 +7,7 @@
 namespace weightscape {
 namespace {
 
-bool is_among(char letter, std::string_view letters) {
-  return letters.find(letter) != std::string_view::npos;
-}
+bool is_among(char letter, std::string_view letters) { return letters.contains(letter); }
 
 }  // namespace
 

@@ -18,7 +18,7 @@ void read_activations(const Entry& entry, AffineReader& reader, NetworkSpec& net
                                        : Activation::identity);
     auto& formula = network.formulas.emplace_back();
     if (named) continue;
-    if (std::ranges::count(reader.declared(), "u") > 0)
+    if (std::ranges::contains(reader.declared(), "u"))
       item.fail("u is an activation's argument. Rename the parameter 'u'.");
     formula = std::make_shared<const Expression>(parse_word(
         item, [&](const std::string& source) { return parse_expression(source, reader.declared(), "u"); }));
@@ -91,7 +91,7 @@ Names channel_names(const Entry& input, const AffineReader& reader) {
   for (const Entry& item : entry.items()) {
     const std::string name = item.word();
     if (!is_identifier(name)) item.fail("a name has letters, digits and _, and does not start with a digit.");
-    if (std::ranges::count(names, name) + std::ranges::count(reader.declared(), name) > 0)
+    if (std::ranges::count(names, name) + std::ranges::contains(reader.declared(), name))
       item.fail(text("'{}' already names a parameter or a channel.", name));
     names.push_back(name);
   }
@@ -162,7 +162,7 @@ std::vector<int> read_drive(const Entry& entry, const NetworkSpec& network) {
   for (const double value : listed) {
     if (value != std::floor(value) || value < 0 || value >= network.size)
       entry.fail(text("there is no {} {}: they count from 0 to {}.", kind, value, network.size - 1));
-    if (std::ranges::count(drive, static_cast<int>(value)) > 0)
+    if (std::ranges::contains(drive, static_cast<int>(value)))
       entry.fail(text("{} {} is listed twice.", kind, value));
     drive.push_back(static_cast<int>(value));
   }

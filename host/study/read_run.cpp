@@ -27,7 +27,7 @@ std::string read_continuation(const Entry& entry, const RunSpec& run, const Stud
   std::string name = entry.word();
   const std::vector<Axis> axes = parameter_axes(study);
   if (study.axis(name) == nullptr && (name.empty() || study.parameters.contains(name))) return "";  // pinned
-  if (std::ranges::count(axes, name, &Axis::name) == 0) {
+  if (!std::ranges::contains(axes, name, &Axis::name)) {
     Names names;
     for (const Axis& axis : axes) names.push_back(axis.name);
     entry.fail(text("there is no axis '{}'. {}", name, axes.empty() ? "" : suggestion(name, names)));

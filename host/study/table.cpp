@@ -72,8 +72,7 @@ bool is_formatted_number(std::string_view cell) {
   if (first == std::string_view::npos || cell[first] < '0' || cell[first] > '9') return false;
   const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789.", first));
   const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
-  return std::ranges::none_of(cell, is_letter) ||
-         (number.find('.') != std::string_view::npos && !number.ends_with('.'));
+  return std::ranges::none_of(cell, is_letter) || (number.contains('.') && !number.ends_with('.'));
 }
 
 // pandas writes this for a missing value in a table of one column.
@@ -86,7 +85,7 @@ std::string replaced(std::string_view value, std::string_view from, std::string_
 }
 
 std::optional<double> with_decimal_comma(std::string_view cell) {
-  return cell.find(',') == std::string_view::npos ? std::nullopt : parse_number(replaced(cell, ",", "."));
+  return !cell.contains(',') ? std::nullopt : parse_number(replaced(cell, ",", "."));
 }
 
 // 1,234 may be a thousand, but 0,234 and 1,23 cannot.
@@ -144,7 +143,7 @@ bool TableReader::take_line(Row& row) {
 // A cell in quotes may run over several lines.
 void TableReader::complete_row() {
   std::int64_t last_line = row_.line;
-  for (Row more; row_.raw.find('"') != std::string::npos && !split_cells(row_.raw, separator_, row_.cells);
+  for (Row more; row_.raw.contains('"') && !split_cells(row_.raw, separator_, row_.cells);
        last_line = more.line) {
     if (row_.raw.size() > 65536 || !take_line(more)) fail("a quotation mark is never closed");
     row_.raw += std::string(more.line - last_line, '\n') + more.raw;
@@ -184,7 +183,7 @@ void TableReader::choose_separator() {
     split_cells(row.raw, separator_, row.cells);
     if (is_comment(row.raw)) continue;
     for (const std::string& cell : row.cells) {
-      point = point || (cell.find('.') != std::string::npos && parse_number(cell));
+      point = point || (cell.contains('.') && parse_number(cell));
       clear_comma = clear_comma || (with_decimal_comma(cell) && !may_be_thousands(cell));
     }
   }
@@ -248,7 +247,7 @@ bool TableReader::is_short_header(bool sure) const {
 void TableReader::find_header(const Names& headings) {
   const auto is_sure = [&](const Names& header) {
     return std::ranges::any_of(header, [&](const std::string& cell) {
-      return std::ranges::count(headings, lower_case(cell), lower_case) > 0;
+      return std::ranges::contains(headings, lower_case(cell), lower_case);
     });
   };
   const bool any_values = width_ > 0;
@@ -258,8 +257,7 @@ void TableReader::find_header(const Names& headings) {
     if (may_be_comment(row.raw)) {  // NumPy writes its header as one
       if (starts_data_with_hash(headed || is_sure(header_))) break;
       const std::string_view words = trimmed(row.raw).substr(1);
-      split_cells(words, separator_ == ' ' && words.find(',') != std::string::npos ? ',' : separator_,
-                  row.cells);
+      split_cells(words, separator_ == ' ' && words.contains(',') ? ',' : separator_, row.cells);
       if (!headed && !is_sure(header_) && row.cells.size() == width_) header_ = row.cells;
       continue;
     }

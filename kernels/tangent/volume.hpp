@@ -14,7 +14,7 @@ WS_INLINE Lane product_of(const Pack<Lane, N>& factors) {
   if constexpr (members(Set) == 1) {
     return factors[first];
   } else {
-    return factors[first] * product_of < Set ^ (1U << first) > (factors);
+    return factors[first] * product_of<Set ^ (1U << first)>(factors);
   }
 }
 

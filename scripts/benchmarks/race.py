@@ -24,7 +24,7 @@ from python_rivals import Run, jax_rival, numba_rival, pynamicalsys_rival
 
 HERE = Path(__file__).resolve().parent
 TRANSIENT, STEPS, SPAN = 200, 2000, 0.3
-FLAGS = "-O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp -std=c++20"
+FLAGS = "-O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp -std=c++23"
 RIVALS = {"JAX": jax_rival, "Numba": numba_rival, "pynamicalsys": pynamicalsys_rival}
 
 

@@ -68,7 +68,7 @@ def test_a_cmake_project_builds_against_the_installed_package():
 
 def test_a_program_that_calls_the_library_keeps_its_own_use_of_hdf5():
     Path("CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.22)
+        cmake_minimum_required(VERSION 4.4)
         project(own_file C CXX)
         find_package(weightscape REQUIRED)
         find_package(HDF5 REQUIRED COMPONENTS C)

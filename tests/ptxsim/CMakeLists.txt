@@ -6,7 +6,7 @@ target_include_directories(ptxsim SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(ptxsim PRIVATE -march=native -frounding-math -fno-semantic-interposition)
 
 function(run_on_ptxsim program)
-  set_target_properties(${program} PROPERTIES OWN_CUDA_RUNTIME ON CUDA_RUNTIME_LIBRARY None)
+  set_target_properties(${program} PROPERTIES OWN_CUDA_RUNTIME ON)
   target_link_libraries(${program} PRIVATE ptxsim)
 endfunction()
 

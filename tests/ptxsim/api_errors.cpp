@@ -15,7 +15,10 @@ struct ErrorText {
 };
 
 ErrorText text_of(cudaError_t code) {
-#define ENTRY(code, description) {code, #code, description}
+#define ENTRY(code, description) \
+  {                              \
+    code, #code, description     \
+  }
   constexpr ErrorText all[] = {
       ENTRY(cudaSuccess, "no error"),
       ENTRY(cudaErrorInvalidValue, "invalid argument"),

@@ -38,7 +38,7 @@ void Keywords::take_duration(const char* name, double& seconds) {
 
 void Keywords::require_all_known() const {
   for (const nb::handle key : given_.keys()) {
-    if (const std::string name = as_text(key); std::ranges::count(known_, name) == 0)
+    if (const std::string name = as_text(key); !std::ranges::contains(known_, name))
       refuse("this job has no option '{}'. {}", name, suggestion(name, known_));
   }
 }
