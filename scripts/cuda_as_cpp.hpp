@@ -9,6 +9,7 @@
 
 #define __CUDA_ARCH_LIST__ 750
 #define __launch_bounds__(...)
+#define __noinline__
 
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);

@@ -22,7 +22,8 @@ __device__ __noinline__ void iterate_held(const SpectrumLaunch& given, std::byte
   // What is known of this copy is folded into the code.
   SpectrumLaunch launch = given;
   constexpr int least = least_held_size(N);
-  launch.model.size = launch.whole.size = least == N ? N : ::max(least, ::min(given.model.size, N));
+  launch.model.size = launch.whole.size =
+      least == N || given.model.size < least ? least : min(given.model.size, N);
   launch.model.network.linear = launch.frame.finds_zeros = false;
   launch.whole.variables = launch.conditional.variables = nullptr;
   Arena chip(shared_memory() + stage);
