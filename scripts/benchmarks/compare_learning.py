@@ -100,13 +100,10 @@ def main() -> None:
     iris, species = load_iris(return_X_y=True)
     order = np.random.default_rng(0).permutation(len(iris))
     centres = [(x, y) for x in range(4) for y in range(4)]
+    blobs, origins = make_blobs(10**5, centers=centres, cluster_std=0.08, random_state=0)
     tasks = [
         ("Iris", "examples/capacity-best.toml", iris[order], species[order]),
-        (
-            "10^5 points in 16 blobs",
-            "examples/capacity-2-inputs.toml",
-            *make_blobs(10**5, centers=centres, cluster_std=0.08, random_state=0),
-        ),
+        ("10^5 points in 16 blobs", "examples/capacity-2-inputs.toml", blobs, origins),
     ]
     with tempfile.TemporaryDirectory() as folder:
         for title, study, patterns, truth in tasks:
