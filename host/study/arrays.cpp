@@ -22,7 +22,7 @@ bool is_spreadsheet_format(std::string_view cell) {
   if (cell.starts_with('(') && cell.ends_with(')'))
     return parse_number(trimmed(cell.substr(1, cell.size() - 2))).has_value();
   return cell.find_first_not_of("0123456789-/") == std::string_view::npos &&
-         (std::ranges::count(cell, '/') > 1 || cell.contains('-', 1));
+         (std::ranges::count(cell, '/') > 1 || cell.find('-', 1) != std::string_view::npos);
 }
 
 bool is_expression_in(std::string_view cell, const Names& parameters) {
