@@ -37,7 +37,7 @@ def main(build: Path, target: Path) -> None:
         if re.search("cmake_pch|site-packages|selftest.cu", entry["file"]):
             continue
         # Each file of kernels is read for one system: the orbits for equations, and the rest for networks.
-        system = "Compiled" if "/orbit.c" in entry["file"] else "Network"
+        system = "Compiled" if "/orbit.c" in entry["file"] else "(Held)?Network"
         if re.search(rf"-DWS_SYSTEM=(?!{system}\b)", entry["command"]):
             continue
         if entry["file"].endswith(".cu"):

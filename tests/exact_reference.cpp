@@ -104,6 +104,7 @@ int rank_between(const Jacobians& jacobians, const std::vector<int>& neurons, st
     const auto pivot = std::ranges::find_if(rows, [&](const auto& row) { return row[c].value != 0; });
     if (pivot == rows.end()) continue;
     ++rank;
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the loop changes that row too.
     const std::vector<Residue> lead = *pivot;
     for (std::vector<Residue>& row : rows) {
       const Residue factor = row[c];

@@ -32,7 +32,7 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
   written += static_cast<long>(size);
   struct stat status{};
   const bool on_disk = fstat(file, &status) == 0 && status.st_nlink > 0;
-  if (room != nullptr && on_disk && written > std::atol(room)) return fail(ENOSPC);
+  if (room != nullptr && on_disk && written > std::strtol(room, nullptr, 10)) return fail(ENOSPC);
   // The test wakes the job again, once another has had its way with the output.
   static std::atomic<bool> paused = false;
   if (std::getenv("FAULT_PAUSE_AT_WRITE") != nullptr && !paused.exchange(true)) std::raise(SIGSTOP);

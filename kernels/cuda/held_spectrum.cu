@@ -1,17 +1,18 @@
-// The spectra of networks whose weights are held in registers. Only the loop over a segment is compiled for
-// each length, as a function of its own, which keeps the build short and leaves it all the registers.
+// The spectra of a system that holds its constant factor in registers. Only the loop over a segment is
+// compiled for each length, as a function of its own, which keeps the build short and leaves it all the
+// registers.
 
 #include "kernels/cuda/held_spectrum.cuh"
 
 #include "kernels/cuda/teams.cuh"
 #include "kernels/spectrum/cell.hpp"
-#include "kernels/system/network/held_network.hpp"
+#include WS_SYSTEM_HEADER
 
 namespace weightscape {
 namespace {
 
 template <class Real, int N>
-using HeldCells = Kernels<SpectrumLaunch>::General<HeldNetwork<Real, GpuTeam, N>>;
+using HeldCells = Kernels<SpectrumLaunch>::General<WS_SYSTEM<Real, GpuTeam, N>>;
 
 template <class Real>
 using HeldState = typename HeldCells<Real, 0>::Saved;
@@ -24,7 +25,8 @@ __device__ __noinline__ void iterate_held(const SpectrumLaunch& given, std::byte
   constexpr int least = least_held_size(N);
   launch.model.size = launch.whole.size =
       least == N || given.model.size < least ? least : min(given.model.size, N);
-  launch.model.network.linear = launch.frame.finds_zeros = false;
+  WS_SYSTEM<Real, GpuTeam, N>::rule_out_other_forms(launch.model);
+  launch.frame.finds_zeros = false;
   launch.whole.variables = launch.conditional.variables = nullptr;
   Arena chip(shared_memory() + stage);
   __builtin_assume(home != nullptr);

@@ -9,7 +9,8 @@ TEST(StructuralRank, EqualsTheBestCoverByBruteForce) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 500; ++trial) {
     const int n = 1 + trial % 6;
-    std::vector pattern(n, std::vector<bool>(n));
+    std::vector<std::vector<bool>> pattern(n);
+    for (std::vector<bool>& row : pattern) row.resize(n);
     for (int e = 0; e < n * n; ++e) pattern[e / n][e % n] = random() % 4 == 0;
     std::vector<int> order(n);
     std::iota(order.begin(), order.end(), 0);

@@ -8,7 +8,7 @@ namespace {
 
 int driver_version() {
   const char* given = std::getenv("PTXSIM_DRIVER");
-  return given == nullptr ? CUDART_VERSION : std::atoi(given);
+  return given == nullptr ? CUDART_VERSION : static_cast<int>(std::strtol(given, nullptr, 10));
 }
 
 cudaDeviceProp properties_of(const Context& device) {

@@ -184,6 +184,7 @@ def test_ctrl_c_stops_a_job_while_python_runs_on_and_the_same_call_resumes_it():
         begun.wait(60)
         os.kill(os.getpid(), signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         ws.map(PAPER, set=long, output="map.h5", progress=progress, threads=1)

@@ -24,6 +24,9 @@ struct HeldNetwork : LargeNetwork<Lane, Team> {
   WS_INLINE HeldNetwork(const Model& model, Arena& arena, Team team)
       : Base(model, arena, team), offset_(vector(arena.on_chip())) {}
 
+  // It changes no model that is held, but lets the compiler drop the code for others.
+  WS_INLINE static void rule_out_other_forms(Model& model) { model.network.linear = false; }
+
   // Vectors are padded with zeros to this length.
   WS_INLINE static int pitch(const Model& model) { return N > 0 ? N : held_length(model.size); }
   // A team reads 16 bytes at a time.
