@@ -153,7 +153,7 @@ class SpectrumEngine::Solver {
 
   // Deep saturation in sparse wiring can leave a pivot that is not zero, but is below the rounding of its
   // terms. No double can give its exponent, so the error is made as large as the change from setting such
-  // entries to zero.
+  // entries to zero. Where that gives -inf, the exponent is only an upper bound.
   void widen_where_rounding_decides(const std::vector<std::int64_t>& cells, Spectra& spectra,
                                     const PointSet& points, Method method) const {
     if (cells.empty()) return;
@@ -166,8 +166,7 @@ class SpectrumEngine::Solver {
         const double exponent = own.exponents[place];
         const double other = (zeroed.*part).exponents[e];
         if (std::isfinite(exponent))
-          own.errors[place] =
-              std::max(own.errors[place], std::abs(std::isfinite(other) ? exponent - other : exponent));
+          own.errors[place] = std::max(own.errors[place], std::abs(exponent - other));
       }
     }
   }

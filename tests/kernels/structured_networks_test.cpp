@@ -167,7 +167,7 @@ TEST_P(StructuredNetworks, AgreeWithExactArithmetic) {
 
 // Deep saturation in a ring leaves pivots at or below their own rounding.
 TEST_P(StructuredNetworks, ThatDoubleCannotResolveHaveErrorsThatSaySo) {
-  for (const std::uint64_t seed : {1002562, 1004222, 1006289}) {
+  for (const std::uint64_t seed : {1002562, 1004222, 1006289, 3000097}) {
     // Without a fused multiply-add its last pivot rounds to exactly 0, and reads -inf. See docs/maps.md.
     if (seed == 1004222 && GetParam() == "portable") continue;
     expect_within_errors(seed);

@@ -11,7 +11,7 @@ Module::Module(std::shared_ptr<const std::string> source, int device, std::size_
     const char* start = in.here();
     Word word = in.next();
     if (word == ".version" || word == ".address_size" || word == ".target" || word == ".file") {
-      if (word == ".target") target = std::atoi(in.next().data() + 3);
+      if (word == ".target") target = static_cast<int>(std::strtol(in.next().data() + 3, nullptr, 10));
       if (word == ".file") {
         const int number = static_cast<int>(in.number());
         const Word path = in.next();
