@@ -62,9 +62,10 @@ if(WEIGHTSCAPE_CUDA AND CUDAToolkit_FOUND)
   endif()
   set(WEIGHTSCAPE_GPUS "${architectures}" CACHE STRING "Compute capabilities to build for, lowest first")
   # One PTX for all of them, which saves compiling the kernels again for each.
+  # ccache would take the short -gencode for a debugging flag, and then share nothing between build folders.
   list(GET WEIGHTSCAPE_GPUS 0 lowest)
-  list(TRANSFORM WEIGHTSCAPE_GPUS PREPEND "-gencode=arch=compute_${lowest},code=sm_" OUTPUT_VARIABLE WEIGHTSCAPE_GENCODE)
-  list(APPEND WEIGHTSCAPE_GENCODE -gencode=arch=compute_${lowest},code=compute_${lowest})
+  list(TRANSFORM WEIGHTSCAPE_GPUS PREPEND "--generate-code=arch=compute_${lowest},code=sm_" OUTPUT_VARIABLE WEIGHTSCAPE_GENCODE)
+  list(APPEND WEIGHTSCAPE_GENCODE --generate-code=arch=compute_${lowest},code=compute_${lowest})
   set(CMAKE_CUDA_ARCHITECTURES ${lowest})
   if(NOT CMAKE_CUDA_COMPILER)
     file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} CMAKE_CUDA_COMPILER)

@@ -86,9 +86,7 @@ def test_a_wheel_gives_the_command_the_figures_and_the_module():
     cache = (BUILD / "CMakeCache.txt").read_text()
     choices = [
         f"--config-settings=cmake.define.{name}={value}"
-        for name, value in re.findall(
-            r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS|CMAKE_CXX_COMPILER):\w+=(.*)$", cache, re.M
-        )
+        for name, value in re.findall(r"^(WEIGHTSCAPE_CUDA|WEIGHTSCAPE_GPUS):\w+=(.*)$", cache, re.M)
     ]
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "wheels", *choices, ROOT)
     call(sys.executable, "-m", "venv", "env")
