@@ -75,7 +75,7 @@ def table(build: Path) -> Iterator[Iterable[object]]:
             network = f"SmallNetworkI{letter}Li{neurons}ELb0" if neurons else f"LargeNetworkI{letter}"
             name = next(name for name in usage if network in name)
             if not neurons:
-                yield "5 or more", precision, *usage[name], "", "", ""
+                yield "any number", precision, *usage[name], "", "", ""
                 continue
             step = tanh_step(re.findall(r"/\*[0-9a-f]{4,}\*/\s+([^;]+);", listings[name]), neurons)
             double = sum(bool(DOUBLE.search(one)) for one in step)
