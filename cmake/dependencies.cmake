@@ -27,7 +27,7 @@ endif()
 foreach(found LLVM_ARCHIVES LLVM_INCLUDE_DIR ZLIB_ARCHIVE ZSTD_ARCHIVE HDF5_FOUND Eigen3_FOUND FMT_INCLUDE_DIR TOML_INCLUDE_DIR CLI11_INCLUDE_DIR JSON_INCLUDE_DIR BOOST_INCLUDE_DIR)
   if(NOT ${found})
     string(REGEX REPLACE "_.*" "" name ${found})
-    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu, this installs the libraries that the build needs:
+    message(FATAL_ERROR "${name} was not found. On Debian, this installs the libraries that the build needs:
 "
       "  sudo apt install python3-dev libhdf5-dev libeigen3-dev libfmt-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev libboost-dev llvm-22-dev libzstd-dev
 "
