@@ -44,8 +44,9 @@ def main(build: Path, target: Path) -> None:
             entries[entry["file"]] = entry | {"command": as_cpp(entry)}
         elif entry["file"] not in entries or "WS_TARGET=avx2" in entry["command"]:
             entries[entry["file"]] = entry | {"command": re.sub(GCC_ONLY, "", entry["command"])}
+    library = library_option()
     for entry in entries.values():
-        entry["command"] += library_option()
+        entry["command"] += library
     target.mkdir(exist_ok=True)
     (target / "compile_commands.json").write_text(json.dumps(list(entries.values())))
 

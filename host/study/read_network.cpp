@@ -91,7 +91,7 @@ Names channel_names(const Entry& input, const AffineReader& reader) {
   for (const Entry& item : entry.items()) {
     const std::string name = item.word();
     if (!is_identifier(name)) item.fail("a name has letters, digits and _, and does not start with a digit.");
-    if (std::ranges::count(names, name) + std::ranges::contains(reader.declared(), name))
+    if (std::ranges::contains(names, name) || std::ranges::contains(reader.declared(), name))
       item.fail(text("'{}' already names a parameter or a channel.", name));
     names.push_back(name);
   }

@@ -149,6 +149,9 @@ def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[st
 
 def agree_briefly(options: argparse.Namespace, folder: Path) -> bool:
     """Where chaos dies during a run, weightscape gives the cycle's exponent and a rival the mean of both."""
+    with h5py.File(folder / "map.h5") as timed:
+        if not (timed["period"][:] > 0).any():
+            return False
     _, runs, tolerance = spectrum_race(options, folder, BRIEF)
     figures = [run()[1] for run in runs.values()]
     print(f"over {BRIEF} steps, the checks lie between {min(figures):.4f} and {max(figures):.4f}")
