@@ -45,7 +45,7 @@ Listening listening_of(const RecordedBatch<Lane>& batch, const Presentation& pre
   return {record<S>(batch, start),
           step(false),
           step(true),
-          PaperUnit<S>::first_scored(presentation.period),
+          presentation.settle,
           presentation.period,
           presentation.input == nullptr ? 0 : presentation.inputs,
           own_signals};
@@ -60,7 +60,7 @@ ListenFunction CompiledListening::code_for(const PairLaunch& launch, const CpuLa
 ListenFunction CompiledListening::code_for(const RecallLaunch& launch, const CpuLanes& lanes) const {
   if (launch.has_whole_runs()) return nullptr;
   const auto units = std::max<std::int64_t>(lanes.count, launch.end_unit - launch.first_unit);
-  return code_for(launch, lanes, static_cast<double>(units) * launch.presentations, false);
+  return code_for(launch, lanes, static_cast<double>(units) * launch.presentations * launch.parts, false);
 }
 
 ListenFunction CompiledListening::code_for(const UnitLaunch& launch, const CpuLanes& lanes,
@@ -70,7 +70,7 @@ ListenFunction CompiledListening::code_for(const UnitLaunch& launch, const CpuLa
   if (sends_an_angle || !is_worth_recording(family_, lanes.single, launch.presentation.input != nullptr))
     return nullptr;
   const bool stays_finite = launch.model.jacobian.piecewise && std::isfinite(family_.state_bound());
-  const bool exact_weights = launch.weight_errors.quantum == 0 && launch.weight_errors.mismatch == 0;
+  const bool exact_weights = launch.weight_errors.are_none();
   const auto print = [&]<class S>(Tag<S> /*system*/) {
     return to_llvm_ir(
         listening_of<S>({launch.model, stays_finite, exact_weights}, launch.presentation, own_signals),

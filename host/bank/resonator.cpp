@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/bank/filter.hpp"
+#include "host/bank/levels.hpp"
 #include "host/orbit/receiving.hpp"
 #include "host/spelling.hpp"
 #include "kernels/random.hpp"
@@ -11,8 +13,38 @@
 namespace weightscape {
 namespace {
 
-// The most lanes that any back end has.
-constexpr std::int64_t block_size = 64;
+// Its step has about 2 n^3 instructions, which take long to compile.
+constexpr int most_filtered_variables = 32;
+
+// The study, if its memory can be built.
+const Study& with_sound_memory(const Study& study) {
+  const MemorySpec& memory = require_memory(study, true);
+  const std::string& place = study.place("memory");
+  if (study.network.equations && memory.has_weight_errors())
+    refuse("{}: memory.bits and the mismatches are errors in weights, and equations have none.", place);
+  if (memory.settling_steps() >= memory.presentation) {
+    refuse("{}: memory.settle is {}, which leaves none of the presentation's {} steps to count.", place,
+           memory.settling_steps(), memory.presentation);
+  }
+  if (memory.filter && !study.network.coupling.empty()) {
+    refuse("{}: a filter chooses its own gain at every step, so remove network.coupling, or use the paper's unit.",
+           place);
+  }
+  if (memory.filter && study.network.size > most_filtered_variables)
+    refuse("{}: a filter takes at most {} variables, not {}.", place, most_filtered_variables, study.network.size);
+  return study;
+}
+
+Family family_of_bank(const Study& study) {
+  const MemorySpec& memory = *study.memory;
+  return memory.filter ? Family(study, memory.inputs, filtering_system(study)) : receiving_family(study, memory.inputs);
+}
+
+// Without noise a filter would take its own rounding, or its integrator's error, for a wrong prototype.
+double least_noise_share(const Study& study, bool single) {
+  const double accuracy = study.run.flow ? study.run.flow->accuracy : 0;
+  return std::max(single ? 1e-6 : 1e-10, accuracy * accuracy);
+}
 
 template <class T>
 T* put_if_any(Workspace& workspace, std::span<T> values) {
@@ -53,9 +85,11 @@ const MemorySpec& require_memory(const Study& study, bool with_box) {
   return *study.memory;
 }
 
-Resonator::Resonator(const Study& study)
-    : memory_(require_memory(study, true)),
-      family_(receiving_family(study, memory_.inputs)),
+Resonator::Resonator(const Study& study) : Resonator(study, weight_quantum(with_sound_memory(study))) {}
+
+Resonator::Resonator(const Study& study, double quantum)
+    : memory_(*study.memory),
+      family_(family_of_bank(with_fixed_weights_rounded(study, quantum))),
       input_(study, family_, memory_.presentation),
       seed_(study.run.seed),
       is_flow_(study.network.is_flow()) {
@@ -69,22 +103,19 @@ Resonator::Resonator(const Study& study)
              memory_.presentation);
     }
   }
-  if (study.network.equations && (memory_.bits > 0 || memory_.mismatch > 0))
-    refuse("{}: memory.bits and memory.mismatch are errors in weights, and equations have none.",
-           study.place("memory"));
   const double noise_std = memory_.noise_std.value_or(0);
   presentation_ = {memory_.presentation,
+                   memory_.settling_steps(),
+                   memory_.filter,
                    noise_std * noise_std,
                    std::pow(10, -memory_.snr_db / 10),
+                   least_noise_share(study, is_single()),
                    study.network.start.empty(),
                    nullptr,
                    family_.shape().inputs,
                    study.run.escape};
   kernel_ = choose_kernel(family_.shape(), {.has_options = study.input.has_value()});
-  weight_errors_ = {seed_, 0, memory_.mismatch};
-  if (memory_.bits > 0)
-    weight_errors_.quantum =
-        family_.largest_weight(memory_.low, memory_.high) / (std::ldexp(1, memory_.bits - 1) - 1);
+  weight_errors_ = {seed_, quantum, memory_.mismatch, memory_.relative_mismatch};
 }
 
 double Resonator::cost() const {
@@ -106,29 +137,73 @@ Launch Resonator::begin(Workspace& workspace) const {
   return launch;
 }
 
-Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
-                            std::span<double> carried) const {
-  const std::int64_t bytes = patterns.count * (memory_.presentation + 1) * (family_.shape().single ? 4 : 8);
-  Signals signals{patterns.count, std::vector<std::byte>(bytes), std::vector<std::uint8_t>(patterns.count)};
+void Resonator::add_part(PointSet& to, std::span<const double> row, int part) const {
+  const std::size_t inputs = memory_.inputs.size();
+  for (std::size_t i = 0, column = part * inputs; i < inputs; ++i, ++column)
+    to.values.push_back(column < row.size() ? row[column] : std::midpoint(memory_.low[i], memory_.high[i]));
+  ++to.count;
+}
+
+PointSet Resonator::in_parts(const PointSet& points) const {
+  PointSet parts;
+  for (int part = 0; points.width() != memory_.inputs.size() && part < memory_.parts_for(points.width()); ++part) {
+    for (std::int64_t row = 0; row < points.count; ++row) add_part(parts, points.row(row), part);
+  }
+  return parts;
+}
+
+Signals Resonator::send(Device& device, const PointSet& parts, std::int64_t patterns,
+                        const std::function<void(TransmitLaunch&, Range, Workspace&)>& prepare,
+                        std::span<double> carried) const {
+  const std::int64_t bytes = parts.count * signal_length(memory_.presentation) * (is_single() ? 4 : 8);
+  Signals signals{patterns, std::vector<std::byte>(bytes), std::vector<std::uint8_t>(patterns)};
+  std::vector<std::uint8_t> diverged(parts.count);
   Workspace shared(device);
   auto launch = begin<TransmitLaunch>(shared);
   launch.seed = seed_;
   launch.carried = put_if_any(shared, carried);
   launch.signals = shared.reserve<std::byte>(bytes);
-  launch.signal_count = patterns.count;
-  for_each_range(patterns.count, carried.empty() ? networks_at_once(launch, device) : 1, [&](Range range) {
+  launch.signal_count = parts.count;
+  for_each_range(parts.count, carried.empty() ? networks_at_once(launch, device) : 1, [&](Range range) {
     Workspace workspace(device);
-    launch.points = {family_.upload_values(patterns, range, workspace), range.count};
-    launch.numbers = workspace.put(&numbers[range.first], range.count);
+    launch.points = {family_.upload_values(parts, range, workspace), range.count};
+    prepare(launch, range, workspace);
     launch.first_signal = range.first;
     launch.diverged = workspace.reserve<std::uint8_t>(range.count);
     reserve_batches(launch, device, workspace);
     device.run(launch);
-    workspace.get(&signals.diverged[range.first], launch.diverged, range.count);
+    workspace.get(&diverged[range.first], launch.diverged, range.count);
   });
+  for (std::int64_t k = 0; k < parts.count; ++k) signals.diverged[k / (parts.count / patterns)] |= diverged[k];
   shared.get(signals.samples.data(), static_cast<std::byte*>(launch.signals), bytes);
   shared.get(carried.data(), launch.carried, std::ssize(carried));
   return signals;
+}
+
+Signals Resonator::transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
+                            std::span<double> carried) const {
+  PointSet parts;
+  std::vector<std::int64_t> part_numbers;
+  for (std::int64_t row = 0; row < patterns.count; ++row) {
+    for (int part = 0; part < memory_.parts_for(patterns.width()); ++part) {
+      add_part(parts, patterns.row(row), part);
+      part_numbers.push_back(part_number(numbers[row], part));
+    }
+  }
+  const auto prepare = [&](TransmitLaunch& launch, Range range, Workspace& workspace) {
+    launch.numbers = workspace.put(&part_numbers[range.first], range.count);
+  };
+  return send(device, parts, patterns.count, prepare, carried);
+}
+
+Signals Resonator::play(Device& device, std::span<const double> samples, std::int64_t count) const {
+  const std::int64_t each = memory_.presentation + 1;
+  PointSet unused;
+  while (unused.count * each < std::ssize(samples)) add_part(unused, {}, 0);
+  const auto prepare = [&](TransmitLaunch& launch, Range range, Workspace& workspace) {
+    launch.recorded = workspace.put(&samples[range.first * each], range.count * each);
+  };
+  return send(device, unused, count, prepare, {});
 }
 
 std::vector<Match> Resonator::recall(Device& device, const Units& units, const Signals& signals,
@@ -137,8 +212,17 @@ std::vector<Match> Resonator::recall(Device& device, const Units& units, const S
   if (units.prototypes.count == 0) return std::vector<Match>(presentations);
   Workspace workspace(device);
   auto launch = begin<RecallLaunch>(workspace);
-  launch.points = {family_.upload_values(units.prototypes, {0, units.prototypes.count}, workspace),
-                   units.prototypes.count, units.order.empty() ? nullptr : workspace.put(units.order)};
+  const PointSet parts = in_parts(units.prototypes);
+  const PointSet& rows = parts.count > 0 ? parts : units.prototypes;
+  launch.parts = memory_.parts_for(units.prototypes.width());
+  launch.points = {family_.upload_values(rows, {0, rows.count}, workspace), units.prototypes.count,
+                   units.order.empty() ? nullptr : workspace.put(units.order)};
+  launch.weight_errors.chip = extras.chip;
+  if (!extras.unit_numbers.empty()) {
+    launch.unit_numbers = workspace.put(extras.unit_numbers);
+    launch.units_each = units.prototypes.count / presentations;
+  }
+  const std::int64_t listeners = launch.units_each > 0 ? launch.units_each : launch.points.count;
   launch.tolerances = workspace.put(units.tolerances);
   launch.signals = workspace.put(signals.samples);
   launch.presentations = static_cast<int>(presentations);
@@ -155,18 +239,18 @@ std::vector<Match> Resonator::recall(Device& device, const Units& units, const S
       launch.carried != nullptr ? presentations : (presentations + wanted - 1) / wanted;
   const std::int64_t groups = (presentations + group_size - 1) / group_size;
   const std::int64_t slices =
-      std::clamp(wanted / presentations, std::int64_t{1}, (launch.points.count + lanes - 1) / lanes);
+      std::clamp(wanted / presentations, std::int64_t{1}, (listeners + lanes - 1) / lanes);
   launch.group_size = static_cast<int>(group_size);
   launch.slices = static_cast<int>(slices);
   reserve_batches(launch, device, workspace, groups * slices);
   std::vector<Match> matches(slices * presentations);
   launch.matches = workspace.put_copy(matches.data(), std::ssize(matches));
 
-  const double unit_cost = cost() * static_cast<double>(presentations);
+  const double unit_cost = cost() * static_cast<double>(presentations * launch.parts);
   const double busy = static_cast<double>(groups * slices) / static_cast<double>(wanted);
   const std::int64_t round = lanes * slices;
   for_each_range(
-      launch.points.count,
+      listeners,
       (static_cast<std::int64_t>(busy * budget.operations_in(is_single()) / unit_cost) / round + 1) * round,
       [&](Range range) {
         control.check();
@@ -185,13 +269,14 @@ std::vector<Match> Resonator::recall(Device& device, const Units& units, const S
   return matches;
 }
 
-Trials Resonator::make_trials(Purpose purpose, int count) const {
-  if (const double bytes = 8.0 * count * memory_.presentation; bytes > 2e9) {
+Trials Resonator::make_trials(Purpose purpose, int count, int parts) const {
+  if (const double bytes = 8.0 * count * parts * memory_.presentation; bytes > 2e9) {
     refuse("{} trials of {} steps would take {}. Lower memory.presentation or memory.trials.", count,
-           memory_.presentation, readable_bytes(bytes));
+           std::int64_t{parts} * memory_.presentation, readable_bytes(bytes));
   }
   Trials trials{count, {}, {}};
-  for (const std::int64_t number : numbers_from(first_number(purpose), count)) {
+  for (std::int64_t k = 0; k < std::int64_t{count} * parts; ++k) {
+    const std::int64_t number = part_number(first_number(purpose) + k % count, k / count);
     for (int i = 0; i < size(); ++i) trials.starts.push_back(random_start(seed_, number, i));
     for (int t = 0; t <= memory_.presentation; t += 2) {
       const RandomPair noise = Random(seed_, Stream::presentation_noise, number).normal(t / 2);
@@ -202,14 +287,44 @@ Trials Resonator::make_trials(Purpose purpose, int count) const {
   return trials;
 }
 
+// A unit's sum is that of its parts, so their errors join as a root mean square, or a filter's as a geometric
+// mean.
 void Resonator::compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
                         const PointSet& patterns, const Trials& trials, Control& control,
-                        const std::function<void(std::int64_t, std::span<double>)>& use) const {
+                        const std::function<void(std::int64_t, std::span<double>)>& use, int chip) const {
+  if (units.width() == memory_.inputs.size())
+    return compare_part(device, units, unit_numbers, patterns, trials, 0, chip, control, use);
+  const int parts = memory_.parts_for(units.width());
+  for_each_range(units.count, (1 << 22) / trials.count + 1, [&](Range range) {
+    std::vector<double> means(range.count * trials.count);
+    const PointSet own = in_parts(units.part(range.first, range.count));
+    const PointSet sent = in_parts(patterns.part(range.first, range.count));
+    for (int part = 0; part < parts; ++part) {
+      compare_part(device, own.part(part * range.count, range.count), unit_numbers.subspan(range.first),
+                   sent.part(part * range.count, range.count), trials, part, chip, control,
+                   [&](std::int64_t i, std::span<double> errors) {
+                     for (double* mean = &means[i * trials.count]; const double error : errors)
+                       *mean++ += (memory_.filter ? std::log(error) : error * error) / parts;
+                   });
+    }
+    for (double& mean : means) mean = memory_.filter ? std::exp(mean) : std::sqrt(mean);
+    for (std::int64_t i = 0; i < range.count; ++i)
+      use(range.first + i, std::span(means).subspan(i * trials.count, trials.count));
+  });
+}
+
+void Resonator::compare_part(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
+                             const PointSet& patterns, const Trials& trials, int part, int chip, Control& control,
+                             const std::function<void(std::int64_t, std::span<double>)>& use) const {
   Workspace shared(device);
   auto launch = begin<PairLaunch>(shared);
+  const auto put_part = [&](const std::vector<double>& all, std::int64_t each) {
+    return shared.put(&all[part * each * trials.count], each * trials.count);
+  };
+  launch.weight_errors.chip = chip;
   launch.trials = trials.count;
-  launch.starts = shared.put(trials.starts);
-  launch.noise = shared.put(trials.noise);
+  launch.starts = put_part(trials.starts, size());
+  launch.noise = put_part(trials.noise, memory_.presentation + 1);
   // A core takes a unit through all its trials. A GPU that the units would not fill shares the trials out
   // too.
   const LaunchBudget budget = device.launch_budget();

@@ -8,7 +8,8 @@
 
 namespace weightscape {
 
-// Layer L2.
+// Layer L2. Prototypes and patterns may be wide: they then have more columns than there are inputs, and are
+// sent in parts.
 struct Units {
   PointSet prototypes;
   std::vector<double> tolerances;
@@ -17,7 +18,7 @@ struct Units {
 
 // What L1 sent, in the layout of the kind of device that made it.
 struct Signals {
-  std::int64_t count = 0;
+  std::int64_t count = 0;  // of patterns
   std::vector<std::byte> samples;
   std::vector<std::uint8_t> diverged;
 };
@@ -26,9 +27,16 @@ struct Signals {
 struct RecallExtras {
   std::span<const std::int32_t> own_units{};
   std::span<double> errors{}, trace{}, carried{};
+  int chip = 0;
+  // With these, each presentation meets only its own equal share of the units, which is whole blocks.
+  std::span<const std::int64_t> unit_numbers{};
 };
 
-// Starts and noise that many pairs share, so that their errors can be compared.
+// The most lanes that any back end has.
+inline constexpr std::int64_t block_size = 64;
+
+// Starts and noise that many pairs share, so that their errors can be compared. Those for each further part
+// of a wide pattern follow.
 struct Trials {
   int count = 0;
   std::vector<double> starts, noise;
@@ -47,6 +55,11 @@ enum class Purpose : std::uint8_t {
   design
 };
 inline std::int64_t first_number(Purpose purpose) { return static_cast<std::int64_t>(purpose) << 48; }
+
+// That of one part of a wide pattern's presentation.
+inline std::int64_t part_number(std::int64_t number, std::uint64_t part) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(number) + part * 0x9E3779B97F4A7C15U);
+}
 
 // Refuses a study that lacks a [memory] table, or its box if that is needed.
 const MemorySpec& require_memory(const Study& study, bool with_box);
@@ -67,17 +80,30 @@ class Resonator {
   // With `carried`, each presentation goes on from the last. It starts as NaN.
   Signals transmit(Device& device, const PointSet& patterns, std::span<const std::int64_t> numbers,
                    std::span<double> carried = {}) const;
+  // From presentation + 1 samples for each part of each of `count` patterns.
+  Signals play(Device& device, std::span<const double> samples, std::int64_t count) const;
   std::vector<Match> recall(Device& device, const Units& units, const Signals& signals,
                             const RecallExtras& extras, Control& control) const;
 
-  [[nodiscard]] Trials make_trials(Purpose purpose, int count) const;
+  [[nodiscard]] Trials make_trials(Purpose purpose, int count, int parts = 1) const;
   // Calls use(i, errors) with unit i's error for pattern i in each trial. A unit's number keys its weight
   // errors.
   void compare(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
                const PointSet& patterns, const Trials& trials, Control& control,
-               const std::function<void(std::int64_t, std::span<double>)>& use) const;
+               const std::function<void(std::int64_t, std::span<double>)>& use, int chip = 0) const;
 
  private:
+  Resonator(const Study& study, double quantum);
+
+  // Appends one part of a row, with the middle of the box for any inputs that are left over.
+  void add_part(PointSet& to, std::span<const double> row, int part) const;
+  // The parts of all rows, the first part first. It is empty if the rows fit the inputs as they are.
+  [[nodiscard]] PointSet in_parts(const PointSet& points) const;
+  Signals send(Device& device, const PointSet& parts, std::int64_t patterns,
+               const std::function<void(TransmitLaunch&, Range, Workspace&)>& prepare, std::span<double> carried) const;
+  void compare_part(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
+                    const PointSet& patterns, const Trials& trials, int part, int chip, Control& control,
+                    const std::function<void(std::int64_t, std::span<double>)>& use) const;
   template <class Launch>
   Launch begin(Workspace& workspace) const;
 

@@ -29,7 +29,7 @@ api::Result design(Call& call, const api::Source& study, const api::DesignOption
   summary.add("capacity_low", found->capacity.low);
   summary.add("capacity_high", found->capacity.high);
   summary.add("lattice", found->capacity.lattice);
-  summary.add("accuracy", 1 - found->capacity.misses.value());
+  summary.add("accuracy", found->capacity.accuracy);
   summary.add("max_units_reached", found->capacity.at_limit);
   summary.add("volume", found->box_volume);
   summary.add("box_share", found->box_share);

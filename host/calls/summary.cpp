@@ -41,6 +41,7 @@ void add_array(Summary& summary, std::string key, const Column& values, const Sh
 }
 
 void add_fields(Summary& summary, const Layout& layout, const Tile& values) {
+  if (layout.text_attribute("kind") == "capacity" && !layout.outer.empty()) summary.add("swept", layout.outer);
   for (const std::string& name : layout.outer) {
     const Dimension& axis = layout.dimension(name);
     if (axis.type == Type::float64) add_array(summary, name, axis.coordinates(0, axis.size), {axis.size});
@@ -53,6 +54,8 @@ void add_fields(Summary& summary, const Layout& layout, const Tile& values) {
     }
     add_array(summary, field.name, values.at(field.name), shape);
   }
+  if (values.contains("max_units_reached") && std::ranges::contains(values_of<std::uint8_t>(values, "max_units_reached"), 1))
+    summary.add("note", "the search stopped at memory.max_units, so the capacity may be larger");
 }
 
 // One network's values, without its history.
@@ -169,7 +172,8 @@ void summarise_recall(const Result& result, std::int64_t diverged, Summary& summ
   const auto units = std::get<std::int64_t>(layout.attributes.at("unit_count"));
   summary.add("patterns", layout.items());
   summary.add("units", units);
-  if (layout.field("winner") == nullptr || layout.field("outside") == nullptr) return;
+  if (layout.field("winner") == nullptr) return;
+  const bool has_patterns = layout.field("outside") != nullptr;
   const bool labelled = data.has("label") && data.has("unit_label") && layout.shard.count == 1;
   const Names unit_labels = labelled ? data.read<std::string>("unit_label") : Names{};
   std::int64_t recognised = 0;
@@ -180,7 +184,7 @@ void summarise_recall(const Result& result, std::int64_t diverged, Summary& summ
     const auto status = data.read<std::uint8_t>(status_field, range);
     const auto winners = data.read<std::int64_t>("winner", range);
     const Names labels = labelled ? data.read<std::string>("label", range) : Names{};
-    outside += std::ranges::count(data.read<std::uint8_t>("outside", range), 1);
+    if (has_patterns) outside += std::ranges::count(data.read<std::uint8_t>("outside", range), 1);
     for (std::int64_t i = 0; i < range.count; ++i) {
       if (status[i] == pending_status) continue;
       ++(winners[i] >= 0 ? recognised : silent);
@@ -190,7 +194,7 @@ void summarise_recall(const Result& result, std::int64_t diverged, Summary& summ
   summary.add("recognised", recognised);
   if (labelled) summary.add("right_label", rightly);
   summary.add("unrecognised", silent);
-  summary.add("outside_box", outside);
+  if (has_patterns) summary.add("outside_box", outside);
   if (silent == 0) return;
   std::string why = units == 0 ? "the bank is empty" : "no unit's error was within its tolerance";
   if (outside > 0) why += text("; {} of the patterns lie outside the storage box", outside);

@@ -48,20 +48,26 @@ CompiledStep::CompiledStep(
   }
 }
 
-CompiledStep::CompiledStep(bool with_single,
-                           const std::function<void(bool single, RoutineWriter& writer)>& write) {
+CompiledStep::CompiledStep(bool with_single, const Write& advance, const Write& filter) {
   for (const bool single : {false, true}) {
     if (single && !with_single) break;
-    RoutineWriter writer;
-    write(single, writer);
-    programs_[single ? 1 : 0].advance = writer.take();
+    const auto written = [&](const Write& write) {
+      RoutineWriter writer;
+      write(single, writer);
+      return writer.take();
+    };
+    programs_[single ? 1 : 0].advance = written(advance);
+    if (filter) programs_[single ? 1 : 0].filter = written(filter);
   }
 }
 
 std::size_t CompiledStep::length() const {
-  std::size_t without_jacobian = 0;
-  for (const Routine::Phase& phase : programs_[0].advance.phases) without_jacobian += phase.program.size();
-  return std::max(programs_[0].step.size(), without_jacobian);
+  const auto length_of = [](const Routine& routine) {
+    std::size_t sum = 0;
+    for (const Routine::Phase& phase : routine.phases) sum += phase.program.size();
+    return sum;
+  };
+  return std::max({programs_[0].step.size(), length_of(programs_[0].advance), length_of(programs_[0].filter)});
 }
 
 MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
@@ -70,8 +76,9 @@ MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
   const Programs& programs = programs_[lanes.single ? 1 : 0];
   assert(!programs.advance.phases.empty());
   if (code.step != nullptr) return code;
+  const Routine step = programs.filter.phases.empty() ? Routine{{{programs.step}}} : programs.filter;
   const std::vector<void*> functions =
-      compile(to_llvm_ir(programs.step, programs.advance, lanes), {"step", "advance"});
+      compile(to_llvm_ir(step, programs.advance, lanes), {"step", "advance"});
   code = {reinterpret_cast<StepFunction>(functions[0]), reinterpret_cast<StepFunction>(functions[1])};
   return code;
 }
@@ -80,7 +87,7 @@ const char* CompiledStep::ptx(const char* kernel, bool single) const {
   const std::scoped_lock lock(mutex_);
   const char*& filled = ptx_[kernel];
   const Programs& programs = programs_[single ? 1 : 0];
-  if (filled == nullptr) filled = interned(fill_markers(kernel, programs.step, programs.advance, single));
+  if (filled == nullptr) filled = interned(fill_markers(kernel, {programs.advance, {{{programs.step}}}, programs.filter}, single));
   return filled;
 }
 

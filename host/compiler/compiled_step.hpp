@@ -13,8 +13,10 @@ class CompiledStep final : public StepCompiler {
   // record(single, x) returns the next state. Single precision is left out unless it is asked for.
   CompiledStep(int size, bool with_single,
                const std::function<std::vector<Dual>(bool single, const std::vector<Dual>& x)>& record);
-  // A step without a Jacobian, which only the kernels of orbits and banks can take.
-  CompiledStep(bool with_single, const std::function<void(bool single, RoutineWriter& writer)>& write);
+  // A step without a Jacobian, which only the kernels of orbits and banks can take. A bank's may come with a
+  // filter's step.
+  using Write = std::function<void(bool single, RoutineWriter& writer)>;
+  CompiledStep(bool with_single, const Write& advance, const Write& filter = {});
 
   // Which entries of the Jacobian may differ from zero, row by row.
   [[nodiscard]] const std::vector<std::vector<bool>>& pattern() const { return pattern_; }
@@ -29,7 +31,7 @@ class CompiledStep final : public StepCompiler {
  private:
   struct Programs {
     Program step;
-    Routine advance;
+    Routine advance, filter{};
   };
 
   std::array<Programs, 2> programs_;  // double, then single

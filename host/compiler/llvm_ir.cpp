@@ -242,9 +242,9 @@ class ListeningPrinter {
 
 }  // namespace
 
-std::string to_llvm_ir(const Program& step, const Routine& advance, const CpuLanes& lanes) {
+std::string to_llvm_ir(const Routine& step, const Routine& advance, const CpuLanes& lanes) {
   Printer out(lanes, 1);
-  print_routine(out, "step", {{{step}}}, lanes.count);
+  print_routine(out, "step", step, lanes.count);
   print_routine(out, "advance", advance, lanes.count);
   return out.ir;
 }

@@ -8,7 +8,7 @@
 namespace weightscape {
 
 // A module that defines the StepFunctions `step` and `advance`. It holds no text of the user's.
-std::string to_llvm_ir(const Program& step, const Routine& advance, const CpuLanes& lanes);
+std::string to_llvm_ir(const Routine& step, const Routine& advance, const CpuLanes& lanes);
 
 // What a LoopFunction repeats, and what it does after every `interval` of those and after the last.
 struct Loop {

@@ -46,6 +46,7 @@ class PtxPrinter {
     ptx_ += "}\n";
   }
 
+ private:
   void print(const Program& program) {
     ptx_ += text("{{\n.reg .b{0} %step<{1}>;\n.reg .pred %mask<{1}>;\n.reg .b64 %wide;\n", width_,
                  program.size() + 1);
@@ -53,7 +54,6 @@ class PtxPrinter {
     ptx_ += "}\n";
   }
 
- private:
   [[nodiscard]] std::string access(const Instruction& one, const std::string& value) const {
     const Place& place = places_[static_cast<std::size_t>(one.buffer)];
     const bool loads = one.code == Code::load;
@@ -140,7 +140,7 @@ class PtxPrinter {
 
 }  // namespace
 
-std::string fill_markers(std::string_view kernel, const Program& step, const Routine& advance, bool single) {
+std::string fill_markers(std::string_view kernel, const std::array<Routine, 3>& by_gap, bool single) {
   std::string ptx;
   for (std::size_t at = 0; (at = kernel.find(marker)) != std::string_view::npos;) {
     ptx += kernel.substr(0, at);
@@ -154,11 +154,7 @@ std::string fill_markers(std::string_view kernel, const Program& step, const Rou
         if (word.starts_with('%')) places[buffer].registers.push_back(word);
       }
     }
-    if (PtxPrinter printer(single, places, ptx); trimmed(parts[0]) == "1") {
-      printer.print(step);
-    } else {
-      printer.print(advance);
-    }
+    PtxPrinter(single, places, ptx).print(by_gap.at(std::stoul(parts[0])));
   }
   return ptx += kernel;
 }

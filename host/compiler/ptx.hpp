@@ -6,8 +6,8 @@
 
 namespace weightscape {
 
-// The PTX of one kernel, with a program in the place of each of its markers. See
+// The PTX of one kernel, with a routine in the place of each of its markers. See
 // kernels/system/equations/call.hpp for those.
-std::string fill_markers(std::string_view kernel, const Program& step, const Routine& advance, bool single);
+std::string fill_markers(std::string_view kernel, const std::array<Routine, 3>& by_gap, bool single);
 
 }  // namespace weightscape

@@ -158,20 +158,26 @@ class Search {
     return std::nullopt;
   }
 
+  // Less for look-alikes that are far apart, and for inputs that carry nothing.
+  double quick_capacity(Study study, const Guess& guess) {
+    if (guess.lattice.empty()) return 1;
+    study.memory->trials = quick_trials;
+    Snapshot unsaved;
+    LatticeTrials trials(study, "", unsaved, devices_, control_);
+    LatticeJudge judge(trials);
+    const Lattice lattice = largest_like(judge, guess.lattice);
+    const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 3e11, 64).value();
+    return static_cast<double>(product(lattice)) / (1 + distant / allowed_misses) /
+           std::pow(4, std::ranges::count(lattice, 1));
+  }
+
   void consider(Structure structure, std::uint64_t seed) {
     const Guess guess = guide_.judge({structure}, seed, 8)[0];
     const double to_beat = elites_.size() < most_elites ? 0 : elites_.back().worth;
-    if (2 * std::exp(guess.score) < to_beat) return;
+    if (4 * std::exp(guess.score) < to_beat) return;
     std::optional<Study> study = make_sound(structure, seed);
     if (!study) return;
-    double worth = std::exp(structure.log_volume());
-    if (options_.goal == Goal::capacity) {
-      study->memory->trials = quick_trials;
-      const Resonator resonator(*study);
-      Snapshot unsaved;
-      LatticeTrials trials(resonator, "", unsaved, devices_, control_);
-      worth = guess.lattice.empty() ? 1 : static_cast<double>(product(largest_like(trials, guess.lattice)));
-    }
+    const double worth = options_.goal == Goal::box ? std::exp(structure.log_volume()) : quick_capacity(*std::move(study), guess);
     // One elite for each wiring, or its variants would crowd out all others.
     const auto twin = std::ranges::find_if(elites_, [&](const Elite& elite) {
       return elite.structure.wires == structure.wires && elite.structure.activations == structure.activations;
@@ -233,11 +239,11 @@ Design search_and_measure(const Study& base, const DesignSpace& space, const api
   found.box_share =
       StorageTest(found.study, {})
           .share_of_box(memory.inputs, memory.low, memory.high, box_checks, false, devices, control);
-  const Resonator resonator(found.study);
-  devices = open_devices(request, capacity_workload(resonator), control);
-  LatticeTrials trials(resonator, "final", checkpoints.snapshot(), devices, control);
+  devices = open_devices(request, capacity_workload(Resonator(found.study)), control);
+  LatticeTrials trials(found.study, "final", checkpoints.snapshot(), devices, control);
   trials.after_each_piece = [&] { checkpoints.save_if_due([] {}); };
-  found.capacity = measure_capacity(trials);
+  LatticeJudge judge(trials);
+  found.capacity = measure_capacity(judge);
   if (product(found.capacity.lattice) > 0) memory.lattice = found.capacity.lattice;
   memory.tolerance = std::nullopt;  // the base study's was for another noise floor
   return found;

@@ -8,6 +8,7 @@
 #include "host/memory/local_fit.hpp"
 #include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
+#include "kernels/random.hpp"
 
 namespace weightscape {
 namespace {
@@ -16,6 +17,8 @@ constexpr int trials_per_point = 8;
 // In nats a step. They keep the box clear of periodic windows and of bursts that short runs would miss.
 constexpr double chaos_margin = 0.1;
 constexpr double sync_margin = 0.05;
+// An input with a single row would carry nothing.
+constexpr double least_count = 2.5;
 // A structure this far from chaos and synchronisation is not worth the trials.
 constexpr double hopeless = 6;
 
@@ -38,11 +41,26 @@ std::vector<double> point_in(const Structure& structure, const std::vector<doubl
   return point;
 }
 
+// Probes should lie about as far apart as a lattice's rows, and a filter's lattices are far finer along few inputs.
+double probe_divisions(const MemorySpec& chip, int inputs) {
+  return chip.filter ? 5 * std::pow(2500, 1.0 / inputs) : 64;
+}
+
+// The rows that an input's levels allow, where noise alone would allow `count`. Rows lie a whole number of
+// levels apart, but the search also needs a slope.
+double count_on_levels(double count, double levels) {
+  const double stride = levels / count;
+  return levels / std::sqrt(std::ceil(stride) * std::max(1.0, stride)) + 0.5;
+}
+
 // The kernels for all structures with the same activations.
 class Bench {
  public:
-  Bench(const Study& study, Goal goal, const Shares& shares, Control& control)
-      : spectra_(study),
+  // The study has exact weights. Those of the chip's units get their errors here, where the wires are known.
+  Bench(const Study& study, const MemorySpec& chip, Goal goal, const Shares& shares, Control& control)
+      : chip_(chip),
+        seed_(study.run.seed),
+        spectra_(study),
         receiver_(goal == Goal::box ? std::optional(ReceiverTest(study)) : std::nullopt),
         resonator_(study),
         trials_(resonator_.make_trials(Purpose::design, trials_per_point)),
@@ -86,13 +104,16 @@ class Bench {
     PointSet units;
     PointSet patterns;
     for (const Structure* structure : structures) {
-      const LocalFit& fit = fits.emplace_back(structure->corner(-1), structure->corner(1));
-      for (const std::vector<double>& share : shares_) {
-        const std::vector<double> pattern = point_in(*structure, share, 1);
+      const LocalFit& fit = fits.emplace_back(structure->corner(-1), structure->corner(1), probe_divisions(chip_, structure->inputs()));
+      for (std::size_t point = 0; point < shares_.size(); ++point) {
+        const std::vector<double> pattern = point_in(*structure, shares_[point], 1);
+        const std::vector<double> errors = weight_errors(*structure, pattern, point);
         std::vector<double> probe = pattern;
         for (std::size_t k = 0; k < fit.probes(); ++k) {
           std::ranges::transform(pattern, fit.offset(k), probe.begin(), std::plus());
+          const std::size_t first = units.values.size();
           structure->append_network(probe, units.values);
+          for (std::size_t w = 0; w < errors.size(); ++w) units.values[first + structure->wires[w]] += errors[w];
           structure->append_network(pattern, patterns.values);
           patterns.count = ++units.count;
         }
@@ -113,10 +134,21 @@ class Bench {
   }
 
  private:
+  // Of each wire. The probes around one point share them.
+  [[nodiscard]] std::vector<double> weight_errors(const Structure& structure, const std::vector<double>& pattern, std::size_t point) const {
+    std::vector<double> errors;
+    for (std::size_t w = 0; chip_.has_mismatch() && w < structure.wires.size(); ++w) {
+      const double weight = w < pattern.size() ? pattern[w] : structure.genes[w];
+      errors.push_back(std::hypot(chip_.mismatch, chip_.relative_mismatch * weight) *
+                       Random(seed_, Stream::mismatch, point).normal(structure.wires[w]).first);
+    }
+    return errors;
+  }
+
   // The 99th percentile of so few misses is too noisy. This takes the geometric mean of the largest twelfth,
   // which for Gaussian misses lies at 2.1 standard deviations, where a lattice needs about 2.9.
-  static std::vector<double> counts_for(const Structure& structure, const LocalFit& fit,
-                                        std::span<const double> errors) {
+  [[nodiscard]] std::vector<double> counts_for(const Structure& structure, const LocalFit& fit,
+ std::span<const double> errors) const {
     const int inputs = structure.inputs();
     std::vector<std::vector<double>> misses(inputs);
     std::vector<double> step(inputs);
@@ -133,9 +165,13 @@ class Bench {
       for (const double miss : tail) mean_log += std::log(miss) / static_cast<double>(tail.size());
       counts.push_back(2.1 / 2.9 / std::exp(mean_log));
     }
+    for (int i = 0; chip_.bits > 0 && i < inputs; ++i)
+      counts[i] = count_on_levels(counts[i], 2 * structure.half_width(i) / structure.quantum(chip_.bits));
     return counts;
   }
 
+  const MemorySpec& chip_;
+  std::uint64_t seed_;
   SpectrumEngine spectra_;
   std::optional<ReceiverTest> receiver_;
   Resonator resonator_;
@@ -146,8 +182,8 @@ class Bench {
 
 }  // namespace
 
-std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::uint64_t seed,
-                                int effort) const {
+std::vector<Guess> Guide::judge(std::vector<Structure> population, std::uint64_t seed, int effort) const {
+  for (Structure& structure : population) structure = structure.on_levels(base_.memory->bits);
   Engine random(seed);
   const Shares shares = draw_shares(points_per_effort * effort, space_.inputs, random);
   std::map<std::vector<Activation>, std::vector<const Structure*>> groups;
@@ -162,8 +198,8 @@ std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::u
                  .exponents = 1,
                  .frozen_drive = {}};
     study.memory->bits = 0;
-    study.memory->mismatch = 0;
-    const Bench bench(study, goal_, shares, control_);
+    study.memory->mismatch = study.memory->relative_mismatch = 0;
+    const Bench bench(study, *base_.memory, goal_, shares, control_);
     share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
       const auto structures = std::span(group.second).subspan(range.first, range.count);
       const std::vector<double> penalties = bench.penalties(device, structures);
@@ -180,7 +216,7 @@ std::vector<Guess> Guide::judge(const std::vector<Structure>& population, std::u
       for (std::size_t s = 0; s < hopeful.size(); ++s) {
         Guess& guess = guesses[hopeful[s] - population.data()];
         guess.lattice = lattices[s];
-        for (const double count : guess.lattice) guess.score += std::log(count);
+        for (const double count : guess.lattice) guess.score += std::log(count) - 3 * std::max(0.0, std::log(least_count / count));
       }
     });
   }

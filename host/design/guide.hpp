@@ -27,7 +27,7 @@ class Guide {
       : base_(std::move(base)), space_(std::move(space)), goal_(goal), devices_(devices), control_(control) {}
 
   // All share the points, starts and noise that the seed gives. `effort` multiplies the number of points.
-  [[nodiscard]] std::vector<Guess> judge(const std::vector<Structure>& population, std::uint64_t seed,
+  [[nodiscard]] std::vector<Guess> judge(std::vector<Structure> population, std::uint64_t seed,
                                          int effort = 1) const;
 
  private:

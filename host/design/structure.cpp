@@ -30,6 +30,7 @@ Study blank_study(const std::vector<Activation>& activations, const Study& base)
   study.memory = base.memory;
   study.memory->inputs = {};
   study.memory->lattice = {};
+  study.memory->max_units = std::max<std::int64_t>(base.memory->max_units, 10000000);
   study.network = {static_cast<int>(n), false,   activations, Affines(n * n),
                    Affines(n * n),      {1, {}}, Affines(n),  Affines(n, {1, {}}),
                    Affines(n, {1, {}}), {},      {0}};
@@ -65,6 +66,20 @@ double Structure::excess_over(double max_weight) const {
   for (int g = 0; g < std::ssize(wires) + neurons(); ++g)
     excess += std::max(0.0, std::abs(genes[g]) + (g < inputs() ? half_width(g) : 0) - max_weight);
   return excess;
+}
+
+double Structure::quantum(int bits) const {
+  double largest = 0;
+  for (int w = 0; w < std::ssize(wires); ++w)
+    largest = std::max(largest, std::abs(genes[w]) + (w < inputs() ? half_width(w) : 0));
+  return largest / (std::ldexp(1, bits - 1) - 1);
+}
+
+Structure Structure::on_levels(int bits) const {
+  Structure held = *this;
+  for (std::size_t w = inputs(); bits > 0 && w < wires.size(); ++w)
+    held.genes[w] = std::rint(genes[w] / quantum(bits)) * quantum(bits);
+  return held;
 }
 
 void Structure::append_network(std::span<const double> pattern, std::vector<double>& values) const {
@@ -135,13 +150,14 @@ Structure mutated(Structure structure, const DesignSpace& space, Engine& random)
 std::optional<Structure> structure_of(const Study& study, const DesignSpace& space) {
   const MemorySpec& memory = *study.memory;
   const NetworkSpec& network = study.network;
-  if (network.size != space.neurons || std::ssize(memory.low) != space.inputs) return std::nullopt;
+  const auto own_inputs = static_cast<int>(memory.low.size());
+  if (network.size != space.neurons || own_inputs == 0 || own_inputs > space.inputs) return std::nullopt;
   Structure structure{network.activation, {}, {}};
   const auto add = [&](std::size_t wire, double weight) {
     structure.wires.push_back(static_cast<int>(wire));
     structure.genes.push_back(weight);
   };
-  for (int i = 0; i < space.inputs; ++i) {
+  for (int i = 0; i < own_inputs; ++i) {
     const auto found = std::ranges::find(network.weights, Affine{0, {{memory.inputs[i], 1}}});
     if (found == network.weights.end()) return std::nullopt;
     add(found - network.weights.begin(), std::midpoint(memory.low[i], memory.high[i]));
@@ -154,7 +170,7 @@ std::optional<Structure> structure_of(const Study& study, const DesignSpace& spa
   }
   for (const Affine& bias : network.bias) structure.genes.push_back(bias.constant);
   for (int i = 0; i < space.inputs; ++i)
-    structure.genes.push_back(std::log((memory.high[i] - memory.low[i]) / 2));
+    structure.genes.push_back(std::log(i < own_inputs ? (memory.high[i] - memory.low[i]) / 2 : 0.02));
   const auto allowed = [&](Activation kind) { return std::ranges::contains(space.activations, kind); };
   // What else the study has is dropped. That does no harm to a mere starting point.
   return std::ssize(structure.wires) == space.wires && std::ranges::all_of(structure.activations, allowed)
@@ -162,7 +178,8 @@ std::optional<Structure> structure_of(const Study& study, const DesignSpace& spa
              : std::nullopt;
 }
 
-Study study_of(const Structure& structure, const Study& base) {
+Study study_of(const Structure& exact, const Study& base) {
+  const Structure structure = exact.on_levels(base.memory->bits);
   Study study = blank_study(structure.activations, base);
   MemorySpec& memory = *study.memory;
   const int inputs = structure.inputs();
@@ -193,7 +210,7 @@ Study open_study(const std::vector<Activation>& activations, const Study& base) 
   for (Affines* numbers : {&study.network.weights, &study.network.bias}) {
     for (Affine& number : *numbers) number.terms[names.emplace_back(text("v{:03}", names.size()))] = 1;
   }
-  // Only quantisation looks at this box, and takes its range from it.
+  // A bank needs a box, but nothing here looks at it.
   study.memory->low.assign(names.size(), -1);
   study.memory->high.assign(names.size(), 1);
   return study;

@@ -38,6 +38,11 @@ struct Structure {
   // By how much its weights exceed the limit anywhere in the box, in all.
   [[nodiscard]] double excess_over(double max_weight) const;
 
+  // The distance between two levels of its weights. See memory.bits.
+  [[nodiscard]] double quantum(int bits) const;
+  // With its fixed weights on those levels, or as it is for 0 bits.
+  [[nodiscard]] Structure on_levels(int bits) const;
+
   // Appends all weights and then the biases, for the network with these inputs.
   void append_network(std::span<const double> inputs, std::vector<double>& values) const;
 
@@ -48,11 +53,11 @@ struct Structure {
 Structure random_structure(const DesignSpace& space, Engine& random);
 // With one discrete choice changed: a wire, which wire is an input, or an activation.
 Structure mutated(Structure structure, const DesignSpace& space, Engine& random);
-// The study's own, if it lies in the space.
+// The study's own, if it lies in the space. Its fixed weights become any further inputs.
 std::optional<Structure> structure_of(const Study& study, const DesignSpace& space);
 
 // The base study with this structure, its numbers rounded to four decimals, and axes over its box.
-Study study_of(const Structure& structure, const Study& base);
+Study study_of(const Structure& exact, const Study& base);
 // The base study with these activations, and with every weight and bias a parameter, in the order of
 // append_network, which is also their sorted order. One family of it holds a whole population.
 Study open_study(const std::vector<Activation>& activations, const Study& base);

@@ -55,7 +55,8 @@ int RightSides::position_of(int studys_variable) const {
   return static_cast<int>(std::ranges::find(order_, studys_variable) - order_.begin());
 }
 
-Duals RightSides::operator()(const Duals& x, const Outside& outside) {
+Duals RightSides::operator()(const Duals& x, const Outside& outside, Bend bend) {
+  bend_ = std::move(bend);
   if (study_.network.equations) return by_equations(x, outside);
   Duals all = by_weights(x, outside);
   for (std::size_t i = 0; i < time_constants_.size(); ++i) {
@@ -79,8 +80,12 @@ Value RightSides::difference(int variable, Value a, Value b) {
   return mul_add(-turns.value, *turn, a - b);
 }
 
-// An integrator's error dwarfs that of a shorter tanh, unless it is asked to be very accurate.
 Dual RightSides::apply(const Node& node, const Dual& a, const Dual& b, const Dual& c) const {
+  const bool bends = (node.op == Op::activation && node.index != static_cast<int>(Activation::identity)) ||
+                     node.op == Op::cos || (node.op == Op::whole_power && node.index > 1);
+  if (bend_ && bends && !a.gradient.empty())
+    return bend_(a, [&](Value u) { return operate(single_, node, {u}).value; });
+  // An integrator's error dwarfs that of a shorter tanh, unless it is asked to be very accurate.
   const bool is_tanh = node.op == Op::activation && node.index == static_cast<int>(Activation::tanh);
   if (!is_tanh || !study_.run.flow || study_.run.flow->accuracy < 1e-5)
     return operate(single_, node, a, b, c);

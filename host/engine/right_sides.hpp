@@ -29,7 +29,10 @@ class RightSides {
   void set_precision(bool single) { single_ = single; }
   [[nodiscard]] bool is_single() const { return single_; }
 
-  Duals operator()(const Duals& x, const Outside& outside);
+  // What stands for function(argument), for each function of one argument that bends and is defined everywhere.
+  using Bend = std::function<Dual(const Dual& argument, const std::function<Value(Value)>& function)>;
+
+  Duals operator()(const Duals& x, const Outside& outside, Bend bend = {});
   Value coupling(int drive) { return number(couplings_[drive]); }
   // Of a variable that is an angle.
   std::optional<Value> modulus(int variable);
@@ -63,6 +66,7 @@ class RightSides {
   std::vector<std::int32_t> slots_;
   std::map<int, int> indices_;                   // among those, by slot
   std::vector<int> couplings_, time_constants_;  // their slots
+  Bend bend_;
   int input_scale_ = -1;
   bool single_ = false, is_flat_ = false, has_kinks_ = false;
 };

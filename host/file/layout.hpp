@@ -15,7 +15,7 @@
 
 namespace weightscape {
 
-inline constexpr std::int64_t format_version = 2;
+inline constexpr std::int64_t format_version = 3;
 
 // In the order of Column's alternatives.
 enum class Type : std::uint8_t { float64, int64, int32, int16, uint8, text };

@@ -79,12 +79,12 @@ Attributes Bank::identity() const {
   return attributes;
 }
 
-const std::string& Bank::column_name(std::size_t input) const {
-  return (columns.empty() ? study.memory->inputs : columns)[input];
+std::string Bank::column_name(std::size_t input) const {
+  return columns.empty() ? box().inputs[input] : columns[input];
 }
 
 void Bank::require_inside(const Patterns& prototypes) const {
-  const MemorySpec& memory = *study.memory;
+  const MemorySpec memory = box();
   for (std::size_t e = 0; e < prototypes.points.values.size(); ++e) {
     const std::size_t i = e % memory.inputs.size();
     if (!is_outside(prototypes.points.values[e], memory.low[i], memory.high[i])) continue;
@@ -106,7 +106,7 @@ void Bank::require_inside(const Patterns& prototypes) const {
 }
 
 void Bank::add(Patterns prototypes) {
-  const MemorySpec& memory = require_memory(study, true);
+  const MemorySpec memory = box();
   const std::int64_t count = prototypes.points.count;
   if (size() + count > most_units) refuse("{}: a bank has at most {} units.", prototypes.source, most_units);
   scale.apply(prototypes.points, memory);
@@ -135,7 +135,7 @@ Bank read_bank(const Result& result, Study study) {
   if (data.has("column")) bank.columns = data.read<std::string>("column");
   if (data.has("experience")) bank.experience = data.read<double>("experience");
   if (data.has("data_low")) bank.scale = {data.read<double>("data_low"), data.read<double>("data_high")};
-  const std::size_t inputs = memory.inputs.size();
+  const std::size_t inputs = bank.box().inputs.size();
   const bool sound =
       bank.units.prototypes.values.size() == bank.size() * inputs &&
       (bank.labels.empty() || std::ssize(bank.labels.names) == bank.size()) &&
@@ -158,7 +158,7 @@ Layout bank_layout(Bank bank) {
   layout.attributes = result_attributes("bank", bank.study);
   layout.attributes["digest"] = bank.digest();
   layout.dimensions = {counting_dimension("unit", bank.size()),
-                       named_dimension("input", bank.study.memory->inputs)};
+                       named_dimension("input", bank.box().inputs)};
   layout.constants.push_back({"prototypes",
                               {"unit", "input"},
                               "prototype, as the unit's weights hold it",
@@ -177,19 +177,6 @@ Layout bank_layout(Bank bank) {
         {"data_high", {"input"}, "the datum that is mapped to memory.high", bank.scale.high});
   }
   return layout;
-}
-
-PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpec& box) {
-  PointSet points{product(counts), {}};
-  points.values.resize(points.count * counts.size());
-  for (std::int64_t unit = 0; unit < points.count; ++unit) {
-    std::int64_t rest = unit;
-    for (std::size_t i = counts.size(); i-- > 0; rest /= counts[i]) {
-      const double share = (static_cast<double>(rest % counts[i]) + 0.5) / static_cast<double>(counts[i]);
-      points.values[unit * counts.size() + i] = box.low[i] + share * (box.high[i] - box.low[i]);
-    }
-  }
-  return points;
 }
 
 Units units_of(PointSet prototypes, const MemorySpec& memory) {

@@ -24,10 +24,12 @@ struct Bank {
   std::vector<double> experience{};  // how many presentations each unit has learnt from; empty if none has
 
   [[nodiscard]] std::int64_t size() const { return units.prototypes.count; }
+  // The study's memory, with an input for each column of the bank's patterns. Only a scale makes them wide.
+  [[nodiscard]] MemorySpec box() const { return study.memory->widened(scale.low.size()); }
   [[nodiscard]] std::string digest() const;
   // The attributes by which a job that makes this bank knows its output, but for its given units or patterns.
   [[nodiscard]] Attributes identity() const;
-  [[nodiscard]] const std::string& column_name(std::size_t input) const;
+  [[nodiscard]] std::string column_name(std::size_t input) const;
   // Takes its scale from the data, unless it has one. Refuses if it holds unscaled units.
   void fit_scale(const PointSet& data);
   // Refuses if it holds units in another scale, or in none.
@@ -42,12 +44,7 @@ struct Bank {
 Bank read_bank(const Result& result, Study study);
 Layout bank_layout(Bank bank);
 
-// The dimension `input`, with the inputs' names.
-
 bool is_outside(std::span<const double> point, const MemorySpec& box);
-
-// The centres of equal cells of the box, the last input fastest.
-PointSet lattice_points(const std::vector<std::int64_t>& counts, const MemorySpec& box);
 
 // The study's tolerance for each of them, or NaN for "auto".
 Units units_of(PointSet prototypes, const MemorySpec& memory);

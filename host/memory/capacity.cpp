@@ -11,6 +11,8 @@
 namespace weightscape {
 namespace {
 
+constexpr double bank_check_operations = 2e12;
+
 struct Condition {
   Study study;
   std::optional<std::int64_t> bank_units;
@@ -29,11 +31,30 @@ Condition condition_at(const Study& study, const std::vector<Axis>& axes, std::i
     if (name == "memory.presentation") memory.presentation = static_cast<int>(value);
     if (name == "memory.tolerance") memory.tolerance = value;
     if (name == "memory.mismatch") memory.mismatch = value;
+    if (name == "memory.relative_mismatch") memory.relative_mismatch = value;
+    if (name == "memory.unit") memory.filter = value != 0;
+    if (name == "memory.settle") memory.settle = static_cast<int>(value);
     if (name == "memory.bits") memory.bits = static_cast<int>(value);
     if (name == "memory.units") condition.bank_units = static_cast<std::int64_t>(value);
     if (name != "memory.tolerance" && name != "memory.units") condition.name += text("{} ", value);
   }
   return condition;
+}
+
+bool has_chips(const Study& study) {
+  return study.memory->has_mismatch() || study.axis("memory.mismatch") != nullptr ||
+         study.axis("memory.relative_mismatch") != nullptr;
+}
+
+// Each key at the end of its axis that is the hardest to build, so that no later condition is refused.
+Condition hardest_condition(const Study& study, const std::vector<Axis>& axes) {
+  std::int64_t index = 0;
+  for (const Axis& axis : axes) {
+    const std::vector<std::int64_t> places = numbers_from(0, axis.sweeps_memory() ? axis.count : 1);
+    const double sign = axis.name == "memory.presentation" ? -1 : 1;
+    index = index * axis.count + std::ranges::max(places, {}, [&](std::int64_t k) { return sign * axis.value(k); });
+  }
+  return condition_at(study, axes, index);
 }
 
 Layout capacity_layout(const Study& study) {
@@ -50,6 +71,7 @@ Layout capacity_layout(const Study& study) {
       {"capacity_high", Type::int64, {}, "upper 95% bound of the capacity"},
       {"lattice", Type::int64, {"input"}, "prototypes along each input"},
       {"accuracy", Type::float64, {}, "how often that lattice's best unit is the right one"},
+      {"whole_bank_trials", Type::int64, {}, "trials in which every unit competed", 3},
       {"max_units_reached", Type::uint8, {}, "the capacity may be larger than memory.max_units"},
       {"firing_capacity", Type::int64, {}, "capacity by the winner (patterns)"},
       {"weights", Type::int64, {}, "weights in both layers at that capacity"},
@@ -64,6 +86,11 @@ Layout capacity_layout(const Study& study) {
       {"false_alarm_rate_error", Type::float64, {}, "standard error of the false alarm rate"},
       {status_field, Type::uint8, {}, "status (0 ok, 255 pending)"},
   };
+  if (!has_chips(study)) return layout;
+  const int chips = study.memory->chips;
+  layout.dimensions.push_back(dimension_of("yield", chips, [chips](std::int64_t k) { return static_cast<double>(k + 1) / chips; }));
+  layout.fields.push_back({"measured_yield", Type::float64, {}, "share of the chips that hold that lattice", 3});
+  layout.fields.push_back({"capacity_by_yield", Type::int64, {"yield"}, "capacity at 99% (patterns)", 3});
   return layout;
 }
 
@@ -78,7 +105,8 @@ Lattice bank_to_try(const Condition& condition, const Lattice& measured) {
 }
 
 Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devices, Control& control) {
-  const Resonator resonator(condition.study);
+  LatticeTrials trials(condition.study, condition.name, snapshot, devices, control);
+  const Resonator& resonator = trials.resonator();
   const NetworkSpec& network = condition.study.network;
   const std::vector<double> clusters = snapshot.remember(
       text("{}clusters {}", condition.name, resonator.memory().tolerance.value_or(NAN)), [&] {
@@ -86,11 +114,12 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
         return std::vector{found.noise_floor, found.firing_share, found.empty_share,
                            found.geometric_capacity};
       });
-  LatticeTrials trials(resonator, condition.name, snapshot, devices, control);
-  const MeasuredCapacity measured = measure_capacity(trials);
+  LatticeJudge judge(trials);
+  const MeasuredCapacity measured = measure_capacity(judge);
   const std::int64_t capacity = product(measured.lattice);
   const Lattice bank = bank_to_try(condition, measured.lattice);
-  const Score score = trials.score(bank, Purpose::bank_check, LatticeTrials::Tolerance::study);
+  const Score score = trials.score(bank, {.purpose = Purpose::bank_check, .tolerance = LatticeTrials::Tolerance::study, .chip = 0,
+     .trials = trials.affordable_trials(bank, bank_check_operations, resonator.memory().trials / 160 + 1)});
   const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
   const std::int64_t weights =
       (capacity + 1) *
@@ -111,9 +140,12 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
   put("capacity_low", measured.low);
   put("capacity_high", measured.high);
   tile["lattice"] = measured.lattice;
-  put("accuracy", 1 - measured.misses.value());
+  put("accuracy", measured.accuracy);
+  put("whole_bank_trials", measured.whole_bank_trials);
+  put("measured_yield", measured.yield);
+  tile["capacity_by_yield"] = capacity_by_yield(judge, measured.lattice);
   put("max_units_reached", static_cast<std::uint8_t>(measured.at_limit));
-  put("firing_capacity", measure_firing_capacity(trials, measured.lattice));
+  put("firing_capacity", measure_firing_capacity(judge, measured.lattice));
   put("weights", weights);
   put("weights_per_pattern", static_cast<double>(weights) / static_cast<double>(capacity));
   put("bank_units", product(bank));
@@ -144,11 +176,11 @@ Job capacity_job(const Study& study, const Control& control) {
   Job job;
   job.layout = capacity_layout(study);
   add_axes(job.layout, study, axes);
-  const Resonator first(condition_at(study, axes, 0).study);  // which checks it, before anything is written
+  const Resonator hardest(hardest_condition(study, axes).study);  // which checks it, before anything is written
   note_ignored_axes(study, axes, control);
   job.unit = "conditions";
   job.single = study.run.single;
-  const Workload each = capacity_workload(first);
+  const Workload each = capacity_workload(hardest);
   job.networks_per_item = static_cast<std::int64_t>(each.threads);
   job.item_cost = each.operations;
   job.one_at_a_time = true;

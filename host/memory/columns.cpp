@@ -67,7 +67,7 @@ class Header {
 Names deciding_names(const Header& header, const Names& headings, const std::string& source,
                      const WantedColumns& wanted) {
   if (!wanted.chosen.empty()) {
-    if (wanted.chosen.size() != wanted.inputs.size()) {
+    if (!wanted.allows(wanted.chosen.size())) {
       refuse("{}: name one for each of the {} inputs.", spelt::option("columns", joined(wanted.chosen, ",")),
              wanted.inputs.size());
     }
@@ -121,7 +121,7 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
   if (names.empty()) {
     // One column of words beside the inputs can only be the labels.
     const auto is_word = [&](std::size_t column) { return words[column]; };
-    if (!columns.label && spare.size() == inputs + 1 && std::ranges::count_if(spare, is_word) == 1)
+    if (!columns.label && !spare.empty() && wanted.allows(spare.size() - 1) && std::ranges::count_if(spare, is_word) == 1)
       columns.label = headings.claim_if(is_word);
     if (const Names found = headings.names_of(spare); !wanted.kept.empty() && !found.empty()) {
       refuse(
@@ -129,11 +129,11 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
           "that order with {}.",
           source, joined(wanted.kept), joined(found), spelt::option("columns"));
     }
-    if (spare.size() != inputs) {
+    if (!wanted.allows(spare.size())) {
       refuse(
           "{}: there are {} columns of values, but {} inputs: {}.{}", place, spare.size(), inputs,
           joined(wanted.inputs),
-          spare.size() > inputs ? text(" Choose a column for each with {}.", spelt::option("columns")) : "");
+          spare.size() > inputs ? text(" Choose a column for each with {}. A new bank with {} takes them all.", spelt::option("columns"), spelt::enabled("scale")) : "");
     }
     columns.inputs = spare;
   } else if (const Names ignored = headings.names_of(spare); wanted.chosen.empty() && !ignored.empty()) {

@@ -11,7 +11,9 @@ struct WantedColumns {
   Names chosen;  // by the user: headings, or numbers from 1. Empty for none
   Names kept;    // the headings that a bank was stored from. Empty for none
   Names inputs;
+  bool takes_more = false;  // columns than inputs, if they are chosen or go by position
 
+  [[nodiscard]] bool allows(std::size_t columns) const { return takes_more ? columns >= inputs.size() : columns == inputs.size(); }
   // All that a header may hold.
   [[nodiscard]] Names headings() const;
 };

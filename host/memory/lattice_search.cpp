@@ -5,48 +5,27 @@
 #include <map>
 #include <set>
 
-#include "host/memory/calibration.hpp"
-
 namespace weightscape {
 namespace {
 
-using Tolerance = LatticeTrials::Tolerance;
+using Criterion = LatticeJudge::Criterion;
 
-// Trials stop early only this far from the limit, where looking many times does little harm.
-constexpr double decisive_deviations = 3.5;
-
-// How often the best unit, or else the winner, is wrong. Its trials end once the verdict is clear.
-Rate misses_of(LatticeTrials& trials, const Lattice& lattice, Purpose purpose, bool by_winner) {
-  const auto misses = [&](const Score& score) { return by_winner ? score.wrong_winner : score.wrong_best; };
-  return misses(trials.score(
-      lattice, purpose, by_winner ? Tolerance::calibrated : Tolerance::none, [&](const Score& so_far) {
-        // The choice of proportions can be rough, since the size is measured afresh.
-        const auto rough = static_cast<double>(std::max<std::int64_t>(4000, trials.memory().trials / 4));
-        if (purpose == Purpose::lattice_search && misses(so_far).trials >= rough) return true;
-        return misses(so_far).bound(decisive_deviations) < allowed_misses ||
-               misses(so_far).bound(-decisive_deviations) > allowed_misses;
-      }));
-}
-
-// Whether the rate's bound at this many deviations is within the limit, after all the trials.
-bool passes(LatticeTrials& trials, const Lattice& lattice, Purpose purpose, double deviations,
-            bool by_winner = false) {
-  return misses_of(trials, lattice, purpose, by_winner).bound(deviations) <= allowed_misses;
-}
+// For the trials of a large lattice against its whole bank: a few minutes of two cores.
+constexpr double whole_bank_operations = 1e13;
 
 // A lattice holds the most where the inputs share its misses about evenly. Misses rise steeply with the
 // count, so a root of each input's shortfall is a safe step towards that.
-std::vector<double> balanced_shape(LatticeTrials& trials) {
-  const std::size_t inputs = trials.memory().inputs.size();
+std::vector<double> balanced_shape(LatticeJudge& judge) {
+  const std::size_t inputs = judge.memory().inputs.size();
   const double share = allowed_misses / static_cast<double>(inputs);
-  const auto limit = static_cast<double>(trials.memory().max_units);
+  const auto limit = static_cast<double>(judge.memory().max_units);
   std::vector<double> shape(inputs, 1);
   constexpr int rounds = 16;
   for (int round = 0; round < rounds; ++round) {
     Lattice lattice;
     for (const double count : shape) lattice.push_back(std::lround(count));
     const Score score =
-        trials.score(lattice, Purpose::lattice_search, Tolerance::none, [&](const Score& so_far) {
+        judge.trials().score(lattice, {.purpose = Purpose::lattice_search, .neighbours = judge.neighbours_in(lattice)}, [&](const Score& so_far) {
           return so_far.wrong_best.count >= 100 ||
                  so_far.wrong_best.trials >= (so_far.wrong_best.count == 0 ? 1000 : 6000);
         });
@@ -81,14 +60,14 @@ std::optional<Lattice> trade(const Lattice& lattice, std::size_t gains, std::siz
   return product(traded) <= most_units ? std::optional(traded) : std::nullopt;
 }
 
-Lattice best_shape(LatticeTrials& trials) {
-  Lattice best = largest_like(trials, balanced_shape(trials));
+Lattice best_shape(LatticeJudge& judge) {
+  Lattice best = largest_like(judge, balanced_shape(judge));
   const std::size_t pairs = best.size() * best.size();
   for (std::size_t pair = 0, failures = 0; failures < pairs; pair = (pair + 1) % pairs) {
     const std::optional<Lattice> traded =
-        trade(best, pair / best.size(), pair % best.size(), trials.memory().max_units);
-    if (traded && passes(trials, *traded, Purpose::lattice_search, 0)) {
-      best = largest_like(trials, {traded->begin(), traded->end()});
+        trade(best, pair / best.size(), pair % best.size(), judge.memory().max_units);
+    if (traded && judge.passes(*traded, {Purpose::lattice_search})) {
+      best = largest_like(judge, {traded->begin(), traded->end()});
       failures = 0;
     } else {
       ++failures;
@@ -100,7 +79,7 @@ Lattice best_shape(LatticeTrials& trials) {
 // Accuracy need not fall as a lattice grows. It depends on how near the prototypes lie to the levels of
 // rounded weights, and on each unit's mismatch; and in a small lattice one poor unit is over the limit alone.
 bool is_rugged(const MemorySpec& memory, std::int64_t units) {
-  return memory.bits > 0 || memory.mismatch > 0 || static_cast<double>(units) * allowed_misses < 1;
+  return memory.has_weight_errors() || static_cast<double>(units) * allowed_misses < 1;
 }
 
 // Those with a row more or less, or a row less along one input and enough more along another, that have more
@@ -121,34 +100,29 @@ std::vector<Lattice> neighbours_above(const Lattice& lattice, std::int64_t units
 
 // Tries lattices one by one, outwards from `start` and through failures, the neighbours of the most accurate
 // first. It raises `found` by those that pass fresh trials, and ends when all around are hopeless, or when it
-// has done the work of scoring one lattice of `effort` units.
-void search_rugged(LatticeTrials& trials, Lattice start, bool by_winner, MeasuredCapacity& found) {
+// has done the work of scoring one lattice of `effort` units, or several times that for many chips.
+void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, MeasuredCapacity& found) {
   constexpr double effort = 8000;
   constexpr double hopeless_misses = 0.5;
-  constexpr double overhead_in_units = 100;
-  const MemorySpec& memory = trials.memory();
-  double work_left = effort * static_cast<double>(memory.trials);
-  const auto try_out = [&](const Lattice& lattice, Purpose purpose, bool winner) {
-    const Rate misses = misses_of(trials, lattice, purpose, winner);
-    const double calibration = winner ? 2 * calibration_count(memory) : 0;
-    work_left -= (misses.trials + calibration) * (static_cast<double>(product(lattice)) + overhead_in_units);
-    return misses;
-  };
+  const MemorySpec& memory = judge.memory();
+  const double most_work = judge.trials().work() + effort * static_cast<double>(memory.trials) * std::sqrt(judge.chips());
   for (std::int64_t& count : start) count = std::max<std::int64_t>(count, 1);
   std::multimap<double, Lattice> waiting{{0, start}};
   std::set<Lattice> seen{start};
-  while (!waiting.empty() && work_left > 0) {
+  while (!waiting.empty() && judge.trials().work() < most_work) {
     const auto first = waiting.extract(waiting.begin());
     const Lattice& lattice = first.mapped();
     double misses = first.key();
     if (const std::int64_t units = product(lattice); units > found.low) {
-      const Rate rough = try_out(lattice, Purpose::lattice_search, false);
+      const Rate rough = judge.rough_misses(lattice);
+      const auto passes = [&](double deviations) {
+        return judge.passes(lattice, {.deviations = deviations, .by_winner = by_winner});
+      };
       misses = rough.value();
-      if (rough.bound(-decisive_deviations) <= allowed_misses) {
-        const Rate fresh = try_out(lattice, Purpose::lattice_check, by_winner);
-        if (fresh.bound(deviations_for_95) <= allowed_misses) found.low = units;
-        if (fresh.value() <= allowed_misses && units > product(found.lattice)) found.lattice = lattice;
-        if (fresh.bound(-deviations_for_95) <= allowed_misses) found.high = std::max(found.high, units);
+      if (rough.bound(-decisive_deviations) <= allowed_misses && passes(-deviations_for_95)) {
+        found.high = std::max(found.high, units);
+        if (units > product(found.lattice) && passes(0)) found.lattice = lattice;
+        if (passes(deviations_for_95)) found.low = units;
       }
     }
     if (misses > hopeless_misses && lattice != start) continue;
@@ -157,6 +131,26 @@ void search_rugged(LatticeTrials& trials, Lattice start, bool by_winner, Measure
         waiting.emplace(misses, std::move(next));
     }
   }
+}
+
+std::int64_t units_at(const LatticeChain& chain, std::int64_t index) { return index < 0 ? 0 : product(chain.at(index)); }
+
+std::int64_t last_passing(LatticeJudge& judge, const LatticeChain& chain, std::int64_t guess, const Criterion& criterion) {
+  return chain.last_passing(std::max<std::int64_t>(guess, 0),
+                            [&](const Lattice& lattice) { return judge.passes(lattice, criterion); });
+}
+
+// The lattice and its bounds, by fresh trials.
+MeasuredCapacity size_for(LatticeJudge& judge, const Lattice& shape) {
+  const LatticeChain chain = chain_through(shape, judge.memory().max_units);
+  const std::int64_t index = last_passing(judge, chain, chain.index_for(product(shape)), {});
+  MeasuredCapacity measured;
+  measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
+  measured.low = units_at(chain, std::min(index, last_passing(judge, chain, index, {.deviations = deviations_for_95})));
+  measured.high = units_at(chain, std::max(index, last_passing(judge, chain, index, {.deviations = -deviations_for_95})));
+  if (is_rugged(judge.memory(), units_at(chain, index))) search_rugged(judge, measured.lattice, false, measured);
+  measured.at_limit = product(measured.lattice) >= units_at(chain, chain.size() - 1);
+  return measured;
 }
 
 }  // namespace
@@ -209,13 +203,13 @@ std::int64_t LatticeChain::last_passing(std::int64_t guess,
   return passing;
 }
 
-Lattice largest_like(LatticeTrials& trials, const std::vector<double>& shape) {
-  const LatticeChain chain(shape, trials.memory().max_units);
+Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape) {
+  const LatticeChain chain(shape, judge.memory().max_units);
   double units = 1;
   for (const double count : shape) units *= count;
   const std::int64_t last = chain.last_passing(
       chain.index_for(std::llround(std::min(units, 1e15))),
-      [&](const Lattice& lattice) { return passes(trials, lattice, Purpose::lattice_search, 0); });
+      [&](const Lattice& lattice) { return judge.passes(lattice, {Purpose::lattice_search}); });
   return chain.at(std::max<std::int64_t>(last, 0));
 }
 
@@ -225,40 +219,53 @@ LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units) {
   return {shape, most_units};
 }
 
-MeasuredCapacity measure_capacity(LatticeTrials& trials) {
-  const Lattice shape = best_shape(trials);
-  const LatticeChain chain = chain_through(shape, trials.memory().max_units);
-  const auto last_at = [&](std::int64_t guess, double deviations) {
-    return chain.last_passing(guess, [&](const Lattice& lattice) {
-      return passes(trials, lattice, Purpose::lattice_check, deviations);
-    });
-  };
-  const auto units_at = [&](std::int64_t index) { return index < 0 ? 0 : product(chain.at(index)); };
-  const std::int64_t index = last_at(chain.index_for(product(shape)), 0);
-  const std::int64_t guess = std::max<std::int64_t>(index, 0);
+// A lattice that shrinks to allow for the distant misses has no more of them than the one that showed them.
+MeasuredCapacity measure_capacity(LatticeJudge& judge) {
+  const std::int64_t trials = judge.memory().trials;
   MeasuredCapacity measured;
-  measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
-  measured.low = units_at(std::min(index, last_at(guess, deviations_for_95)));
-  measured.high = units_at(std::max(index, last_at(guess, -deviations_for_95)));
-  if (is_rugged(trials.memory(), units_at(index))) search_rugged(trials, measured.lattice, false, measured);
-  const std::int64_t units = product(measured.lattice);
-  measured.misses =
-      trials.score(units > 0 ? measured.lattice : chain.at(0), Purpose::lattice_check, Tolerance::none)
-          .wrong_best;
-  measured.at_limit = units >= units_at(chain.size() - 1);
+  for (bool is_confirmed = false; !is_confirmed;) {
+    measured = size_for(judge, best_shape(judge));
+    measured.whole_bank_trials = trials;
+    if (judge.neighbours_in(measured.lattice) == 0) break;
+    const Lattice tried = measured.lattice;
+    const Rate distant = judge.distant_misses(tried, Purpose::lattice_check, whole_bank_operations, trials / 40);
+    is_confirmed = judge.allow_for(distant);
+    if (!is_confirmed) continue;
+    if (const MeasuredCapacity again = size_for(judge, tried); product(again.lattice) <= product(tried)) measured = again;
+    measured.whole_bank_trials = std::lround(distant.trials);
+  }
+  const bool holds_none = product(measured.lattice) == 0;
+  const std::vector<double> misses = judge.misses_by_chip(holds_none ? Lattice(measured.lattice.size(), 1) : measured.lattice);
+  measured.accuracy = 1 - misses[judge.chips_needed({}) - 1];
+  measured.yield = static_cast<double>(std::ranges::upper_bound(misses, allowed_misses) - misses.begin()) / judge.chips();
   return measured;
 }
 
-std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape) {
-  const LatticeChain chain = chain_through(shape, trials.memory().max_units);
-  const std::int64_t index = chain.last_passing(chain.index_for(product(shape)), [&](const Lattice& lattice) {
-    return passes(trials, lattice, Purpose::lattice_check, 0, true);
-  });
+std::int64_t measure_firing_capacity(LatticeJudge& judge, const Lattice& shape) {
+  const LatticeChain chain = chain_through(shape, judge.memory().max_units);
+  const std::int64_t index = last_passing(judge, chain, chain.index_for(product(shape)), {.by_winner = true});
   MeasuredCapacity found;
   found.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
   found.low = product(found.lattice);
-  if (is_rugged(trials.memory(), found.low)) search_rugged(trials, shape, true, found);
+  if (is_rugged(judge.memory(), found.low)) search_rugged(judge, shape, true, found);
   return product(found.lattice);
+}
+
+std::vector<std::int64_t> capacity_by_yield(LatticeJudge& judge, const Lattice& measured) {
+  const int chips = judge.memory().chips;
+  std::vector<std::int64_t> capacities(chips, product(measured));
+  if (judge.chips() == 1) return capacities;
+  const LatticeChain chain = chain_through(measured, judge.memory().max_units);
+  const int stated = judge.chips_needed({});
+  for (const int step : {-1, 1}) {
+    std::int64_t index = chain.index_for(product(measured));
+    for (int needed = stated + step; 1 <= needed && needed <= chips; needed += step) {
+      index = last_passing(judge, chain, index, {.yield = static_cast<double>(needed) / chips});
+      const auto [fewer, more] = std::ranges::minmax({units_at(chain, index), capacities[needed - step - 1]});
+      capacities[needed - 1] = step > 0 ? fewer : more;
+    }
+  }
+  return capacities;
 }
 
 }  // namespace weightscape

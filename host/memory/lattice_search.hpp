@@ -1,11 +1,8 @@
 #pragma once
 
-#include "host/memory/lattice_trials.hpp"
+#include "host/memory/lattice_judge.hpp"
 
 namespace weightscape {
-
-inline constexpr double allowed_misses = 0.01;
-inline constexpr double deviations_for_95 = 1.96;
 
 // The lattices that lead from one unit through a given shape and beyond, one more row at a time, each as near
 // to its proportions as it can be.
@@ -28,7 +25,9 @@ class LatticeChain {
 
 struct MeasuredCapacity {
   Lattice lattice;  // zeros if not even one unit is recalled
-  Rate misses;
+  double accuracy = 0;  // on the worst of the chips that are needed
+  double yield = 0;     // the share of the chips that hold it
+  std::int64_t whole_bank_trials = 0;
   std::int64_t low = 0, high = 0;
   bool at_limit = false;  // memory.max_units ended the search
 };
@@ -36,13 +35,16 @@ struct MeasuredCapacity {
 // The largest lattice whose prototypes find their own unit best 99 times in 100. One set of trials chooses
 // its proportions, and a fresh one its size, so that the choice does not flatter the result.
 // Where accuracy does not fall steadily with the counts, larger lattices are then tried one by one.
-MeasuredCapacity measure_capacity(LatticeTrials& trials);
+MeasuredCapacity measure_capacity(LatticeJudge& judge);
 
 // The same by the winner, with calibrated tolerances, from lattices of these proportions.
-std::int64_t measure_firing_capacity(LatticeTrials& trials, const Lattice& shape);
+std::int64_t measure_firing_capacity(LatticeJudge& judge, const Lattice& shape);
+
+// The capacity at the yields 1 / memory.chips, 2 / memory.chips and so on, from lattices like the measured one.
+std::vector<std::int64_t> capacity_by_yield(LatticeJudge& judge, const Lattice& measured);
 
 // The largest lattice of about these proportions that passes the search's own trials.
-Lattice largest_like(LatticeTrials& trials, const std::vector<double>& shape);
+Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape);
 
 LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units);
 

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <set>
+
 #include "host/job/snapshot.hpp"
 #include "host/memory/bank.hpp"
+#include "host/memory/lattice.hpp"
 
 namespace weightscape {
-
-// A count of prototypes for each input.
-using Lattice = std::vector<std::int64_t>;
 
 // How often something happened.
 struct Rate {
@@ -17,7 +17,7 @@ struct Rate {
   [[nodiscard]] double bound(double deviations) const;
 };
 
-// What came of presenting a lattice's own prototypes to the whole of it.
+// What came of presenting a lattice's own prototypes to it.
 struct Score {
   Rate wrong_best, wrong_winner;
   Rate silent;                   // the prototype's own unit did not fire
@@ -32,32 +32,53 @@ class LatticeTrials {
   // With Tolerance::none, no unit fires, which is the fastest.
   enum class Tolerance : std::uint8_t { none, study, calibrated };
 
-  // `condition` names all that the scores depend on besides the lattice, the purpose and the tolerance.
-  LatticeTrials(const Resonator& resonator, std::string condition, Snapshot& snapshot, const Devices& devices,
+  struct Test {
+    Purpose purpose;
+    Tolerance tolerance = Tolerance::none;
+    std::optional<int> chip{};    // or else each piece of the trials has another, which needs Tolerance::none
+    std::int64_t neighbours = 0;  // the units that compete for each pattern; 0 for the whole bank
+    std::int64_t trials = 0;      // 0 for memory.trials
+  };
+
+  // `condition` names all that the scores depend on besides the lattice and the test.
+  LatticeTrials(const Study& study, std::string condition, Snapshot& snapshot, const Devices& devices,
                 Control& control)
-      : resonator_(resonator),
+      : resonator_(study),
+        box_(study),
         condition_(std::move(condition)),
         snapshot_(snapshot),
         devices_(devices),
         control_(control) {}
 
+  [[nodiscard]] const Resonator& resonator() const { return resonator_; }
   [[nodiscard]] const MemorySpec& memory() const { return resonator_.memory(); }
+  [[nodiscard]] const LatticeBox& box() const { return box_; }
+  // The presentations to one unit that all the different scores so far stand for.
+  [[nodiscard]] double work() const { return work_; }
+  // How many presentations to the whole lattice take about so many operations, within these bounds.
+  [[nodiscard]] std::int64_t affordable_trials(const Lattice& lattice, double operations, std::int64_t least) const;
 
-  // It goes on to memory.trials presentations, unless `enough` says so sooner.
-  Score score(const Lattice& lattice, Purpose purpose, Tolerance tolerance,
-              const std::function<bool(const Score&)>& enough = {});
+  // It goes on to the test's trials, unless `enough` says so sooner.
+  Score score(const Lattice& lattice, const Test& test, const std::function<bool(const Score&)>& enough = {});
 
   std::function<void()> after_each_piece = [] {};
 
  private:
-  std::vector<double> count_outcomes(const Lattice& lattice, const Units& units, Purpose purpose,
+  class Rivals;
+
+  [[nodiscard]] std::string name_of(const Lattice& lattice, const Test& test) const;
+  void set_tolerances(Units& units, Tolerance tolerance, int chip, bool shares_them);
+  std::vector<double> count_outcomes(const Lattice& lattice, const Rivals& rivals, Purpose purpose, int chip,
                                      Range trials);
 
-  const Resonator& resonator_;
+  Resonator resonator_;
+  LatticeBox box_;
   std::string condition_;
   Snapshot& snapshot_;
   const Devices& devices_;
   Control& control_;
+  std::set<std::string> pieces_;
+  double work_ = 0;
 };
 
 }  // namespace weightscape

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "host/memory/calibration.hpp"
 #include "host/memory/clusters.hpp"
@@ -15,39 +16,72 @@ namespace {
 // The vigilance for data that are spread over the whole box. The default tolerance is barely above the noise.
 constexpr double scaled_vigilance = 0.15;
 
-// Layer L2 as it learns. Nothing here is given a pattern.
+// What the units hear of one pattern.
+struct Heard {
+  Signals whole;
+  std::vector<Signals> parts;  // each alone, if there are several
+
+  [[nodiscard]] const Signals& part(std::size_t k) const { return parts.empty() ? whole : parts[k]; }
+};
+
+Heard send_pattern(const Resonator& resonator, Device& device, const PointSet& pattern, std::int64_t number) {
+  Heard heard{resonator.transmit(device, pattern, std::array{number}), {}};
+  const std::size_t inputs = resonator.memory().inputs.size();
+  for (std::size_t first = 0; pattern.width() > inputs && first < pattern.width(); first += inputs) {
+    PointSet part;
+    part.add(pattern.row(0).subspan(first, std::min(inputs, pattern.width() - first)));
+    heard.parts.push_back(resonator.transmit(device, part, std::array{part_number(number, first / inputs)}));
+  }
+  return heard;
+}
+
+// Layer L2 as it learns. Nothing here is given a pattern. Each part of a wide prototype is tuned to its own signal.
 class Learner {
  public:
   Learner(const Resonator& resonator, Bank& bank, double rate, const Devices& devices, Control& control)
       : resonator_(resonator),
         memory_(resonator.memory()),
+        columns_(bank.box().inputs.size()),
         bank_(bank),
         rate_(rate),
         devices_(devices),
         control_(control),
-        fit_(memory_.low, memory_.high),
-        scouts_{spread_over(memory_,
-                            std::min<std::int64_t>(16384, std::int64_t{16} << (2 * memory_.inputs.size()))),
-                {},
-                {}},
-        trials_(calibration_trials(resonator)) {
-    scouts_.tolerances.resize(scouts_.prototypes.count);
-  }
+        full_(memory_, memory_.inputs.size()),
+        last_(memory_, (columns_ - 1) % memory_.inputs.size() + 1),
+        trials_(calibration_trials(resonator, columns_)) {}
 
   // The unit that has learnt the signal, or -1.
-  std::int64_t hear(const Signals& signal) {
-    if (signal.diverged[0] != 0) return -1;
-    const Match match = present(bank_.units, signal);
-    if (match.winner >= 0) return tune(match.winner, signal);
-    const auto [prototype, error] = search(signal);
+  std::int64_t hear(const Heard& heard) {
+    if (heard.whole.diverged[0] != 0) return -1;
+    const Match match = present(bank_.units, heard.whole);
+    if (match.winner >= 0) return tune(match.winner, heard);
+    Point prototype;
+    for (int part = 0; part < memory_.parts_for(columns_); ++part)
+      prototype.append_range(search(tuner_of(part), heard.part(part)));
+    if (prototype.size() < columns_) return -1;
+    const double error = present({{1, prototype}, {0}, {}}, heard.whole).best_error;
     if (!std::isfinite(error)) return -1;
-    if (match.best_unit >= 0 && !clearly_better(error, match.best_error))
-      return tune(match.best_unit, signal);
+    if (match.best_unit >= 0 && !clearly_better(error, match.best_error)) return tune(match.best_unit, heard);
     return bank_.size() < memory_.max_units ? commit(prototype) : -1;
   }
 
  private:
   using Point = std::vector<double>;
+
+  // For a part that uses the first so many inputs.
+  struct Tuner {
+    Tuner(MemorySpec box, std::size_t inputs)
+        : fit({box.low.begin(), box.low.begin() + static_cast<int>(inputs)}, box.high) {
+      box.inputs.resize(inputs);
+      scouts.prototypes = spread_over(box, std::min<std::int64_t>(16384, std::int64_t{16} << (2 * inputs)));
+      scouts.tolerances.resize(scouts.prototypes.count);
+    }
+
+    LocalFit fit;
+    Units scouts;
+  };
+
+  [[nodiscard]] const Tuner& tuner_of(int part) const { return part + 1 < memory_.parts_for(columns_) ? full_ : last_; }
 
   Match present(const Units& units, const Signals& signal, const RecallExtras& extras = {}) {
     return resonator_.recall(*devices_[0], units, signal, extras, control_)[0];
@@ -61,17 +95,17 @@ class Learner {
   }
 
   // The error at a prototype, and the step towards a lower one, of at most a quarter of the box.
-  std::pair<double, Point> probe(std::span<const double> prototype, const Signals& signal) {
-    Units probes{{}, Point(fit_.probes()), {}};
-    for (std::size_t k = 0; k < fit_.probes(); ++k) {
-      Point point = fit_.offset(k);
+  std::pair<double, Point> probe(const LocalFit& fit, std::span<const double> prototype, const Signals& signal) {
+    Units probes{{}, Point(fit.probes()), {}};
+    for (std::size_t k = 0; k < fit.probes(); ++k) {
+      Point point = fit.offset(k);
       std::ranges::transform(point, prototype, point.begin(), std::plus());
       probes.prototypes.add(point);
     }
-    Point errors(fit_.probes());
+    Point errors(fit.probes());
     present(probes, signal, {.errors = errors});
     Point step(prototype.size());
-    if (!fit_.step(errors, step)) step = fit_.offset(std::ranges::min_element(errors) - errors.begin());
+    if (!fit.step(errors, step)) step = fit.offset(std::ranges::min_element(errors) - errors.begin());
     double excess = 1;
     for (std::size_t i = 0; i < step.size(); ++i)
       excess = std::max(excess, 4 * std::abs(step[i]) / (memory_.high[i] - memory_.low[i]));
@@ -79,38 +113,40 @@ class Learner {
     return {errors[0], step};
   }
 
-  std::int64_t tune(std::int64_t unit, const Signals& signal) {
-    const std::span<const double> prototype = bank_.units.prototypes.row(unit);
-    const Point step = probe(prototype, signal).second;
+  std::int64_t tune(std::int64_t unit, const Heard& heard) {
     bank_.experience[unit] += 1;
     const double share = rate_ > 0 ? rate_ : 1 / bank_.experience[unit];
-    std::ranges::copy(moved(prototype, step, share), &bank_.units.prototypes.values[unit * prototype.size()]);
+    const auto prototype = std::span(bank_.units.prototypes.values).subspan(unit * columns_, columns_);
+    for (int part = 0; const std::span<double> own : prototype | std::views::chunk(memory_.inputs.size())) {
+      const Point step = probe(tuner_of(part).fit, own, heard.part(part)).second;
+      std::ranges::copy(moved(own, step, share), own.begin());
+      ++part;
+    }
     return unit;
   }
 
   // The prototype that follows the signal best: the best of some scouts spread over the box, and then
-  // descent.
-  std::pair<Point, double> search(const Signals& signal) {
-    const Match scouted = present(scouts_, signal);
-    if (scouted.best_unit < 0) return {{}, HUGE_VAL};
-    const std::span<const double> start = scouts_.prototypes.row(scouted.best_unit);
-    Point best(start.begin(), start.end());
-    auto [lowest, step] = probe(best, signal);
+  // descent. It is empty if none follows it at all.
+  Point search(const Tuner& tuner, const Signals& signal) {
+    const Match scouted = present(tuner.scouts, signal);
+    if (scouted.best_unit < 0) return {};
+    Point best(std::from_range, tuner.scouts.prototypes.row(scouted.best_unit));
+    auto [lowest, step] = probe(tuner.fit, best, signal);
     double share = 1;
     for (int attempt = 0; attempt < 12 && share > 0.1; ++attempt) {
       const Point next = moved(best, step, share);
-      const auto [error, next_step] = probe(next, signal);
+      const auto [error, next_step] = probe(tuner.fit, next, signal);
       share = error < lowest ? 1 : share / 2;
       if (error < lowest) std::tie(best, lowest, step) = std::tuple(next, error, next_step);
     }
-    return {best, lowest};
+    return best;
   }
 
   // A burst of noise silences a unit now and then, and must not split its cluster. Fitting d inputs to n
   // samples of noise lowers the squared error by a share of about chi-squared(d) / n; this allows far more.
   [[nodiscard]] bool clearly_better(double error, double other) const {
-    const double gain = (other * other / (error * error) - 1) * memory_.presentation / 2;
-    return gain > 20 + 4 * static_cast<double>(memory_.inputs.size());
+    const double samples = 1.0 * memory_.parts_for(columns_) * (memory_.presentation - memory_.settling_steps());
+    return (other * other / (error * error) - 1) * samples > 20 + 4 * static_cast<double>(columns_);
   }
 
   // A tolerance below the noise would make a unit deaf to its own prototype, and commit a unit for every
@@ -126,12 +162,12 @@ class Learner {
 
   const Resonator& resonator_;
   const MemorySpec& memory_;
+  std::size_t columns_;
   Bank& bank_;
   double rate_;
   const Devices& devices_;
   Control& control_;
-  LocalFit fit_;
-  Units scouts_;
+  Tuner full_, last_;
   Trials trials_;
 };
 
@@ -192,9 +228,9 @@ void check(const Bank& bank, const Patterns& patterns, const api::LearnOptions& 
     refuse("{}: it must be from 0 to 1.", spelt::option("rate", options.rate));
   if (memory.inputs.size() > most_tuned_inputs)
     refuse("{}: learning tunes at most {} inputs.", place, most_tuned_inputs);
-  if (memory.mismatch > 0 || memory.bits > 0)
+  if (memory.has_weight_errors())
     refuse(
-        "{}: learning needs exact weights. Set memory.mismatch and memory.bits to 0 here, and in `recall` as "
+        "{}: learning needs exact weights. Set memory.bits and the mismatches to 0 here, and in `recall` as "
         "you like.",
         place);
 }
@@ -265,8 +301,7 @@ Layout run_course(Bank& bank, Patterns patterns, const api::LearnOptions& option
     for (auto done = static_cast<std::int64_t>(course.presented[0]); done < count * options.epochs; ++done) {
       control.check();
       const std::int64_t units = bank.size();
-      const Signals signal =
-          resonator.transmit(*devices[0], patterns.points.part(done % count, 1), std::array{first + done});
+      const Heard signal = send_pattern(resonator, *devices[0], patterns.points.part(done % count, 1), first + done);
       course.assignment[done % count] = static_cast<double>(learner.hear(signal));
       if (bank.size() > units) course.committed_at.push_back(static_cast<double>(done));
       course.presented[0] += 1;
@@ -285,13 +320,13 @@ std::optional<Layout> learn(Bank bank, Patterns patterns, const api::LearnOption
                             const DeviceRequest& request, Control& control) {
   MemorySpec& memory = *bank.study.memory;
   if (options.max_units > 0) memory.max_units = options.max_units;
-  if (!options.bounds.empty()) bank.set_scale(scale_of(options.bounds, memory.inputs.size()));
+  if (!options.bounds.empty()) bank.set_scale(scale_of(options.bounds, std::max(patterns.points.width(), bank.box().inputs.size())));
   if (options.scale) bank.fit_scale(patterns.points);
   choose_vigilance(bank, control);
   check(bank, patterns, options);
   // Bounds were chosen for these patterns, which may then lie far beyond them.
   if (options.bounds.empty()) require_near_scale(bank, patterns);
-  bank.scale.apply(patterns.points, memory);
+  bank.scale.apply(patterns.points, bank.box());
   if (bank.scale.low.empty()) bank.require_inside(patterns);
   Layout identity;
   identity.attributes = bank.identity();

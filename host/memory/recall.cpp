@@ -10,14 +10,20 @@ namespace {
 
 constexpr double most_bytes_a_pattern = 2e9;
 
-Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::RecallOptions& options) {
+// For one pattern.
+std::int64_t steps_of(const Bank& bank) {
   const MemorySpec& memory = *bank.study.memory;
+  return std::int64_t{memory.parts_for(bank.box().inputs.size())} * memory.presentation;
+}
+
+Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::RecallOptions& options) {
+  const MemorySpec memory = bank.box();
   Layout layout;
   layout.attributes = result_attributes("recall", bank.study);
   layout.attributes["given_bank"] = bank.digest();
   layout.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels.names).hex();
   layout.attributes["given_mode"] = text("{}{}", options.continuous ? "continuous" : "separate",
-                                         options.noise_by_value ? ", noise by value" : "");
+                                         options.noise_by_value ? ", noise by value" : options.signals ? ", recorded" : "");
   layout.attributes["unit_count"] = bank.size();
   layout.outer = {"pattern"};
   layout.dimensions = {counting_dimension("pattern", patterns.points.count),
@@ -30,6 +36,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
       {"outside", Type::uint8, {}, "the pattern is outside the storage box"},
       {"patterns", Type::float64, {"input"}, "pattern, as the transmitter's weights hold it"},
   };
+  if (options.signals)
+    std::erase_if(layout.fields, [](const Field& field) { return field.name == "outside" || field.name == "patterns"; });
   if (options.errors || options.trace || !bank.labels.empty())
     layout.dimensions.push_back(counting_dimension("unit", bank.size()));
   if (!bank.labels.empty())
@@ -37,8 +45,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
   if (options.errors) layout.fields.push_back({"errors", Type::float64, {"unit"}, "error"});
   if (options.trace) {
     layout.dimensions.push_back(
-        dimension_of("step", memory.presentation, [](std::int64_t t) { return static_cast<double>(t + 1); }));
-    layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, "squared error"});
+        dimension_of("step", steps_of(bank), [](std::int64_t t) { return static_cast<double>(t + 1); }));
+    layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, memory.filter ? "term of the score" : "squared error"});
   }
   layout.fields.push_back(
       {status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
@@ -64,6 +72,8 @@ class Recall {
  public:
   Recall(Bank bank, PointSet patterns, api::RecallOptions options)
       : resonator_(bank.study),
+        box_(bank.box()),
+        steps_(steps_of(bank)),
         units_(std::move(bank.units)),
         labels_(std::move(bank.labels)),
         label_bytes_(labels_.longest()),
@@ -71,7 +81,7 @@ class Recall {
         options_(std::move(options)) {}
 
   [[nodiscard]] double cost() const {
-    return resonator_.cost() * static_cast<double>(units_.prototypes.count + 20);
+    return resonator_.cost() * static_cast<double>((units_.prototypes.count + 20) * (steps_ / box_.presentation));
   }
 
   // `carried` is empty, or holds the transmitter's state and then the units'.
@@ -81,14 +91,14 @@ class Recall {
     std::vector<std::int64_t> numbers;
     for (std::int64_t i = 0; i < count; ++i) {
       numbers.push_back(
-          options_.noise_by_value ? number_by_value(patterns_.row(items[i]), resonator_.memory()) : items[i]);
+          options_.noise_by_value ? number_by_value(patterns_.row(items[i]), box_) : items[i]);
       patterns.add(patterns_.row(items[i]));
     }
     const std::size_t transmitter = carried.empty() ? 0 : resonator_.size();
-    const Signals signals = resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
+    const Signals signals = options_.signals ? resonator_.play(device, patterns.values, count) : resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
     std::vector<double> errors(options_.errors ? count * units_.prototypes.count : 0);
     std::vector<double> trace(
-        options_.trace ? count * units_.prototypes.count * resonator_.memory().presentation : 0);
+        options_.trace ? count * units_.prototypes.count * steps_ : 0);
     std::vector<Match> matches = resonator_.recall(
         device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
 
@@ -106,7 +116,7 @@ class Recall {
       tile["recalled_label"] = labels_.values_at(values_of<std::int64_t>(tile, "winner"), label_bytes_);
     tile["fired"] = column([&](std::int64_t i) { return std::int64_t{matches[i].fired}; });
     tile["outside"] = column([&](std::int64_t i) {
-      return static_cast<std::uint8_t>(is_outside(patterns.row(i), resonator_.memory()));
+      return static_cast<std::uint8_t>(!options_.signals && is_outside(patterns.row(i), box_));
     });
     tile["patterns"] = patterns.values;
     tile["errors"] = std::move(errors);
@@ -135,6 +145,8 @@ class Recall {
 
  private:
   Resonator resonator_;
+  MemorySpec box_;
+  std::int64_t steps_;
   Units units_;
   Labels labels_;
   std::size_t label_bytes_;
@@ -147,13 +159,13 @@ class Recall {
 
 Job recall_job(Bank bank, Patterns patterns, const api::RecallOptions& options) {
   if (patterns.points.count == 0) refuse("{}: it holds no patterns.", patterns.source);
-  const int period = bank.study.memory->presentation;
+  const auto period = static_cast<double>(steps_of(bank));
   if (const double bytes = 8.0 * static_cast<double>(bank.size()) * period;
       options.trace && bytes > most_bytes_a_pattern) {
     refuse("{} would take {} for each pattern, and the limit is {}. Trace a smaller bank.",
            spelt::enabled("trace"), readable_bytes(bytes), readable_bytes(most_bytes_a_pattern));
   }
-  bank.scale.apply(patterns.points, *bank.study.memory);
+  if (!options.signals) bank.scale.apply(patterns.points, bank.box());
   Job job;
   job.layout = recall_layout(bank, patterns, options);
   job.unit = "patterns";

@@ -29,9 +29,17 @@ void note_older_format(const Result& existing, const Layout& layout, const Contr
 
 }  // namespace
 
-bool number_attractors_differently(const Layout& first, const Layout& second) {
-  const Field* numbers = first.field("attractor");
-  return numbers != nullptr && numbers->inner.empty() && (first.version == 1) != (second.version == 1);
+std::string changed_meaning(const Layout& first, const Layout& second) {
+  const auto crosses = [&](std::int64_t version) { return (first.version < version) != (second.version < version); };
+  if (const Field* numbers = first.field("attractor"); crosses(2) && numbers != nullptr && numbers->inner.empty())
+    return "attractors are numbered";
+  const std::string kind = first.text_attribute("kind");
+  if (!crosses(3) || (kind != "capacity" && kind != "recall")) return "";
+  const Study study = parse_study(first.text_attribute("study"));
+  const auto has = [&](const char* key, bool given) { return given || (kind == "capacity" && study.axis(key) != nullptr); };
+  if (!study.memory) return "";
+  if (has("memory.bits", study.memory->bits > 0)) return "weights are rounded";
+  return kind == "capacity" && has("memory.mismatch", study.memory->mismatch > 0) ? "chips are counted" : "";
 }
 
 Names job_differences(const Layout& there, const Layout& here) {
@@ -75,11 +83,9 @@ Recogniser result_recogniser(const Layout& layout, const Control& control) {
   const auto pending = [&layout, &control](const std::filesystem::path& path) {
     const Result existing(path);
     const std::int64_t left = existing.pending();
-    if (left > 0 && number_attractors_differently(existing.layout(), layout)) {
-      refuse(
-          "{}: it was begun in format version 1, which numbered attractors in another way, so it cannot be "
-          "resumed.",
-          existing.name());
+    if (const std::string change = changed_meaning(existing.layout(), layout); left > 0 && !change.empty()) {
+      refuse("{}: it was begun in format version {}, in which {} in another way, so it cannot be resumed.",
+             existing.name(), existing.layout().version, change);
     }
     note_older_format(existing, layout, control);
     return left;

@@ -27,9 +27,9 @@ Recogniser result_recogniser(const Layout& layout, const Control& control);
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.
 Names job_differences(const Layout& there, const Layout& here);
 
-// Whether two results of one job are maps of basins whose attractors have different numbers, since their
-// formats told attractors apart in different ways. Their cells cannot be put together.
-bool number_attractors_differently(const Layout& first, const Layout& second);
+// What the formats of two results of one job do in different ways, so that their items cannot be put together,
+// such as "attractors are numbered". It is empty if there is nothing.
+std::string changed_meaning(const Layout& first, const Layout& second);
 
 // Every job finishes or resumes its output through this.
 class JobOutput {

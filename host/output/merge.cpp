@@ -73,8 +73,8 @@ Names differences_from(const Part& model, const Part& part) {
     std::erase_if(layout.fields, [&](const Field& field) { return !model.places.contains(field.name); });
   const Layout wanted = open_result(*model.source).layout();
   Names differences = job_differences(layout, wanted);
-  if (number_attractors_differently(layout, wanted))
-    differences.emplace_back("the format version, by which attractors are numbered");
+  if (const std::string change = changed_meaning(layout, wanted); !change.empty())
+    differences.push_back("the format version, by which " + change);
   if (part.shard.count != model.shard.count)
     differences.push_back(
         text("the number of shards ({} there, {} here)", part.shard.count, model.shard.count));

@@ -32,12 +32,13 @@ void check_parameter_name(const Entry& entry, const std::string& name) {
 // Each memory key that an axis may sweep, with the check that its values get.
 void check_memory_axis(const Entry& entry, const Axis& axis) {
   const Names keys{"memory.snr_db",   "memory.noise_std", "memory.presentation", "memory.tolerance",
-                   "memory.mismatch", "memory.bits",      "memory.units"};
+                   "memory.mismatch", "memory.bits",      "memory.units", "memory.unit", "memory.settle", "memory.relative_mismatch"};
   if (!contains(keys, axis.name))
     entry.fail(text("'{}' cannot be swept. {}", axis.name, suggestion(axis.name, keys)));
   if (axis.count > 100000) entry.fail("an axis over a memory key has at most 100000 values.");
   const std::map<std::string, std::pair<double, double>> whole{
       {"memory.presentation", {2, longest_presentation}},
+      {"memory.settle", {0, longest_presentation - 1}},
       {"memory.bits", {0, 52}},
       {"memory.units", {1, most_units}}};
   for (std::int64_t i = 0; i < axis.count; ++i) {
@@ -72,12 +73,15 @@ Axis read_axis(const Entry& entry, bool sobol) {
       values->fail("give either values, or from, to and count.");
     if (axis.name == "memory.snr_db" && values->node().is_array()) {
       std::ranges::transform(values->items(), std::back_inserter(axis.values), read_snr);
+    } else if (axis.name == "memory.unit") {
+      for (const Entry& item : values->items()) axis.values.push_back(item.choice(unit_names));
     } else {
       axis.values = read_list(*values);
     }
     if (axis.values.empty()) values->fail("the list is empty.");
     axis.count = std::ssize(axis.values);
   } else {
+    if (axis.name == "memory.unit") name.fail(R"(units have names, so write values = ["paper", "filter"].)");
     constexpr std::string_view remedy = "An axis needs from, to and count, or else values.";
     axis.from = entry.require("from", remedy).number();
     axis.to = entry.require("to", remedy).number();
@@ -138,9 +142,23 @@ void read_box(const Entry& table, MemorySpec& memory) {
   }
 }
 
+void read_chip(const Entry& table, MemorySpec& memory) {
+  if (const auto entry = table.find("mismatch")) memory.mismatch = entry->number_from(0);
+  if (const auto entry = table.find("relative_mismatch")) memory.relative_mismatch = entry->number_from(0);
+  if (const auto entry = table.find("bits")) {
+    memory.bits = static_cast<int>(entry->integer(0, 52));
+    if (memory.bits == 1) entry->fail("a weight needs at least 2 bits. For no quantisation, use 0.");
+  }
+  if (const auto entry = table.find("chips")) memory.chips = static_cast<int>(entry->integer(1, 10000));
+  if (const auto entry = table.find("yield")) {
+    memory.yield = entry->number();
+    if (!(memory.yield > 0 && memory.yield <= 1)) entry->fail("it is a share of the chips, above 0 and at most 1.");
+  }
+}
+
 MemorySpec read_memory(const Entry& table) {
   table.allow_only({"inputs", "low", "high", "presentation", "tolerance", "snr_db", "noise_std", "lattice",
-                    "mismatch", "bits", "trials", "max_units"});
+                    "mismatch", "relative_mismatch", "bits", "chips", "yield", "unit", "settle", "trials", "max_units"});
   MemorySpec memory;
   const Entry inputs = table.require("inputs", "List the parameters that carry a pattern.");
   for (const Entry& item : inputs.items()) {
@@ -163,11 +181,10 @@ MemorySpec read_memory(const Entry& table) {
       entry->fail("the noise is given twice. Remove this or memory.snr_db, or set that to inf.");
     memory.noise_std = entry->number_from(0);
   }
-  if (const auto entry = table.find("mismatch")) memory.mismatch = entry->number_from(0);
-  if (const auto entry = table.find("bits")) {
-    memory.bits = static_cast<int>(entry->integer(0, 52));
-    if (memory.bits == 1) entry->fail("a weight needs at least 2 bits. For no quantisation, use 0.");
-  }
+  if (const auto entry = table.find("unit")) memory.filter = entry->choice(unit_names) == 1;
+  if (const auto entry = table.find("settle"))
+    memory.settle = static_cast<int>(entry->integer(0, longest_presentation - 1));
+  read_chip(table, memory);
   if (const auto entry = table.find("trials")) memory.trials = entry->integer(100, 100000000);
   if (const auto entry = table.find("max_units")) memory.max_units = entry->integer(1, most_units);
   return memory;

@@ -78,6 +78,20 @@ bool is_drawn(const Study& study, int place) {
   return study.ensemble && (!study.ensemble->wired_only || !study.network.weights[place].is(0));
 }
 
+MemorySpec MemorySpec::widened(std::size_t columns) const {
+  MemorySpec wide = *this;
+  if (columns <= inputs.size()) return wide;
+  wide.inputs = {};
+  wide.low = wide.high = {};
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::size_t input = column % inputs.size();
+    wide.inputs.push_back(text("{}.{}", inputs[input], column / inputs.size()));
+    wide.low.push_back(low[input]);
+    wide.high.push_back(high[input]);
+  }
+  return wide;
+}
+
 std::vector<Axis> parameter_axes(const Study& study) {
   std::vector<Axis> axes = study.axes;
   std::erase_if(axes, [](const Axis& axis) { return axis.sweeps_memory(); });

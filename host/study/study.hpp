@@ -125,15 +125,32 @@ struct MemorySpec {
   Names inputs;
   std::vector<double> low, high;  // empty until a box is known
   int presentation = 64;
+  std::optional<int> settle;  // none for half of the presentation
+  bool filter = false;        // the kind of unit
   std::optional<double> tolerance = 0.025;  // none for "auto"
   double snr_db = __builtin_huge_val();
   std::optional<double> noise_std;
   std::vector<std::int64_t> lattice;
-  double mismatch = 0;
+  double mismatch = 0, relative_mismatch = 0;
   int bits = 0;  // 0 for no quantisation
+  int chips = 32;
+  double yield = 0.9;
   std::int64_t trials = 40000;
   std::int64_t max_units = 100000;
+
+  [[nodiscard]] int settling_steps() const { return settle.value_or(presentation / 2); }
+  [[nodiscard]] bool has_mismatch() const { return mismatch > 0 || relative_mismatch > 0; }
+  [[nodiscard]] bool has_weight_errors() const { return bits > 0 || has_mismatch(); }
+  // The presentations that a pattern of this many columns takes.
+  [[nodiscard]] int parts_for(std::size_t columns) const {
+    return static_cast<int>((columns + inputs.size() - 1) / inputs.size());
+  }
+  // The same with inputs and a box for patterns of this many columns, which take the inputs in turn.
+  [[nodiscard]] MemorySpec widened(std::size_t columns) const;
 };
+
+// By MemorySpec::filter, which is also their value on an axis.
+inline const Names unit_names{"paper", "filter"};
 
 // Where a key's value came from.
 enum class Given : std::uint8_t { by_default, in_study, by_setting };

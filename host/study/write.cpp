@@ -135,6 +135,10 @@ void write_axis(const Axis& axis, Writer& out) {
     out.key("from", literal(axis.from));
     out.key("to", literal(axis.to));
     out.key("count", literal(axis.count));
+  } else if (axis.name == "memory.unit") {
+    Names names;
+    for (const double value : axis.values) names.push_back(unit_names[static_cast<std::size_t>(value)]);
+    out.key("values", list(names));
   } else {
     out.key("values", list(axis.values));
   }
@@ -195,6 +199,8 @@ void write_memory(const MemorySpec& memory, Writer& out) {
   }
   if (!memory.lattice.empty()) out.key("lattice", list(memory.lattice));
   out.key("presentation", literal(memory.presentation));
+  if (memory.filter) out.key("unit", literal(unit_names[1]));
+  if (memory.settle) out.key("settle", literal(*memory.settle));
   out.key("tolerance", memory.tolerance ? literal(*memory.tolerance) : "\"auto\"");
   if (memory.noise_std) {
     out.key("noise_std", literal(*memory.noise_std));
@@ -202,7 +208,12 @@ void write_memory(const MemorySpec& memory, Writer& out) {
     out.key("snr_db", literal(memory.snr_db));
   }
   out.key("mismatch", literal(memory.mismatch));
+  if (memory.relative_mismatch > 0) out.key("relative_mismatch", literal(memory.relative_mismatch));
   out.key("bits", literal(memory.bits));
+  if (memory.relative_mismatch > 0 || memory.chips != MemorySpec().chips || memory.yield != MemorySpec().yield) {
+    out.key("chips", literal(memory.chips));
+    out.key("yield", literal(memory.yield));
+  }
   out.key("trials", literal(memory.trials));
   out.key("max_units", literal(memory.max_units));
 }

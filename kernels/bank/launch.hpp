@@ -8,19 +8,43 @@ namespace weightscape {
 
 struct Presentation {
   int period;
-  double noise_variance;  // fixed, and
-  double noise_share;     // as a share of the signal's power
+  int settle;                // the first steps, which a unit does not count
+  bool to_filters;           // the units are filters, and the system is theirs: see FilterState
+  double noise_variance;     // fixed, and
+  double noise_share;        // as a share of the signal's power
+  double least_noise_share;  // that a filter assumes
   bool random_start;
   const double* input;  // or null
   int inputs;           // values a step
   double escape;
 };
 
+// A signal is period + 1 samples, and then their mean square.
+WS_INLINE constexpr int signal_length(int period) { return period + 2; }
+
+// The variables of a filter for a system of n. The first n are the mean of its estimate.
+struct FilterState {
+  int n;
+
+  [[nodiscard]] WS_INLINE constexpr int covariance(int i, int j) const {
+    return i < j ? n + j * (j + 1) / 2 + i : n + i * (i + 1) / 2 + j;
+  }
+  [[nodiscard]] WS_INLINE constexpr int noise() const { return covariance(n, 0); }  // its variance
+  // Before a step, the sample that follows it. After it, that sample's term of the score.
+  [[nodiscard]] WS_INLINE constexpr int sample() const { return noise() + 1; }
+  [[nodiscard]] WS_INLINE constexpr int count() const { return sample() + 1; }
+};
+
 // How a unit's non-zero weights differ from its prototype's.
 struct WeightErrors {
   std::uint64_t seed;
   double quantum;   // they are rounded to multiples of this, unless it is 0,
-  double mismatch;  // and then get Gaussian error of this size
+  double mismatch;  // and then get Gaussian error of this size,
+  double relative_mismatch = 0;  // and of this share of their own
+  std::int64_t chip = 0;         // each has its own errors
+
+  [[nodiscard]] WS_INLINE bool has_mismatch() const { return mismatch != 0 || relative_mismatch != 0; }
+  [[nodiscard]] WS_INLINE bool are_none() const { return quantum == 0 && !has_mismatch(); }
 };
 
 // How a receiver has followed its transmitter since it was switched on. A gap is the largest distance between
@@ -48,13 +72,13 @@ struct ReceiverLaunch : SystemLaunch {
   SyncRecord* records;  // kept up from launch to launch
 };
 
-// Makes the noisy signal of each point. `signals` holds period + 1 samples of each, in the run's precision,
-// at signal_index.
+// Makes the noisy signal of each point. `signals` holds them in the run's precision, at signal_index.
 struct TransmitLaunch : SystemLaunch {
   Presentation presentation;
   std::uint64_t seed;
   const std::int64_t* numbers;  // which key each presentation's start and noise
   double* carried;              // if not null, the state from which the one point starts, and where it ends
+  const double* recorded;       // if not null, period + 1 samples for each point, which are its signal
   void* signals;
   std::int64_t first_signal, signal_count;  // where these points' signals lie among all
   std::uint8_t* diverged;
@@ -81,6 +105,7 @@ class ListenCompiler {
 struct UnitLaunch : SystemLaunch {
   Presentation presentation;
   WeightErrors weight_errors;
+  const std::int64_t* unit_numbers;  // which name the units and key their weight errors; null for their rows
   const ListenCompiler* loop_compiler;  // in the host's memory, or null
   ListenFunction loop;                  // which a CPU's launch fills in
 };
@@ -88,7 +113,6 @@ struct UnitLaunch : SystemLaunch {
 // The error of each unit (points) for its own pattern, in each of some trials that all units share. The
 // trials are dealt into groups; one launch batch takes one batch of units through one group.
 struct PairLaunch : UnitLaunch {
-  const std::int64_t* unit_numbers;  // which key their weight errors
   const double* patterns;
   int trials, group_size;
   const double* starts;  // trial by variable
@@ -112,6 +136,11 @@ struct RecallLaunch : UnitLaunch {
   const double* tolerances;
   std::int64_t first_unit, end_unit;
   int slices, group_size;
+  // If not 0, each presentation has so many units of its own, in whole batches, and the positions are among
+  // those.
+  std::int64_t units_each;
+  // A wide pattern has several signals in a row, and the points hold all units for each of them in turn.
+  int parts;
 
   const void* signals;
   int presentations;
@@ -120,7 +149,7 @@ struct RecallLaunch : UnitLaunch {
 
   // Any of these makes every unit run to the end.
   double* errors;   // presentation by unit, or null
-  double* trace;    // presentation by unit by step, or null
+  double* trace;    // presentation by unit by part by step, or null
   double* carried;  // unit by variable, or null. It needs a single group.
 
   [[nodiscard]] WS_INLINE bool has_whole_runs() const {

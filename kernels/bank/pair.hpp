@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/bank/paper_unit.hpp"
+#include "kernels/bank/filter_unit.hpp"
 #include "kernels/bank/presentation.hpp"
 
 namespace weightscape::inline WS_TARGET {
@@ -22,8 +22,8 @@ class Pairs {
         system_(launch.model, arena, team),
         x_(system_.vector(arena)),
         unit_(system_, arena),
-        samples_(launch.presentation.period + 1),
-        signals_(arena.take<Lane>(min(trials_together, launch.group_size) * std::size_t(samples_))) {}
+        length_(signal_length(launch.presentation.period)),
+        signals_(arena.take<Lane>(min(trials_together, launch.group_size) * std::size_t(length_))) {}
 
   WS_OUTLINE void run(std::int64_t number) {
     const std::int64_t unit_batches = (launch_.points.count + lane_count<Lane> - 1) / lane_count<Lane>;
@@ -37,14 +37,15 @@ class Pairs {
     for (int first = begin; first < end; first += trials_together) {
       const int count = min(trials_together, end - first);
       system_.load(transmitters, true);
-      for (int k = 0; k < count; ++k) make_signal(transmitters, first + k, signals_ + k * samples_);
+      for (int k = 0; k < count; ++k) make_signal(transmitters, first + k, signals_ + k * length_);
       system_.load(units, true);
+      team_.sync();
       for (int k = 0; k < count; ++k) {
-        const Signal<Lane, Lane> signal{signals_ + k * samples_, 1};
-        const Lane sum = listen(system_, unit_, launch_, signal, Lane(infinity));
+        const Signal<Lane, Lane> signal{signals_ + k * length_, 1};
+        const Lane sum = Unit::first_sum(launch_.presentation, signal) + listen(system_, unit_, launch_, signal, Lane(infinity));
         for (int lane = 0; team_.rank() == 0 && lane < lane_count<Lane> && units.holds(lane); ++lane) {
           launch_.errors[units.row(lane) * launch_.trials + first + k] =
-              Unit::error_of(lane_of(sum, lane), launch_.presentation.period);
+              Unit::error_of(lane_of(sum, lane), launch_.presentation.period - launch_.presentation.settle);
         }
       }
     }
@@ -61,8 +62,13 @@ class Pairs {
       if (team_.rank() == 0) signal[t] = value;
     });
     if (team_.rank() != 0) return;
-    for (int t = 0; t < samples_; ++t)
-      signal[t] = mul_add(size, Lane(launch_.noise[trial * samples_ + t]), signal[t]);
+    const int samples = launch_.presentation.period + 1;
+    Lane squares(0.0);
+    for (int t = 0; t < samples; ++t) {
+      signal[t] = mul_add(size, Lane(launch_.noise[trial * samples + t]), signal[t]);
+      squares = mul_add(signal[t], signal[t], squares);
+    }
+    signal[samples] = squares * Lane(1.0 / samples);
   }
 
   const PairLaunch& launch_;
@@ -70,14 +76,14 @@ class Pairs {
   S system_;
   typename S::Vector x_;  // the transmitter's
   Unit unit_;
-  int samples_;
+  int length_;
   Lane* signals_;
 };
 
 template <class S>
-using PaperPairs = Pairs<PaperUnit<S>>;
+using AnyPairs = UnitKernel<Pairs, PairLaunch, S>;
 
 template <>
-struct Kernels<PairLaunch> : BankKernels<PaperPairs> {};
+struct Kernels<PairLaunch> : BankKernels<AnyPairs> {};
 
 }  // namespace weightscape::inline WS_TARGET

@@ -18,7 +18,7 @@ struct BankKernels : KernelFor<Kernel> {
 // Neighbouring GPU threads take different presentations, while a CPU takes them one at a time.
 WS_INLINE std::int64_t signal_index(std::int64_t presentation, std::int64_t presentations, int t,
                                     int period) {
-  return on_gpu ? t * presentations + presentation : presentation * (period + 1) + t;
+  return on_gpu ? t * presentations + presentation : presentation * signal_length(period) + t;
 }
 
 WS_INLINE const double* input_at(const Presentation& presentation, int t) {
@@ -59,9 +59,9 @@ WS_INLINE Lane listen_from(const S& system, Unit& unit, const Presentation& pres
                            const Signal& signal, const Lane* limit, const Watch& watch) {
   Lane sum(0.0);
   for (int t = 0; t < presentation.period; ++t) {
-    unit.step(system, signal(t), input_at(presentation, t));
+    unit.step(system, signal(t + Unit::lead), input_at(presentation, t));
     watch(t, unit.add_score(system, Lane(0.0), signal(t + 1)));
-    if (t < Unit::first_scored(presentation.period)) continue;
+    if (t < presentation.settle) continue;
     sum = unit.add_score(system, sum, signal(t + 1));
     if (limit != nullptr && !any(sum <= *limit)) break;
   }
@@ -70,14 +70,14 @@ WS_INLINE Lane listen_from(const S& system, Unit& unit, const Presentation& pres
 
 // The same for a new unit of a system in a GPU's registers, with a hint.
 template <int Hint, class Unit, System S, class Signal, class Lane = typename S::Lane>
-WS_OUTLINE Lane listen_hinted(const S& system, int period, Signal signal, const Lane& limit) {
+WS_OUTLINE Lane listen_hinted(const S& system, int settle, int period, Signal signal, const Lane& limit) {
   Arena none(nullptr);
   Unit unit(system, none);
   unit.reset(system);
-  for (int t = 0; t < Unit::first_scored(period); ++t)
+  for (int t = 0; t < settle; ++t)
     unit.template step<Hint, false>(system, signal(t), nullptr);
   Lane sum(0.0);
-  for (int t = Unit::first_scored(period); t < period; ++t) {
+  for (int t = settle; t < period; ++t) {
     unit.template step<Hint>(system, signal(t), nullptr);
     sum = unit.add_score(system, sum, signal(t + 1));
     if (!any(sum <= limit)) break;
@@ -94,7 +94,7 @@ WS_INLINE Lane listen(const S& system, Unit& unit, const UnitLaunch& launch, con
                       const Lane& limit) {
   if constexpr (on_gpu && K < S::bank_hints) {
     if (launch.kernel.hint == S::bank_hint(K))
-      return listen_hinted<S::bank_hint(K), Unit>(system, launch.presentation.period, signal, limit);
+      return listen_hinted<S::bank_hint(K), Unit>(system, launch.presentation.settle, launch.presentation.period, signal, limit);
     return listen<K + 1>(system, unit, launch, signal, limit);
   } else {
     if constexpr (has_compiled_listening<S>) {
@@ -105,6 +105,7 @@ WS_INLINE Lane listen(const S& system, Unit& unit, const UnitLaunch& launch, con
       }
     }
     unit.reset(system);
+    unit.attend(system, launch.presentation, signal, true);
     return listen_from(system, unit, launch.presentation, signal, &limit,
                        [](int /*t*/, const Lane& /*term*/) {});
   }

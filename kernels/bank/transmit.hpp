@@ -23,6 +23,13 @@ class Transmitters {
 
   WS_OUTLINE void run(std::int64_t index) {
     const InexactBatch<Lane> batch(launch_.model, launch_.points, index);
+    if (launch_.recorded == nullptr) send(batch);
+    for (int lane = 0; team_.rank() == 0 && lane < lane_count<Lane> && batch.holds(lane); ++lane)
+      finish(batch.row(lane));
+  }
+
+ private:
+  WS_INLINE void send(const InexactBatch<Lane>& batch) {
     system_.load(batch, true);
     system_.each_variable([&](int i) { system_.put(x_, i, start(batch, i)); });
     const Lane noise = transmit(system_, x_, launch_.presentation, [&](int t, const Lane& value) {
@@ -37,7 +44,18 @@ class Transmitters {
       system_.each_variable([&](int i) { launch_.carried[i] = lane_of(x_[i], 0); });
   }
 
- private:
+  WS_OUTLINE void finish(std::int64_t presentation) const {
+    const int samples = launch_.presentation.period + 1;
+    Real squares = 0;
+    for (int t = 0; t < samples; ++t) {
+      Real& value = sample(presentation, t);
+      if (launch_.recorded != nullptr) value = static_cast<Real>(launch_.recorded[presentation * samples + t]);
+      squares = mul_add(value, value, squares);
+    }
+    sample(presentation, samples) = squares * static_cast<Real>(1.0 / samples);
+    if (launch_.recorded != nullptr) launch_.diverged[presentation] = 0;
+  }
+
   [[nodiscard]] WS_INLINE Real& sample(std::int64_t presentation, int t) const {
     return static_cast<Real*>(launch_.signals)[signal_index(
         launch_.first_signal + presentation, launch_.signal_count, t, launch_.presentation.period)];

@@ -4,12 +4,14 @@ namespace weightscape {
 
 Command recall_command(Session& session) {
   struct Options : api::RecallOptions {
-    std::string bank, patterns;
+    std::string bank, patterns, recording;
   };
   const auto options = std::make_shared<Options>();
   const auto run = [&session, options] {
     require_output(session, options->batch);
-    return Report{calls::recall(*session.call, options->bank, options->patterns, *options).summary};
+    options->signals = !options->recording.empty();
+    if (options->signals != options->patterns.empty()) refuse("give either PATTERNS or --signals FILE.");
+    return Report{calls::recall(*session.call, options->bank, options->patterns + options->recording, *options).summary};
   };
   return Command{
       "recall",
@@ -17,7 +19,8 @@ Command recall_command(Session& session) {
       "--set may change the noise or the presentation. memory.tolerance replaces every unit's own.\n\n"
       "Example: weightscape recall bank.h5 patterns.csv -o recall.h5 --set memory.snr_db=20",
       {{"BANK", "", "A bank from `store`", &options->bank, true},
-       {"PATTERNS", "", "A table, or FILE.h5:DATASET", &options->patterns, true},
+       {"PATTERNS", "", "A table, or FILE.h5:DATASET", &options->patterns},
+       {"--signals", "FILE", "Recorded signals in place of patterns: a row of memory.presentation + 1 samples for each", &options->recording},
        {"--continuous", "", "Carry all states from one presentation to the next", &options->continuous},
        {"--errors", "", "Keep every unit's error for every pattern", &options->errors},
        {"--trace", "", "Keep every unit's squared error at every step", &options->trace},

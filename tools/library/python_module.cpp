@@ -165,7 +165,7 @@ void take(Keywords& keywords, StorageSetOptions& options) {
 void take(Keywords& keywords, StoreOptions& options) { TAKE(columns), TAKE(scale); }
 
 void take(Keywords& keywords, RecallOptions& options) {
-  TAKE(columns), TAKE(continuous), TAKE(errors), TAKE(trace), TAKE(noise_by_value);
+  TAKE(columns), TAKE(continuous), TAKE(errors), TAKE(trace), TAKE(noise_by_value), TAKE(signals);
   take(keywords, options.batch);
 }
 

@@ -2,8 +2,8 @@
 
 // The gap in a kernel where a compiled step goes.
 //
-// On a GPU it is a comment in the PTX: "// weightscape J | state | jacobian | numbers | input". J is 1 if the
-// Jacobian is wanted. Each array is the registers that hold its first entries, and then, after an @, the
+// On a GPU it is a comment in the PTX: "// weightscape J | state | jacobian | numbers | input". J is the number
+// of a Gap. Each array is the registers that hold its first entries, and then, after an @, the
 // address of all of them.
 
 #include "kernels/lanes/square.hpp"
@@ -14,16 +14,19 @@ namespace weightscape::inline WS_TARGET {
 // So many of a small system's numbers stay in a GPU's registers.
 inline constexpr int held_numbers = 6;
 
-template <bool Jacobian, class Lane>
+enum class Gap : std::uint8_t { advance = 0, step = 1, filter = 2 };
+
+template <Gap Which, class Lane>
 WS_INLINE void call_step(const MachineCode& code, Lane* x, Lane* jacobian, const Lane* numbers,
                          const double* input) {
 #ifdef __CUDA_ARCH__
   asm volatile("// weightscape %0 | @%1 | @%2 | @%3 | @%4"
                :
-               : "n"(Jacobian ? 1 : 0), "l"(x), "l"(jacobian), "l"(numbers), "l"(input)
+               : "n"(static_cast<int>(Which)), "l"(x), "l"(jacobian), "l"(numbers), "l"(input)
                : "memory");
 #else
-  (Jacobian ? code.step : code.advance)(x, jacobian, numbers, input);
+  // A filter has no Jacobian, and its step takes that one's place.
+  (Which == Gap::advance ? code.advance : code.step)(x, jacobian, numbers, input);
 #endif
 }
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from weightscape._core import InputError, Stopped
-    from weightscape.estimator import ChaoticResonance
+    from weightscape.estimator import ChaoticResonance, ChaoticResonanceClassifier
     from weightscape.explorer import explore
     from weightscape.jobs import (
         capacity,
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ChaoticResonance",
+    "ChaoticResonanceClassifier",
     "InputError",
     "Stopped",
     "boxed_study",
@@ -65,7 +66,7 @@ __all__ = [
 # Each is imported when it is first used: `weightscape plot` needs neither the compiled module nor xarray.
 _HOMES = {
     "_core": ["InputError", "Stopped", "__version__"],
-    "estimator": ["ChaoticResonance"],
+    "estimator": ["ChaoticResonance", "ChaoticResonanceClassifier"],
     "explorer": ["explore"],
     "plot.command": ["figure"],
     "results": ["load"],

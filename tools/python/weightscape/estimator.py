@@ -1,4 +1,4 @@
-"""The chaotic resonance memory as a scikit-learn clusterer."""
+"""The chaotic resonance memory as a scikit-learn clusterer and classifier."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -6,45 +6,118 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weightscape import jobs
 from weightscape._core import InputError
 from weightscape.studies import Study, example, study_of
 
-MOST_FEATURES = 8  # that `learn` and `design` take
+RandomState = int | np.random.RandomState | None
 
 
-def built_in_study(features: int) -> dict[str, Any]:
-    """An example study, with any spare inputs held at their parameters."""
-    study = study_of(example("paper" if features <= 2 else "capacity-best"))
+def built_in_study(name: str, inputs: int) -> dict[str, Any]:
+    """An example with at most so many inputs. The others are held at their parameters."""
+    study = study_of(example(name))
     memory = study["memory"]
-    if features > len(memory["inputs"]):
-        design = f'weightscape.design(weightscape.example("capacity-best"), inputs={features}, weights=9)'
-        raise InputError(
-            f"X has {features} features, and the built-in structures take up to {len(memory['inputs'])}. "
-            "Reduce them, as with PCA"
-            + (
-                f", or give study={design}."
-                if features <= MOST_FEATURES
-                else f": no structure learns over {MOST_FEATURES}."
-            )
-        )
     memory.pop("lattice", None)
     for key in ("inputs", "low", "high"):
-        memory[key] = memory[key][:features]
+        memory[key] = memory[key][:inputs]
     return study
 
 
-class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+def seed_for(study: dict[str, Any], random_state: RandomState) -> int:
+    seed = study["run"]["seed"] if random_state is None else random_state
+    return int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
+
+
+class BankEstimator(BaseEstimator):  # type: ignore[misc]
+    """What has a bank once it is fitted."""
+
+    bank_: xr.Dataset
+    device: str
+    threads: int | None
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "bank_")
+
+    def _forget(self) -> None:
+        """A fit that fails must not leave the last one's results."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _job_options(self) -> jobs.Options:
+        return {"device": self.device, "threads": self.threads, "progress": False}
+
+    def _units_for(self, X: ArrayLike, answer: str) -> NDArray[np.int64]:
+        check_is_fitted(self)
+        patterns = validate_data(self, X, dtype=np.float64, reset=False)
+        found = jobs.recall(self.bank_, patterns, noise_by_value=True, datasets=[answer], **self._job_options())
+        return np.asarray(found[answer], dtype=np.int64)
+
+
+class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignore[misc]
+    """Stores each sample in a unit, and predicts the label of the unit that follows a signal best.
+
+    Parameters
+    ----------
+    study : path, dict or Dataset, optional
+        A study with a [memory] table, and no more inputs than there are features. Further features are sent in
+        further presentations. By default, an example.
+    random_state : int or RandomState, optional
+        Seeds the noise. By default, the study's seed.
+    device, threads
+        As for every job.
+
+    Attributes
+    ----------
+    bank_ : xarray.Dataset, whose labels are positions in `classes_`
+    classes_ : the labels, sorted
+    """
+
+    def __init__(
+        self,
+        study: Study | None = None,
+        *,
+        random_state: RandomState = None,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.study = study
+        self.random_state = random_state
+        self.device = device
+        self.threads = threads
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Stores the rows of X, with the range of each feature mapped on to the storage box."""
+        self._forget()
+        patterns, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        study = built_in_study("classifier", self.n_features_in_) if self.study is None else study_of(self.study)
+        classes, positions = np.unique(labels, return_inverse=True)
+        # No unit need fire, so none is calibrated.
+        settings = {"memory.tolerance": 0, "run.seed": seed_for(study, self.random_state)}
+        self.bank_ = jobs.store(study, patterns, labels=positions.tolist(), scale=True, **{**self._job_options(), "set": settings})
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The label for each row, whatever the other rows are."""
+        units = self._units_for(X, "best_unit")
+        if (units < 0).any():
+            raise InputError(f"row {np.argmax(units < 0)} of X lies so far out that the transmitter diverged.")
+        return np.asarray(self.classes_[self.bank_["label"].values[units].astype(np.intp)])
+
+
+class ChaoticResonance(ClusterMixin, BankEstimator):  # type: ignore[misc]
     """Online clustering in the manner of ART, by a bank of synchronising units.
 
     Parameters
     ----------
     study : path, dict or Dataset, optional
-        A study with a [memory] table, and an input for each feature. By default, an example for up to 4.
+        A study with a [memory] table, and no more inputs than there are features. By default, an example.
     tolerance : float or "auto"
         The vigilance: the larger it is, the wider the clusters. A unit keeps the one that it was given.
     rate : float, optional
@@ -81,7 +154,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         max_units: int | None = None,
         bounds: tuple[ArrayLike, ArrayLike] | None = None,
         reject: bool = False,
-        random_state: int | np.random.RandomState | None = None,
+        random_state: RandomState = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
@@ -98,8 +171,7 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learns the rows of X, in their order, from an empty bank."""
-        for name in ("bank_", "labels_", "n_clusters_", "cluster_centers_"):
-            self.__dict__.pop(name, None)  # a fit that fails must not leave the last one's
+        self._forget()
         patterns = validate_data(self, X, dtype=np.float64)
         study = self._study()
         return self._learn(study, self._settings(study), patterns)
@@ -117,36 +189,21 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """The unit that follows each pattern's signal best, whatever the other rows are."""
-        check_is_fitted(self)
-        patterns = validate_data(self, X, dtype=np.float64, reset=False)
-        answer = "winner" if self.reject else "best_unit"
-        found = jobs.recall(
-            self.bank_,
-            patterns,
-            noise_by_value=True,
-            datasets=[answer],
-            device=self.device,
-            threads=self.threads,
-            progress=False,
-        )
-        return np.asarray(found[answer], dtype=np.int64)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "bank_")
+        return self._units_for(X, "winner" if self.reject else "best_unit")
 
     def _study(self) -> dict[str, Any]:
-        return built_in_study(self.n_features_in_) if self.study is None else study_of(self.study)
+        if self.study is not None:
+            return study_of(self.study)
+        return built_in_study("paper" if self.n_features_in_ <= 2 else "capacity-best", self.n_features_in_)
 
     def _settings(self, study: dict[str, Any]) -> dict[str, Any]:
         """All that may change between one batch and the next."""
-        seed = study["run"]["seed"] if self.random_state is None else self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31)
+        seed = seed_for(study, self.random_state)
         units = study["memory"]["max_units"] if self.max_units is None else self.max_units
         return {"memory.tolerance": self.tolerance, "memory.max_units": units, "run.seed": seed}
 
     def _learn(self, source: Study, settings: dict[str, Any], patterns: NDArray[np.float64]) -> Self:
-        self.bank_: xr.Dataset = jobs.learn(
+        self.bank_ = jobs.learn(
             source,
             patterns,
             set=settings,
@@ -161,7 +218,8 @@ class ChaoticResonance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.labels_ = np.asarray(self.bank_["assignment"])
         self.n_clusters_ = self.bank_.sizes["unit"]
         box = study_of(self.bank_)["memory"]
-        shares = (self.bank_["prototypes"].values - box["low"]) / np.subtract(box["high"], box["low"])
+        start, end = (np.resize(box[key], self.n_features_in_) for key in ("low", "high"))
+        shares = (self.bank_["prototypes"].values - start) / (end - start)
         low, high = self.bank_["data_low"].values, self.bank_["data_high"].values
         self.cluster_centers_ = low + shares * (high - low)
         return self

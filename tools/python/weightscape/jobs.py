@@ -116,8 +116,8 @@ def store(
 ) -> xr.Dataset:
     """A bank with a unit for each prototype, or else for the study's `memory.lattice`.
 
-    A tolerance of NaN is "auto". `scale` maps the range of each column on to the box. `columns` names the
-    column for each input.
+    A tolerance of NaN is "auto". `scale` maps the range of each column on to the box, and allows more columns
+    than inputs. `columns` names the column for each input.
     """
     call = Call({"scale": scale, "columns": columns, **options}).with_study_or_bank(study_or_bank)
     return (call if prototypes is None else call.with_patterns(prototypes, labels, tolerances)).dataset(
@@ -127,8 +127,9 @@ def store(
 
 def recall(
     bank: FilePath | xr.Dataset,
-    patterns: Patterns,
+    patterns: Patterns | None = None,
     *,
+    signals: Patterns | None = None,
     labels: Sequence[Any] | None = None,
     columns: Sequence[str] | None = None,
     noise_by_value: bool = False,
@@ -139,11 +140,15 @@ def recall(
 ) -> xr.Dataset:
     """Presents each pattern to a bank. `errors` keeps every unit's error, and `trace` each step's.
 
-    With `noise_by_value`, a pattern's values fix its start and noise, in place of its row.
+    With `noise_by_value`, a pattern's values fix its start and noise, in place of its row. Recorded `signals`
+    take the place of patterns, with a row of `memory.presentation` + 1 samples for each.
     """
+    rows = patterns if signals is None else signals
+    if rows is None or (patterns is not None and signals is not None):
+        raise _core.InputError("give either patterns or signals.")
     modes = {"noise_by_value": noise_by_value, "continuous": continuous, "errors": errors, "trace": trace}
-    call = Call({"columns": columns, **modes, **options})
-    return call.with_results(bank).with_patterns(patterns, labels).dataset(_core.recall)
+    call = Call({"columns": columns, "signals": signals is not None, **modes, **options})
+    return call.with_results(bank).with_patterns(rows, labels).dataset(_core.recall)
 
 
 def learn(
