@@ -6,10 +6,9 @@
 namespace weightscape {
 namespace {
 
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? otherwise : std::atof(value);
-}
+// In standard deviations, squared. 3 would be exact for a parabola, but kinks do better with less.
+constexpr double h_squared = 2;
+constexpr double outlier_squared = 30;
 
 using Gradient = decltype(Dual::gradient);
 
@@ -33,17 +32,17 @@ class Uncertainty {
   // With f at the mean and h deviations to either side, and c = f(+) + f(-) - 2 f(0), the mean is
   // f(0) + c / 2h^2, and the variance that the chord leaves out is (h^2 - 1) c^2 / 4h^4.
   Dual bend(const Dual& argument, const std::function<Value(Value)>& function) {
-    const double h_squared = knob("H2", 3);
-    const Value spread = max(covariance(argument.gradient, argument.gradient), Value(1e-30));
-    const Value reach = square_root(spread * Value(h_squared));
+    const Value spread = covariance(argument.gradient, argument.gradient);
+    const Value reach = square_root(mul_add(magnitude(spread), Value(h_squared), Value(1e-30)));
+    const Value per_chord = Value(0.5) / reach;
     const Value centre = function(argument.value);
     const Value above = function(argument.value + reach);
     const Value below = function(argument.value - reach);
+    const Value rise = above - below;
     const Value curve = mul_add(centre, Value(-2.0), above + below);
-    const Value slope = (above - below) / (reach + reach);
-    const Value left_out = curve * curve * Value(knob("LO", 1) * (h_squared - 1) / (4 * h_squared * h_squared));
-    bends_.push_back({argument.gradient, slope, mul_add(slope * slope, spread, left_out)});
-    return {mul_add(curve, Value(knob("ME", 1) / (2 * h_squared)), centre),
+    const Value squares = mul_add(curve * Value(1 - 1 / h_squared), curve, rise * rise);
+    bends_.push_back({argument.gradient, rise * per_chord, squares * Value(1 / (4 * h_squared))});
+    return {mul_add(curve, Value(1 / (2 * h_squared)), centre),
             {{state_.n + static_cast<int>(bends_.size()) - 1, Value(1.0)}}};
   }
 
@@ -88,17 +87,15 @@ void store_corrected(RightSides& sides, Uncertainty& uncertainty, const Duals& p
   const Value noise = variable(state.noise());
   const Value innovation = sides.difference(0, variable(state.sample()), predicted[0].value);
   const Value squared = innovation * innovation;
-  const Value variance = max(Value(0.0), prior(0, 0)) + noise;
+  const Value variance = magnitude(prior(0, 0)) + noise;
   const Value inverse = Value(1.0) / variance;
-  const Value doubt = select(Value(knob("Z2", 3.5 * 3.5)) < squared * inverse, squared * Value(knob("DO", 1)), Value(0.0));
-  const bool before = knob("BE", 0) != 0;
-  const Value inverse2 = before ? Value(1.0) / (variance + doubt) : inverse;
+  const Value doubt = select(variance * Value(outlier_squared) < squared, squared, Value(0.0));
   for (int i = 0; i < state.n; ++i) {
-    const Value gain = (i == 0 && before ? prior(0, 0) + doubt : prior(i, 0)) * inverse2;
+    const Value gain = prior(i, 0) * inverse;
     mul_add(gain, innovation, predicted[i].value).store(Buffer::state, i);
     for (int j = 0; j <= i; ++j) {
       const Value posterior = j == 0 ? gain * noise : mul_add(-gain, prior(j, 0), prior(i, j));
-      (i == j && !(before && i == 0) ? posterior + doubt : posterior).store(Buffer::state, state.covariance(i, j));
+      (i == j ? posterior + doubt : posterior).store(Buffer::state, state.covariance(i, j));
     }
   }
   in_precision(sides.is_single(), unlikelihood(sides.is_single(), squared * inverse, variance / noise),

@@ -165,14 +165,16 @@ class Search {
     Snapshot unsaved;
     LatticeTrials trials(study, "", unsaved, devices_, control_);
     LatticeJudge judge(trials);
-    const Lattice lattice = largest_like(judge, guess.lattice);
+    const Lattice lattice = rough_lattice(judge, guess.lattice);
     const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 3e11, 64).value();
+    control_.note(text("DEBUG guess {} ({}) lattice {} distant {}", std::exp(guess.score), joined(guess.lattice), joined(lattice), distant));
     return static_cast<double>(product(lattice)) / (1 + distant / allowed_misses) /
            std::pow(4, std::ranges::count(lattice, 1));
   }
 
   void consider(Structure structure, std::uint64_t seed) {
     const Guess guess = guide_.judge({structure}, seed, 8)[0];
+    structure.spacing.clear();  // a snapshot does not keep it
     const double to_beat = elites_.size() < most_elites ? 0 : elites_.back().worth;
     if (4 * std::exp(guess.score) < to_beat) return;
     std::optional<Study> study = make_sound(structure, seed);

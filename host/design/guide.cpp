@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "host/bank/resonator.hpp"
+#include "host/design/rival_bench.hpp"
 #include "host/job/runner.hpp"
 #include "host/memory/local_fit.hpp"
 #include "host/orbit/receiver.hpp"
 #include "host/spectrum/spectra.hpp"
-#include "kernels/random.hpp"
 
 namespace weightscape {
 namespace {
@@ -22,8 +22,6 @@ constexpr double least_count = 2.5;
 // A structure this far from chaos and synchronisation is not worth the trials.
 constexpr double hopeless = 6;
 
-using Shares = std::vector<std::vector<double>>;  // points of a box from -1 to 1
-
 // A quarter are pushed on to a face or a corner, where a box fails first.
 Shares draw_shares(int count, int inputs, Engine& random) {
   Shares shares(count, std::vector<double>(inputs));
@@ -32,18 +30,6 @@ Shares draw_shares(int count, int inputs, Engine& random) {
       share = k % 4 == 0 ? std::clamp(uniform(random, -4, 4), -1.0, 1.0) : uniform(random, -1, 1);
   }
   return shares;
-}
-
-std::vector<double> point_in(const Structure& structure, const std::vector<double>& share, double reach) {
-  std::vector<double> point(share.size());
-  for (int i = 0; i < std::ssize(share); ++i)
-    point[i] = structure.genes[i] + reach * share[i] * structure.half_width(i);
-  return point;
-}
-
-// Probes should lie about as far apart as a lattice's rows, and a filter's lattices are far finer along few inputs.
-double probe_divisions(const MemorySpec& chip, int inputs) {
-  return chip.filter ? 5 * std::pow(2500, 1.0 / inputs) : 64;
 }
 
 // The rows that an input's levels allow, where noise alone would allow `count`. Rows lie a whole number of
@@ -70,10 +56,10 @@ class Bench {
   // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of capacity show that
   // by themselves; without them it takes a receiver.
   std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
-    PointSet points{std::ssize(structures) * std::ssize(shares_), {}};
+    PointSet points;
     for (const Structure* structure : structures) {
       for (const std::vector<double>& share : shares_)
-        structure->append_network(point_in(*structure, share, 1.05), points.values);
+        structure->append_network(structure->point_at(share, 1.05), points);
     }
     const Spectra found = spectra_.compute(device, points, control_);
     const std::vector<bool> locked =
@@ -104,18 +90,14 @@ class Bench {
     PointSet units;
     PointSet patterns;
     for (const Structure* structure : structures) {
-      const LocalFit& fit = fits.emplace_back(structure->corner(-1), structure->corner(1), probe_divisions(chip_, structure->inputs()));
+      const LocalFit& fit = fits.emplace_back(structure->corner(-1), structure->corner(1));
       for (std::size_t point = 0; point < shares_.size(); ++point) {
-        const std::vector<double> pattern = point_in(*structure, shares_[point], 1);
-        const std::vector<double> errors = weight_errors(*structure, pattern, point);
+        const std::vector<double> pattern = structure->point_at(shares_[point]);
         std::vector<double> probe = pattern;
         for (std::size_t k = 0; k < fit.probes(); ++k) {
           std::ranges::transform(pattern, fit.offset(k), probe.begin(), std::plus());
-          const std::size_t first = units.values.size();
-          structure->append_network(probe, units.values);
-          for (std::size_t w = 0; w < errors.size(); ++w) units.values[first + structure->wires[w]] += errors[w];
-          structure->append_network(pattern, patterns.values);
-          patterns.count = ++units.count;
+          structure->append_unit(probe, chip_, seed_ + point, units);  // the probes share their mismatch
+          structure->append_network(pattern, patterns);
         }
       }
     }
@@ -134,21 +116,9 @@ class Bench {
   }
 
  private:
-  // Of each wire. The probes around one point share them.
-  [[nodiscard]] std::vector<double> weight_errors(const Structure& structure, const std::vector<double>& pattern, std::size_t point) const {
-    std::vector<double> errors;
-    for (std::size_t w = 0; chip_.has_mismatch() && w < structure.wires.size(); ++w) {
-      const double weight = w < pattern.size() ? pattern[w] : structure.genes[w];
-      errors.push_back(std::hypot(chip_.mismatch, chip_.relative_mismatch * weight) *
-                       Random(seed_, Stream::mismatch, point).normal(structure.wires[w]).first);
-    }
-    return errors;
-  }
-
   // The 99th percentile of so few misses is too noisy. This takes the geometric mean of the largest twelfth,
   // which for Gaussian misses lies at 2.1 standard deviations, where a lattice needs about 2.9.
-  [[nodiscard]] std::vector<double> counts_for(const Structure& structure, const LocalFit& fit,
- std::span<const double> errors) const {
+  static std::vector<double> counts_for(const Structure& structure, const LocalFit& fit, std::span<const double> errors) {
     const int inputs = structure.inputs();
     std::vector<std::vector<double>> misses(inputs);
     std::vector<double> step(inputs);
@@ -165,8 +135,6 @@ class Bench {
       for (const double miss : tail) mean_log += std::log(miss) / static_cast<double>(tail.size());
       counts.push_back(2.1 / 2.9 / std::exp(mean_log));
     }
-    for (int i = 0; chip_.bits > 0 && i < inputs; ++i)
-      counts[i] = count_on_levels(counts[i], 2 * structure.half_width(i) / structure.quantum(chip_.bits));
     return counts;
   }
 
@@ -180,43 +148,82 @@ class Bench {
   Control& control_;
 };
 
+// The network, run and chip on which the guide tries all structures with these activations.
+Study quick_study(const std::vector<Activation>& activations, const Study& base, std::uint64_t seed) {
+  Study study = open_study(activations, base);
+  study.run = {.transient = 100,
+               .steps = 300,
+               .single = true,
+               .seed = static_cast<std::int64_t>(seed >> 1U),
+               .exponents = 1,
+               .frozen_drive = {}};
+  study.memory->bits = 0;
+  study.memory->mismatch = study.memory->relative_mismatch = 0;
+  return study;
+}
+
+// The paper's unit stands in for a filter where it must. It needs a few steps to lock.
+Study with_papers_unit(Study study) {
+  MemorySpec& memory = *study.memory;
+  if (memory.filter) memory.settle = std::max(memory.settling_steps(), memory.presentation / 12);
+  memory.filter = false;
+  return study;
+}
+
+// Without a spacing, it begins near the lattice that the guess has from the paper's unit.
+void ask_filters(const RivalBench& bench, Device& device, Structure structure, Guess& guess, Control& control) {
+  const bool is_new = structure.spacing.empty();
+  for (int i = 0; is_new && i < structure.inputs(); ++i)
+    structure.spacing.push_back(structure.half_width(i) / std::max(2.0, guess.lattice[i]));
+  for (int attempt = is_new ? 0 : 2; attempt < 3; ++attempt) {
+    const RivalBench::Verdict verdict = bench.judge(device, structure, control);
+    guess.lattice = verdict.counts;
+    guess.spacing = structure.spacing = verdict.spacing;
+  }
+}
+
+void add_capacity(const Structure& structure, int bits, Guess& guess) {
+  for (int i = 0; double& count : guess.lattice) {
+    if (bits > 0) count = count_on_levels(count, 2 * structure.half_width(i++) / structure.quantum(bits));
+    guess.score += std::log(count) - 3 * std::max(0.0, std::log(least_count / count));
+  }
+}
+
 }  // namespace
 
 std::vector<Guess> Guide::judge(std::vector<Structure> population, std::uint64_t seed, int effort) const {
-  for (Structure& structure : population) structure = structure.on_levels(base_.memory->bits);
+  const MemorySpec& chip = *base_.memory;
+  for (Structure& structure : population) structure = structure.on_levels(chip.bits);
   Engine random(seed);
-  const Shares shares = draw_shares(points_per_effort * effort, space_.inputs, random);
+  const int points = points_per_effort * std::max(1, effort);
+  const Shares shares = draw_shares(points, space_.inputs, random);
   std::map<std::vector<Activation>, std::vector<const Structure*>> groups;
   for (const Structure& structure : population) groups[structure.activations].push_back(&structure);
   std::vector<Guess> guesses(population.size());
+  const auto guess_of = [&](const Structure* structure) -> Guess& { return guesses[structure - population.data()]; };
   for (const auto& group : groups) {
-    Study study = open_study(group.first, base_);
-    study.run = {.transient = 100,
-                 .steps = 300,
-                 .single = true,
-                 .seed = static_cast<std::int64_t>(seed >> 1U),
-                 .exponents = 1,
-                 .frozen_drive = {}};
-    study.memory->bits = 0;
-    study.memory->mismatch = study.memory->relative_mismatch = 0;
-    const Bench bench(study, *base_.memory, goal_, shares, control_);
+    const Study study = quick_study(group.first, base_, seed);
+    const Bench bench(with_papers_unit(study), chip, goal_, shares, control_);
+    std::optional<RivalBench> filters;
+    if (chip.filter && effort > 0) filters.emplace(study, chip, space_.inputs, points * trials_per_point, random);
     share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
       const auto structures = std::span(group.second).subspan(range.first, range.count);
       const std::vector<double> penalties = bench.penalties(device, structures);
       std::vector<const Structure*> hopeful;
+      std::vector<const Structure*> fitted;
       for (std::size_t s = 0; s < structures.size(); ++s) {
         const bool measure = goal_ == Goal::capacity && penalties[s] < hopeless;
         const double worth =
-            goal_ == Goal::box ? structures[s]->log_volume() : (measure ? 0 : -3.0 * space_.inputs);
-        guesses[structures[s] - population.data()].score =
-            worth - penalties[s] - 5 * structures[s]->excess_over(space_.max_weight);
+            goal_ == Goal::box ? structures[s]->log_volume() : (measure ? 0 : -15.0 * space_.inputs);
+        guess_of(structures[s]).score = worth - penalties[s] - 5 * structures[s]->excess_over(space_.max_weight);
         if (measure) hopeful.push_back(structures[s]);
+        if (measure && (!filters || structures[s]->spacing.empty())) fitted.push_back(structures[s]);
       }
-      const std::vector<std::vector<double>> lattices = bench.lattices(device, hopeful);
-      for (std::size_t s = 0; s < hopeful.size(); ++s) {
-        Guess& guess = guesses[hopeful[s] - population.data()];
-        guess.lattice = lattices[s];
-        for (const double count : guess.lattice) guess.score += std::log(count) - 3 * std::max(0.0, std::log(least_count / count));
+      for (std::size_t s = 0; std::vector<double>& counts : bench.lattices(device, fitted))
+        guess_of(fitted[s++]).lattice = std::move(counts);
+      for (const Structure* structure : hopeful) {
+        if (filters) ask_filters(*filters, device, *structure, guess_of(structure), control_);
+        add_capacity(*structure, chip.bits, guess_of(structure));
       }
     });
   }

@@ -82,7 +82,25 @@ Structure Structure::on_levels(int bits) const {
   return held;
 }
 
-void Structure::append_network(std::span<const double> pattern, std::vector<double>& values) const {
+std::vector<double> Structure::point_at(const std::vector<double>& shares, double reach) const {
+  std::vector<double> point(shares.size());
+  for (int i = 0; i < std::ssize(shares); ++i) point[i] = genes[i] + reach * shares[i] * half_width(i);
+  return point;
+}
+
+void Structure::append_unit(std::span<const double> pattern, const MemorySpec& chip, std::uint64_t key, PointSet& points) const {
+  const std::size_t first = points.values.size();
+  append_network(pattern, points);
+  if (!chip.has_mismatch()) return;
+  for (const int wire : wires) {
+    double& weight = points.values[first + wire];
+    weight += std::hypot(chip.mismatch, chip.relative_mismatch * weight) * Random(key, Stream::mismatch, 0).normal(wire).first;
+  }
+}
+
+void Structure::append_network(std::span<const double> pattern, PointSet& points) const {
+  std::vector<double>& values = points.values;
+  ++points.count;
   const std::size_t first = values.size();
   values.resize(first + activations.size() * activations.size());
   for (std::size_t w = 0; w < wires.size(); ++w)
@@ -144,6 +162,7 @@ Structure mutated(Structure structure, const DesignSpace& space, Engine& random)
     std::swap(structure.genes[wire], structure.genes[input]);
   }
   structure.scale_box(0.5);
+  structure.spacing.clear();
   return structure;
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <weightscape/options.hpp>
 
-#include "host/study/study.hpp"
+#include "host/engine/family.hpp"
 
 namespace weightscape {
 
@@ -15,6 +15,8 @@ using Engine = std::mt19937_64;
 // The standard library's distributions differ between its versions, and a seed must not.
 double uniform(Engine& random, double low, double high);
 double normal(Engine& random);
+
+using Shares = std::vector<std::vector<double>>;  // points of a box from -1 to 1
 
 struct DesignSpace {
   int neurons = 0, inputs = 0, wires = 0;
@@ -28,6 +30,7 @@ struct Structure {
   // Each wire's weight, which for an input is the middle of the box; each neuron's bias; and the logarithm of
   // half of the box's width along each input.
   std::vector<double> genes;
+  std::vector<double> spacing{};  // along each input, of the lattice on which a RivalBench tries it; or empty
 
   [[nodiscard]] int neurons() const { return static_cast<int>(activations.size()); }
   [[nodiscard]] int inputs() const { return static_cast<int>(genes.size() - wires.size()) - neurons(); }
@@ -43,8 +46,12 @@ struct Structure {
   // With its fixed weights on those levels, or as it is for 0 bits.
   [[nodiscard]] Structure on_levels(int bits) const;
 
+  // So many half widths from the middle of the box.
+  [[nodiscard]] std::vector<double> point_at(const std::vector<double>& shares, double reach = 1) const;
   // Appends all weights and then the biases, for the network with these inputs.
-  void append_network(std::span<const double> inputs, std::vector<double>& values) const;
+  void append_network(std::span<const double> inputs, PointSet& points) const;
+  // The same with the chip's mismatch, which the key fixes.
+  void append_unit(std::span<const double> inputs, const MemorySpec& chip, std::uint64_t key, PointSet& points) const;
 
   [[nodiscard]] std::vector<double> flattened() const;
   static Structure unflattened(std::span<const double> values, const DesignSpace& space);

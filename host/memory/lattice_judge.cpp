@@ -6,7 +6,7 @@ LatticeJudge::LatticeJudge(LatticeTrials& trials)
     : trials_(trials), neighbours_(block_size << (std::clamp<std::size_t>(memory().inputs.size(), 2, 6) - 2)) {}
 
 std::int64_t LatticeJudge::neighbours_in(const Lattice& lattice) const {
-  return product(lattice) > 16 * neighbours_ ? neighbours_ : 0;
+  return product(lattice) > (memory().filter ? 3 : 16) * neighbours_ ? neighbours_ : 0;
 }
 
 // The two margins add as squares (Newcombe, Stat. Med. 17, 873, 1998).

@@ -26,7 +26,7 @@ class LatticeJudge {
   [[nodiscard]] LatticeTrials& trials() const { return trials_; }
   [[nodiscard]] const MemorySpec& memory() const { return trials_.memory(); }
   [[nodiscard]] int chips() const { return memory().has_mismatch() ? memory().chips : 1; }
-  // 0 for a lattice so small that the whole bank competes.
+  // 0 for a lattice so small that the whole bank costs little more.
   [[nodiscard]] std::int64_t neighbours_in(const Lattice& lattice) const;
 
   // Roughly how often the best unit is wrong, by the search's own trials.

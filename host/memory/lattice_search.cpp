@@ -15,15 +15,13 @@ constexpr double whole_bank_operations = 1e13;
 
 // A lattice holds the most where the inputs share its misses about evenly. Misses rise steeply with the
 // count, so a root of each input's shortfall is a safe step towards that.
-std::vector<double> balanced_shape(LatticeJudge& judge) {
+std::vector<double> balanced_shape(LatticeJudge& judge, std::vector<double> shape, int rounds) {
   const std::size_t inputs = judge.memory().inputs.size();
   const double share = allowed_misses / static_cast<double>(inputs);
   const auto limit = static_cast<double>(judge.memory().max_units);
-  std::vector<double> shape(inputs, 1);
-  constexpr int rounds = 16;
   for (int round = 0; round < rounds; ++round) {
     Lattice lattice;
-    for (const double count : shape) lattice.push_back(std::lround(count));
+    for (const double count : shape) lattice.push_back(std::max(1L, std::lround(count)));
     const Score score =
         judge.trials().score(lattice, {.purpose = Purpose::lattice_search, .neighbours = judge.neighbours_in(lattice)}, [&](const Score& so_far) {
           return so_far.wrong_best.count >= 100 ||
@@ -60,8 +58,19 @@ std::optional<Lattice> trade(const Lattice& lattice, std::size_t gains, std::siz
   return product(traded) <= most_units ? std::optional(traded) : std::nullopt;
 }
 
+// The largest lattice of about these proportions that passes the search's own trials.
+Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape) {
+  const LatticeChain chain(shape, judge.memory().max_units);
+  double units = 1;
+  for (const double count : shape) units *= count;
+  const std::int64_t last = chain.last_passing(
+      chain.index_for(std::llround(std::min(units, 1e15))),
+      [&](const Lattice& lattice) { return judge.passes(lattice, {Purpose::lattice_search}); });
+  return chain.at(std::max<std::int64_t>(last, 0));
+}
+
 Lattice best_shape(LatticeJudge& judge) {
-  Lattice best = largest_like(judge, balanced_shape(judge));
+  Lattice best = largest_like(judge, balanced_shape(judge, std::vector(judge.memory().inputs.size(), 1.0), 16));
   const std::size_t pairs = best.size() * best.size();
   for (std::size_t pair = 0, failures = 0; failures < pairs; pair = (pair + 1) % pairs) {
     const std::optional<Lattice> traded =
@@ -203,14 +212,10 @@ std::int64_t LatticeChain::last_passing(std::int64_t guess,
   return passing;
 }
 
-Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape) {
-  const LatticeChain chain(shape, judge.memory().max_units);
-  double units = 1;
-  for (const double count : shape) units *= count;
-  const std::int64_t last = chain.last_passing(
-      chain.index_for(std::llround(std::min(units, 1e15))),
-      [&](const Lattice& lattice) { return judge.passes(lattice, {Purpose::lattice_search}); });
-  return chain.at(std::max<std::int64_t>(last, 0));
+Lattice rough_lattice(LatticeJudge& judge, std::vector<double> guess) {
+  const double excess = std::ranges::fold_left(guess, 1.0, std::multiplies()) / static_cast<double>(judge.memory().max_units);
+  for (double& count : guess) count /= std::pow(std::max(1.0, excess), 1 / static_cast<double>(guess.size()));
+  return largest_like(judge, balanced_shape(judge, std::move(guess), 8));
 }
 
 LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units) {

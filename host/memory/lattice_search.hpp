@@ -43,8 +43,8 @@ std::int64_t measure_firing_capacity(LatticeJudge& judge, const Lattice& shape);
 // The capacity at the yields 1 / memory.chips, 2 / memory.chips and so on, from lattices like the measured one.
 std::vector<std::int64_t> capacity_by_yield(LatticeJudge& judge, const Lattice& measured);
 
-// The largest lattice of about these proportions that passes the search's own trials.
-Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape);
+// About the largest lattice that passes the search's own trials, from a guess at its counts.
+Lattice rough_lattice(LatticeJudge& judge, std::vector<double> guess);
 
 LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units);
 

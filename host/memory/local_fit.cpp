@@ -5,10 +5,10 @@
 namespace weightscape {
 
 // The centre; then up and down each input; then up each pair.
-LocalFit::LocalFit(const std::vector<double>& low, const std::vector<double>& high, double divisions)
+LocalFit::LocalFit(const std::vector<double>& low, const std::vector<double>& high)
     : offsets_(1, std::vector(low.size(), 0.0)) {
   for (std::size_t i = 0; i < low.size(); ++i) {
-    spacing_.push_back((high[i] - low[i]) / divisions);
+    spacing_.push_back((high[i] - low[i]) / 64);
     for (const double direction : {1, -1})
       offsets_.emplace_back(low.size(), 0.0)[i] = direction * spacing_[i];
   }

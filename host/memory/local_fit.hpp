@@ -9,11 +9,11 @@
 namespace weightscape {
 
 // Finds where a unit's squared error for one signal is least, from its first and second derivatives with
-// respect to the prototype. They are differences over a few probes, one of so many divisions of the box away.
+// respect to the prototype. They are differences over a few probes about a sixty-fourth of the box away.
 // Being that wide, they see past the kinks that a piecewise linear activation puts into the error.
 class LocalFit {
  public:
-  LocalFit(const std::vector<double>& low, const std::vector<double>& high, double divisions = 64);
+  LocalFit(const std::vector<double>& low, const std::vector<double>& high);
 
   [[nodiscard]] std::size_t probes() const { return offsets_.size(); }
   // The first is the centre itself.

@@ -3,6 +3,7 @@
 
     race.py spectrum --size 3 --precision double [--seed 7] [--python]
     race.py bank --precision single
+    race.py filter
 
 The product is timed as a whole process, files included; a rival's loop is timed alone. Each
 figure is the best of three. The last line is the product's speed over the fastest rival's.
@@ -124,6 +125,13 @@ def spectrum_race(
     return side * side * (TRANSIENT + steps), runs, 0.01
 
 
+def store(options: argparse.Namespace, prototypes: Path, settings: list[str]) -> None:
+    """Into bank.h5 beside them, with the structure of examples/paper.toml."""
+    study = HERE.parents[1] / "examples" / "paper.toml"
+    words = [word for one in (*settings, f"run.precision={options.precision}") for word in ("--set", one)]
+    subprocess.run([options.program, "store", study, prototypes, "-o", prototypes.with_name("bank.h5"), *words], check=True)
+
+
 def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
     units, patterns = 65536, 2048
     rng = np.random.default_rng(options.seed)
@@ -134,17 +142,33 @@ def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[st
     stdin = "\n".join(f"{a} {b}" for a, b in np.vstack([prototypes, presented]))
     constants = f"constexpr int UNITS = {units}, PATTERNS = {patterns};\n"
     runs = baseline("bank_baseline.cpp", folder, options.precision, constants, stdin)
-    if options.program.exists():
-        settings = ["--set", "memory.snr_db=inf", "--set", f"run.precision={options.precision}"]
-        settings += ["--set", "network.start=[0.1, 0.2, 0.3]"]
-        study = HERE.parents[1] / "examples" / "paper.toml"
-        subprocess.run(
-            [options.program, "store", study, folder / "prototypes.csv", "-o", folder / "bank.h5", *settings],
-            check=True,
-        )
+    store(options, folder / "prototypes.csv", ["memory.snr_db=inf", "network.start=[0.1, 0.2, 0.3]"])
     command = [options.program, "recall", folder / "bank.h5", folder / "patterns.csv"]
     runs["weightscape"] = product(command, folder / "recall.h5", lambda f: f["best_unit"][:].mean())
     return units * patterns * 64, runs, 1.0
+
+
+def filter_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
+    """Both hear the same noisy signals. The check is the mean of the best units' prototypes."""
+    units, patterns, noise = 16384, 512, 0.015
+    rng = np.random.default_rng(options.seed)
+    prototypes = (rng.random((units, 2)) - [1, 0]).round(6)
+    weights = np.tile([[0, 0.19, -0.99], [0, 0.12, 0], [-0.33, -0.16, 0]], (patterns, 1, 1))
+    weights[:, 1, ::2] = prototypes[rng.integers(units, size=patterns)]
+    x, signals = rng.uniform(-0.5, 0.5, (patterns, 3)), rng.normal(0, noise, (patterns, 65))
+    for sample in signals.T:
+        sample += x[:, 0]
+        x = 1 - 2 * np.minimum(1, np.abs(np.einsum("pij,pj->pi", weights, x) + np.array([0.30, 0.42, 0.03])))
+    for name, rows in (("prototypes", prototypes), ("signals", signals)):
+        np.savetxt(folder / f"{name}.txt", rows, "%.6f")
+    stdin = (folder / "prototypes.txt").read_text() + (folder / "signals.txt").read_text()
+    constants = f"constexpr int UNITS = {units}, PATTERNS = {patterns};\nconstexpr Real NOISE = {noise};\n"
+    runs = baseline("filter_baseline.cpp", folder, options.precision, constants, stdin)
+    keys = ["unit=filter", "settle=0", "snr_db=inf", f"noise_std={noise}"]
+    store(options, folder / "prototypes.txt", [f"memory.{key}" for key in keys])
+    command = [options.program, "recall", folder / "bank.h5", "--signals", folder / "signals.txt"]
+    runs["weightscape"] = product(command, folder / "recall.h5", lambda f: prototypes[f["best_unit"][:]].sum(1).mean())
+    return units * patterns * 64, runs, 1e-4
 
 
 def agree_briefly(options: argparse.Namespace, folder: Path) -> bool:
@@ -173,8 +197,9 @@ def report(
 
 
 def main() -> None:
+    races: dict[str, Callable[[argparse.Namespace, Path], tuple[float, dict[str, Run], float]]] = {"spectrum": spectrum_race, "bank": bank_race, "filter": filter_race}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("job", choices=["spectrum", "bank"])
+    parser.add_argument("job", choices=list(races))
     parser.add_argument("--size", type=int, default=3, help="neurons, 2 or more")
     parser.add_argument("--precision", choices=["double", "single"], default="double")
     parser.add_argument("--seed", type=int, default=0)
@@ -182,7 +207,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path("build/bin/weightscape"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        steps, runs, tolerance = (spectrum_race if options.job == "spectrum" else bank_race)(
+        steps, runs, tolerance = races[options.job](
             options, Path(folder)
         )
         report(

@@ -106,7 +106,7 @@ class Suite:
             f"map, {size} neurons": ["spectrum", "--size", str(size)]
             for size in (*range(2, 17), 20, 24, 28, 32)
         }
-        for name, words in (jobs | {"recall": ["bank"]}).items():
+        for name, words in (jobs | {"recall": ["bank"], "recall by filters": ["filter"]}).items():
             yield name, *self.race_cells(*words)
 
     def race_cells(self, *words: object, script: str = "race.py") -> Iterator[str]:

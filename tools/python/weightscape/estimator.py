@@ -65,7 +65,8 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
     ----------
     study : path, dict or Dataset, optional
         A study with a [memory] table, and no more inputs than there are features. Further features are sent in
-        further presentations. By default, an example.
+        further presentations. By default it is the paper's network with one input, so that all features count
+        alike.
     random_state : int or RandomState, optional
         Seeds the noise. By default, the study's seed.
     device, threads
@@ -95,7 +96,7 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
         self._forget()
         patterns, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
-        study = built_in_study("classifier", self.n_features_in_) if self.study is None else study_of(self.study)
+        study = built_in_study("paper", 1) if self.study is None else study_of(self.study)
         classes, positions = np.unique(labels, return_inverse=True)
         # No unit need fire, so none is calibrated.
         settings = {"memory.tolerance": 0, "run.seed": seed_for(study, self.random_state)}
