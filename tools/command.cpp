@@ -73,6 +73,11 @@ Argument at_option(api::Picks& at) {
           true};
 }
 
+Argument from_option(std::optional<api::Source>& from) {
+  return {"--from", "OLD.h5", "Take over the cells that an earlier result has at the same parameters and settings",
+          [&from](const std::string& path) { from = path; }};
+}
+
 Argument columns_option(Names& columns) {
   return {"--columns", "NAME,...", "The column for each input, by its heading or its number from 1",
           [&columns](const std::string& list) { append_list(columns, list); }};

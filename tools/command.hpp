@@ -44,6 +44,7 @@ struct Command {
 Argument study_argument(std::string& path);
 Argument set_option(Session& session);
 Argument at_option(api::Picks& at);
+Argument from_option(std::optional<api::Source>& from);
 Argument columns_option(Names& columns);
 Argument datasets_option(Names& datasets);
 Argument restart_option(Session& session);

@@ -110,10 +110,16 @@ void write_step(RoutineWriter& writer, RightSides& sides, bool filters) {
     if (filters) return store_corrected(sides, uncertainty, next);
     for (int i = 0; const Dual& one : next) one.value.store(Buffer::state, i++);
   };
-  if (study.network.is_flow()) return write_sample(writer, sides, filters, store);
+  const auto start = [&] {
+    Duals x = uncertainty.state();
+    for (Dual& one : x) one.gradient.resize(filters ? 1 : 0);
+    return x;
+  };
+  // A percent is precise enough for the Jacobian.
+  if (study.network.is_flow()) return write_sample(writer, sides, filters ? study.network.size : 0, 100, start, store);
   writer.once([&] {
     const RightSides::Bend bend = std::bind_front(&Uncertainty::bend, &uncertainty);
-    store(sides(uncertainty.state(), Outside::of_map(study), filters ? bend : nullptr));
+    store(sides(start(), Outside::of_map(study), filters ? bend : nullptr));
   });
 }
 

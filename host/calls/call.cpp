@@ -19,7 +19,7 @@ constexpr double longest_time_limit = 1e9;
 
 Shard checked_shard(const api::Shard& shard, const Job& job) {
   if (job.sequential || job.line > 1)
-    refuse("{}: each step of this job needs the one before, so it cannot be split.", spelt::option("shard"));
+    refuse("{}: the parts of this job depend on each other, so it cannot be split.", spelt::option("shard"));
   if (shard.index < 0 || shard.index >= shard.count || shard.count > most_shards) {
     refuse("{}: there is no part {} of {}. K counts from 0 to N - 1, and N is at most {}.",
            spelt::option("shard"), shard.index, shard.count, most_shards);

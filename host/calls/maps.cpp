@@ -1,4 +1,6 @@
 #include "host/calls/calls.hpp"
+#include "host/cluster/link.hpp"
+#include "host/map/earlier_map.hpp"
 #include "host/map/map.hpp"
 #include "host/map/pick.hpp"
 #include "host/spelling.hpp"
@@ -8,6 +10,19 @@ namespace {
 
 Study part_of_map(Call& call, const api::Source& source, const api::Picks& at) {
   return pick(call.resumable_study(source), at, call.devices, call.control);
+}
+
+api::Result run_over_cells(Call& call, const api::Source& study, const api::MapOptions& options, const auto& make_job) {
+  Reuse reuse{nullptr, options.batch.datasets};
+  if (options.from) {
+    call.protect({options.from->path});
+    reuse.from = std::make_shared<EarlierMap>(open_result(*options.from));
+  }
+  api::Result result = call.run(make_job(part_of_map(call, study, options.at), call.control, reuse), options.batch);
+  // Under MPI, each rank knows only its own.
+  const bool is_known = !options.batch.dry_run && !(call.joins_ranks && launcher_rank());
+  if (reuse.from && is_known) result.summary.add("reused", reuse.from->reused());
+  return result;
 }
 
 }  // namespace
@@ -31,11 +46,11 @@ api::Result spectrum(Call& call, const api::Source& study, const api::SpectrumOp
 }
 
 api::Result map(Call& call, const api::Source& study, const api::MapOptions& options) {
-  return call.run(map_job(part_of_map(call, study, options.at), call.control), options.batch);
+  return run_over_cells(call, study, options, map_job);
 }
 
 api::Result orbit(Call& call, const api::Source& study, const api::MapOptions& options) {
-  return call.run(orbit_job(part_of_map(call, study, options.at), call.control), options.batch);
+  return run_over_cells(call, study, options, orbit_job);
 }
 
 std::string study(Call& call, const api::Source& source, const api::Picks& at) {

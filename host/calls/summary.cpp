@@ -115,7 +115,7 @@ void count_regimes(const Result& result, bool is_flow, std::int64_t stiff, Summa
     Tile tile;
     for (const std::string& name : datasets) tile[name] = result.read(*layout.field(name), range);
     for (std::size_t i = 0; const std::uint8_t regime : regimes_in(tile, study))
-      counts[regime] += status[i++] == 0 ? 1 : 0;
+      counts[regime] += status[i++] == pending_status ? 0 : 1;
   });
   for (const Regime regime : {Regime::stable, Regime::marginal, Regime::chaotic})
     summary.add(std::string(name_of(regime)), counts[static_cast<int>(regime)]);
@@ -135,6 +135,8 @@ void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, S
   const Layout& layout = result.layout();
   const Field* status_info = layout.field(status_field);
   const bool is_flow = status_info != nullptr && status_info->description.contains(name_of(Status::stiff));
+  const std::int64_t skipped = statuses[static_cast<int>(Status::skipped)];
+  if (skipped > 0) summary.add("skipped", skipped);
   const std::int64_t stiff = statuses[static_cast<int>(Status::stiff)];
   if (is_flow) summary.add("stiff", stiff);
   const auto total = [&](const char* name, const auto& counts) {
@@ -151,6 +153,7 @@ void summarise_map(const Result& result, std::map<int, std::int64_t> statuses, S
   };
   count_regimes(result, is_flow, stiff, summary);
   if (is_plain("converged")) summary.add("converged", total("converged", [](int flag) { return flag == 1; }));
+  if (skipped > 0) return;  // the rest would count the computed cells alone
   if (is_plain("attractor_count"))
     summary.add("multistable", total("attractor_count", [](int count) { return count > 1; }));
   if (is_plain("attractor") && result.data().has("attractor_number")) {

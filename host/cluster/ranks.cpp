@@ -132,7 +132,7 @@ Leader::~Leader() {
 void Leader::run(const Job& job, Ledger& ledger, const Devices& devices, Control& control) {
   if (!link_.binding_advice().empty()) control.note(link_.binding_advice());
   if (job.sequential) {
-    control.note("this job is one chain of steps, so rank 0 runs it alone");
+    control.note("the parts of this job depend on each other, so rank 0 runs it alone");
     return run_job(job, ledger, devices, control);
   }
   started_ = true;

@@ -167,7 +167,6 @@ class Search {
     LatticeJudge judge(trials);
     const Lattice lattice = rough_lattice(judge, guess.lattice);
     const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 3e11, 64).value();
-    control_.note(text("DEBUG guess {} ({}) lattice {} distant {}", std::exp(guess.score), joined(guess.lattice), joined(lattice), distant));
     return static_cast<double>(product(lattice)) / (1 + distant / allowed_misses) /
            std::pow(4, std::ranges::count(lattice, 1));
   }

@@ -47,14 +47,14 @@ class Bench {
       : chip_(chip),
         seed_(study.run.seed),
         spectra_(study),
-        receiver_(goal == Goal::box ? std::optional(ReceiverTest(study)) : std::nullopt),
+        receiver_(goal == Goal::box || chip.filter ? std::optional(ReceiverTest(study)) : std::nullopt),
         resonator_(study),
         trials_(resonator_.make_trials(Purpose::design, trials_per_point)),
         shares_(shares),
         control_(control) {}
 
-  // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of capacity show that
-  // by themselves; without them it takes a receiver.
+  // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of the paper's unit show
+  // that by themselves; without them it takes a receiver.
   std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
     PointSet points;
     for (const Structure* structure : structures) {

@@ -26,6 +26,9 @@ Study blank_study(const std::vector<Activation>& activations, const Study& base)
   study.origin = base.origin;
   study.run = base.run;
   study.run.continuation.clear();
+  study.run.gali.clear();
+  study.run.covariant = false;
+  study.run.listed = 0;
   study.run.exponents = static_cast<int>(n);
   study.memory = base.memory;
   study.memory->inputs = {};

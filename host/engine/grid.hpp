@@ -5,14 +5,14 @@
 namespace weightscape {
 
 // The cells of some axes: every combination of their values, the last axis fastest. With run.sobol they are
-// that many points of a Sobol sequence instead.
+// that many points of a Sobol sequence instead, and with run.points the rows of its table.
 class Grid {
  public:
   // Parameters that are not among the axes take their fixed values.
   Grid(const Study& study, const Names& parameters, std::vector<Axis> axes);
 
   [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
-  [[nodiscard]] bool is_sobol() const { return sobol_points_ > 0; }
+  [[nodiscard]] bool is_list() const { return points_ > 0; }
   [[nodiscard]] std::int64_t cells() const;
   void write_point(std::int64_t cell, double* point) const;
 
@@ -37,7 +37,7 @@ class Grid {
   std::vector<Axis> axes_;
   std::vector<double> fixed_;
   std::vector<int> parameter_of_axis_;  // -1 for an axis over something else
-  std::int64_t sobol_points_ = 0;
+  std::int64_t points_ = 0;
   std::vector<SobolAxis> sobol_;
 };
 

@@ -219,6 +219,25 @@ Column Result::read(const Field& field, Range items) const {
   return data_->read(field.name, field.type, {items.first * width, items.count * width});
 }
 
+// Near items are read together.
+Column Result::gather(const Field& field, const std::vector<std::int64_t>& items) const {
+  const std::size_t size = layout_.item_bytes(field);
+  const std::int64_t longest = std::int64_t{1 << 22} / std::max<std::int64_t>(1, size) + 1;
+  Column all = make_column(field.type, items.size() * layout_.extent(field.inner));
+  const std::span<std::byte> to = bytes_of(all);
+  std::vector<std::int64_t> order = numbers_from(0, std::ssize(items));
+  const auto item = [&](std::int64_t k) { return items[k]; };
+  if (!std::ranges::is_sorted(items)) std::ranges::sort(order, {}, item);
+  for (auto first = order.begin(); first != order.end();) {
+    const std::int64_t lowest = item(*first);
+    const auto last = std::ranges::lower_bound(first, order.end(), lowest + longest, {}, item);
+    const Column stretch = read(field, {lowest, item(last[-1]) - lowest + 1});
+    const std::span<const std::byte> from = bytes_of(stretch);
+    for (; first != last; ++first) std::copy_n(from.data() + (item(*first) - lowest) * size, size, to.data() + *first * size);
+  }
+  return all;
+}
+
 std::map<int, std::int64_t> Result::count_statuses() const {
   std::array<std::int64_t, 256> counts{};
   if (layout_.field(status_field) != nullptr) {

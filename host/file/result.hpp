@@ -37,6 +37,8 @@ class Result {
   [[nodiscard]] Study study(const Names& settings = {}) const;
 
   [[nodiscard]] Column read(const Field& field, Range items) const;
+  // These items, in any order.
+  [[nodiscard]] Column gather(const Field& field, const std::vector<std::int64_t>& items) const;
   // How many items have each status.
   [[nodiscard]] std::map<int, std::int64_t> count_statuses() const;
   [[nodiscard]] std::int64_t pending() const { return count_statuses()[pending_status]; }

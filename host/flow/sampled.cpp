@@ -155,38 +155,35 @@ class Receiver {
 
 int sampled_inputs(const Study& study) { return 3 * input_width(study) + 1; }
 
-// The Jacobian follows the variational equations, d(Phi)/dt = J Phi. A percent is precise enough for it.
-void write_sample(RoutineWriter& writer, RightSides& sides, bool with_jacobian,
-                  const std::function<void(const Duals& next)>& use) {
+// The derivatives follow the variational equations, dv/dt = J v.
+void write_sample(RoutineWriter& writer, RightSides& sides, int directions, double leniency,
+                  const std::function<Duals()>& start, const std::function<void(const Duals& next)>& use) {
   const int n = sides.study().network.size;
-  const int columns = with_jacobian ? n : 0;
+  const auto as_values = [=](const Duals& x) {
+    Values y(n + n * directions, Value(0.0));
+    for (int i = 0; i < n; ++i) {
+      y[i] = x[i].value;
+      for (const auto& [j, entry] : x[i].gradient) y[n + i * directions + j] = entry;
+    }
+    return y;
+  };
   const auto as_duals = [=](const Values& y) {
     Duals x;
     for (int i = 0; i < n; ++i) {
       x.push_back({y[i]});
-      for (int j = 0; j < columns; ++j) x[i].gradient.emplace_back(j, y[n + i * n + j]);
+      for (int j = 0; j < directions; ++j) x[i].gradient.emplace_back(j, y[n + i * directions + j]);
     }
     return x;
   };
   const auto field = [&](const Values& y, Value time_left) {
-    Values slopes(y.size(), Value(0.0));
-    for (int i = 0; const Dual& slope : sides(as_duals(y), outside_at(sides.study(), 0, time_left))) {
-      slopes[i] = slope.value;
-      for (const auto& [j, entry] : slope.gradient) slopes[n + i * n + j] = entry;
-      ++i;
-    }
-    return slopes;
+    return as_values(sides(as_duals(y), outside_at(sides.study(), 0, time_left)));
   };
-  const Integrator integrator(writer, sides, {first_variables(n), n * columns, field});
-  writer.once([&] {
-    Values y = variables(0, n);
-    for (int e = 0; e < n * columns; ++e) y.emplace_back(e % (n + 1) == 0 ? 1.0 : 0.0);
-    integrator.start(start_of_sample(sides, y, predicting_tolerance));
-  });
+  const Integrator integrator(writer, sides, {first_variables(n), n * directions, field});
+  writer.once([&] { integrator.start(start_of_sample(sides, as_values(start()), predicting_tolerance)); });
   writer.repeat([&] {
     Attempt attempt = integrator.attempt();
     for (const Value& miss : std::span(attempt.miss).subspan(n))
-      attempt.squared_error = mul_add(miss * Value(1e-4), miss, attempt.squared_error);
+      attempt.squared_error = mul_add(miss * Value(1 / (leniency * leniency)), miss, attempt.squared_error);
     integrator.finish(attempt, RecordedMask::fixed(false));
   });
   writer.once([&] { use(as_duals(end_of_sample(integrator))); });

@@ -18,8 +18,9 @@ Derived receiving_flow(const Study& study);
 // The values of the input in one step. See InputSignal.
 int sampled_inputs(const Study& study);
 
-// Takes the first variables from one sample to the next, and calls use(next) in the last phase.
-void write_sample(RoutineWriter& writer, RightSides& sides, bool with_jacobian,
-                  const std::function<void(const Duals& next)>& use);
+// Takes a state and its derivatives by some directions from one sample to the next. start() gives them, and
+// use(next) is called in the last phase. The derivatives' error may be so many times the state's.
+void write_sample(RoutineWriter& writer, RightSides& sides, int directions, double leniency,
+                  const std::function<Duals()>& start, const std::function<void(const Duals& next)>& use);
 
 }  // namespace weightscape

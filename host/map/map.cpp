@@ -6,7 +6,10 @@
 #include "host/map/cells.hpp"
 #include "host/map/coexistence.hpp"
 #include "host/map/continuation.hpp"
+#include "host/map/earlier_map.hpp"
 #include "host/map/history.hpp"
+#include "host/map/indicators.hpp"
+#include "host/map/refinement.hpp"
 #include "host/orbit/peaks.hpp"
 #include "host/spelling.hpp"
 
@@ -37,7 +40,7 @@ class Mapper {
   [[nodiscard]] std::int64_t line() const { return is_continued() ? survey_.grid().axes().back().count : 1; }
   [[nodiscard]] double cost() const {
     const int passes = (keeps_states_ ? 1 : 0) + (is_continued() ? 1 : 0) + (tells_attractors() ? 1 : 0);
-    return static_cast<double>(runs()) * (cells_.cost() + (orbits_ ? passes * orbits_->cost() : 0));
+    return static_cast<double>(runs()) * (cells_.cost() + indicators_.cost() + (orbits_ ? passes * orbits_->cost() : 0));
   }
 
   Layout prepare(const std::string& kind, Control& control) {
@@ -52,6 +55,7 @@ class Mapper {
       layout.dimensions.push_back(time_dimension());
       layout.fields.push_back({"state", Type::float64, {"time", "neuron"}, "state"});
     }
+    indicators_.describe(layout);
     if (peaked_) {
       layout.dimensions.push_back(counting_dimension("peak", peaked_->most_peaks()));
       layout.fields.push_back({"peaks", Type::float64, {"peak"}, "maximum of the observed variable"});
@@ -69,25 +73,36 @@ class Mapper {
     return layout;
   }
 
-  Tile compute(Device& device, const Items& items, Control& control) const {
+  Tile compute(Device& device, const std::vector<std::int64_t>& items, Control& control) const {
     const PointSet points =
-        is_continued() ? continued_points(survey_, *orbits_,
-                                          numbers_from(items.range.first, items.range.count), device, control)
+        is_continued() ? continued_points(survey_, *orbits_, items, device, control)
                        : survey_.with_every_start(survey_.points(items));
     Tile tile = cells_.compute(device, points, control);
     if (peaked_) {
       PeakedOrbits::Found found = peaked_->follow(device, points, control);
       tile["state"] = std::move(found.states);
       tile["peaks"] = std::move(found.peaks);
-    } else if (keeps_states_) {
+    } else if (keeps_states_ && !run_.covariant) {
       tile["state"] = orbits_->states(device, points, control);
     }
+    indicators_.add(tile, device, points, control);
     if (tells_attractors())
       add_attractors(tile, fates_of(tile, points, *orbits_, device, control), run_.starts, basins_);
     if (shares_chaos()) add_chaotic_share(tile, runs());
     if (runs() > 1) fold_statuses(tile, runs());
-    if (survey_.grid().is_sobol()) add_axis_values(tile, points);
     return tile;
+  }
+
+  // Where they are datasets and no dimensions.
+  void add_axis_values(Tile& tile, const std::vector<std::int64_t>& items) const {
+    if (!survey_.grid().is_list()) return;
+    const PointSet points = survey_.points(items);
+    for (const Axis& axis : survey_.grid().axes()) {
+      const auto column = std::ranges::find(survey_.parameters(), axis.name) - survey_.parameters().begin();
+      std::vector<double> values;
+      for (std::int64_t row = 0; row < points.count; ++row) values.push_back(points.row(row)[column]);
+      tile[axis.name] = std::move(values);
+    }
   }
 
  private:
@@ -98,7 +113,7 @@ class Mapper {
     return is_continued() || run_.starts > 1 || maps_starts(survey_);
   }
   [[nodiscard]] bool shares_chaos() const {
-    return run_.starts > 1 || survey_.study().ensemble || survey_.grid().is_sobol();
+    return run_.starts > 1 || survey_.study().ensemble || survey_.grid().is_list();
   }
 
   [[nodiscard]] Dimension time_dimension() const {
@@ -116,9 +131,9 @@ class Mapper {
         static_cast<double>(most_cells))
       refuse("{}: the samples of all cells are more than the limit of 2^40.", study.place("ensemble"));
     if (study.ensemble) layout.dimensions.push_back(counting_dimension("sample", survey_.samples()));
-    if (grid.is_sobol()) layout.dimensions.push_back(counting_dimension("point", grid.cells()));
+    if (grid.is_list()) layout.dimensions.push_back(counting_dimension("point", grid.cells()));
     add_axes(layout, study, grid.axes());
-    if (grid.is_sobol()) {  // the axes turn from dimensions into fields
+    if (grid.is_list()) {  // the axes turn from dimensions into fields
       for (const std::string& name : layout.outer) layout.fields.push_back({name, Type::float64, {}, name});
       layout.dimensions.erase(layout.dimensions.begin(),
                               layout.dimensions.begin() + std::ssize(layout.outer));
@@ -127,25 +142,57 @@ class Mapper {
     if (study.ensemble) layout.outer.emplace_back("sample");
   }
 
-  void add_axis_values(Tile& tile, const PointSet& points) const {
-    for (const Axis& axis : survey_.grid().axes()) {
-      const auto column = std::ranges::find(survey_.parameters(), axis.name) - survey_.parameters().begin();
-      std::vector<double> values;
-      for (std::int64_t row = 0; row < points.count; row += runs()) values.push_back(points.row(row)[column]);
-      tile[axis.name] = std::move(values);
-    }
-  }
-
   Survey survey_;
   const RunSpec& run_ = survey_.study().run;
   CellEngine cells_{survey_.study()};
   bool keeps_states_;
+  Indicators indicators_{survey_.study(), keeps_states_};
   std::optional<OrbitEngine> orbits_;
   std::optional<PeakedOrbits> peaked_;
   std::optional<Attractors> basins_;
 };
 
-Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Control& control) {
+// The fields that a cell must come with.
+Layout needed_of(Layout layout, const Survey& survey, Names datasets) {
+  for (const std::string& name : Refinement::compared) {
+    if (survey.study().run.refine > 0 && !datasets.empty() && layout.field(name) != nullptr) datasets.push_back(name);
+  }
+  layout.keep_only(datasets);
+  std::erase_if(layout.fields, [&](const Field& field) { return std::ranges::contains(survey.grid().axes(), field.name, &Axis::name); });
+  return layout;
+}
+
+void set_computation(Job& job, const std::shared_ptr<Mapper>& mapper, const Reuse& reuse, const Control& control) {
+  const Survey& survey = mapper->survey();
+  const Layout needed = needed_of(job.layout, survey, reuse.datasets);
+  CellSource source = std::bind_front(&Mapper::compute, mapper);
+  if (reuse.from && reuse.from->serves(survey, needed, control)) {
+    source = [mapper, needed, from = reuse.from](Device& device, const std::vector<std::int64_t>& items, Control& running) {
+      return from->complete(mapper->survey(), needed, items,
+                            [&](const std::vector<std::int64_t>& rest) { return mapper->compute(device, rest, running); });
+    };
+  }
+  const int halvings = survey.study().run.refine;
+  if (halvings > 0 && !survey.grid().axes().empty()) {
+    job.sequential = true;
+    job.networks_per_item *= std::max<std::int64_t>(1, survey.grid().cells() / 64);  // about those of one halving
+    job.compute_in_turn = std::bind_front(&Refinement::cells, std::make_shared<Refinement>(needed, halvings, job.item_cost, source));
+    job.least_items = INT32_MAX;
+    for (Field& field : job.layout.fields) {
+      if (field.name == status_field || field.name == run_status_field) field.description += "; 3 is skipped";
+    }
+    return;
+  }
+  job.compute = [mapper, source](Device& device, const Items& items, Control& running) {
+    std::vector<std::int64_t> numbers(items.size());
+    for (std::int64_t i = 0; i < items.range.count; ++i) numbers[i] = items[i];
+    Tile tile = source(device, numbers, running);
+    mapper->add_axis_values(tile, numbers);
+    return tile;
+  };
+}
+
+Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, const Reuse& reuse, Control& control) {
   const Survey& survey = mapper->survey();
   const Study& study = survey.study();
   Job job;
@@ -171,32 +218,31 @@ Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, Con
     job.least_items = static_cast<std::int64_t>(std::clamp(3e10 / job.item_cost, 1.0, flow_cells_together));
   }
   if (study.run.target_error > 0) job.least_items = (cells_to_a_target + mapper->runs() - 1) / mapper->runs();
-  job.compute = [mapper](Device& device, const Items& items, Control& running) {
-    return mapper->compute(device, items, running);
-  };
+  set_computation(job, mapper, reuse, control);
   return job;
 }
 
 }  // namespace
 
-Job map_job(const Study& study, Control& control) {
-  return job_over(std::make_shared<Mapper>(study, parameter_axes(study), false), "map", control);
+Job map_job(const Study& study, Control& control, const Reuse& reuse) {
+  return job_over(std::make_shared<Mapper>(study, parameter_axes(study), false), "map", reuse, control);
 }
 
 Job spectrum_job(const Study& study, Control& control, std::optional<std::int64_t> window) {
   const auto mapper = std::make_shared<Mapper>(study, std::vector<Axis>(), false);
-  Job job = job_over(mapper, "spectrum", control);
+  Job job = job_over(mapper, "spectrum", {}, control);
   if (window) add_history(job, mapper->survey(), mapper->spectra(), *window);
   return job;
 }
 
-Job orbit_job(Study study, Control& control) {
+Job orbit_job(Study study, Control& control, const Reuse& reuse) {
   const std::vector<Axis> axes = parameter_axes(study);
   if (!axes.empty() && !study.run.flow && study.steps_given == Given::by_default)
     study.run.steps = default_states;
   study.run.frozen_drive.clear();
+  study.run.refine = 0;  // a skipped cell would have no orbit
   study.receiver.reset();
-  Job job = job_over(std::make_shared<Mapper>(study, axes, true), "orbit", control);
+  Job job = job_over(std::make_shared<Mapper>(study, axes, true), "orbit", reuse, control);
   if (job.layout.outer.size() > (study.run.flow ? 0 : 1) && job.layout.file_bytes() > most_unasked_bytes &&
       study.steps_given != Given::by_setting) {
     refuse(

@@ -14,7 +14,7 @@ class Picks {
   Picks(api::Picks values, const Study& study) : values_(std::move(values)) {
     Names known;
     for (const Axis& axis : parameter_axes(study)) known.push_back(axis.name);
-    if (study.run.sobol > 0) known = {"point"};
+    if (study.run.points() > 0) known = {"point"};
     if (study.ensemble) known.emplace_back("sample");
     if (study.run.starts > 1) known.emplace_back("start");
     if (!study.run.continuation.empty()) known.emplace_back("direction");
@@ -62,7 +62,7 @@ void pick_point(Study& study, std::int64_t point) {
   for (const Axis& axis : axes) names.push_back(axis.name);
   const PointSet values = Grid(study, names, axes).points(std::array{point});
   for (std::size_t a = 0; a < names.size(); ++a) study.pin(names[a], values.values[a]);
-  study.run.sobol = 0;
+  study.run.sobol = study.run.listed = 0;
 }
 
 void pick_sample(Study& study, std::int64_t sample) {
@@ -107,8 +107,8 @@ void pick_continued_start(Study& study, std::int64_t cell, double direction, con
 
 Study pick(Study study, const api::Picks& picks, const DeviceRequest& request, Control& control) {
   const Picks given(picks, study);
-  if (study.run.sobol > 0) {
-    if (const auto point = given.number("point", study.run.sobol)) pick_point(study, *point);
+  if (study.run.points() > 0) {
+    if (const auto point = given.number("point", study.run.points())) pick_point(study, *point);
   }
   if (given.value("direction") && !study.run.continuation.empty() && !given.value(study.run.continuation))
     refuse("{}: a direction needs a value of '{}' too.", spelt::option("at"), study.run.continuation);

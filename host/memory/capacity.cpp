@@ -173,6 +173,8 @@ Job capacity_job(const Study& study, const Control& control) {
     refuse("{}: the noise is swept twice. Keep one of memory.snr_db and memory.noise_std.",
            study.place("axis.memory.noise_std"));
   }
+  if (study.run.listed > 0 && !std::ranges::all_of(axes, &Axis::sweeps_memory))
+    refuse("{}: `capacity` sweeps axes, not run.points. Write them as axes.", study.place("run"));
   Job job;
   job.layout = capacity_layout(study);
   add_axes(job.layout, study, axes);

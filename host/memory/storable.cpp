@@ -4,7 +4,6 @@
 
 #include "host/job/runner.hpp"
 #include "host/map/cells.hpp"
-#include "host/spectrum/flow_verdict.hpp"
 #include "host/spectrum/regime.hpp"
 #include "kernels/random.hpp"
 
@@ -12,18 +11,12 @@ namespace weightscape {
 
 namespace {
 
-// A flow's steps are not stored, so its samples stand for them.
-Resolution resolution_of(const Study& study) {
-  const auto steps = static_cast<double>(study.run.steps);
-  return study.run.flow
-             ? flow_resolution(steps, study.run.flow->duration, study.network.size, study.run.single)
-             : Resolution(steps, study.network.size, study.run.single);
-}
-
 // Without what the test has no use for. Its points come from elsewhere.
 Survey survey_for(Study study, const StorageCriteria& criteria) {
   if (!criteria.frozen) study.run.frozen_drive.clear();
   study.receiver.reset();
+  study.run.gali.clear();
+  study.run.covariant = false;
   for (const std::string& name : study.used_parameters()) study.parameters.try_emplace(name, NAN);
   return {study, {}};
 }

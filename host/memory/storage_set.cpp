@@ -10,6 +10,7 @@
 #include "host/map/cells.hpp"
 #include "host/map/coexistence.hpp"
 #include "host/map/map.hpp"
+#include "host/map/refinement.hpp"
 #include "host/memory/bank.hpp"
 #include "host/memory/largest_box.hpp"
 #include "host/spelling.hpp"
@@ -57,8 +58,8 @@ Study checked_study(const Result& map, const Names& settings, const api::Storage
         "study.",
         map.name(), spelt::job("study"), spelt::entry("at", "sample", "K"));
   }
-  if (mapped.run.sobol > 0)
-    refuse("{}: its Sobol points have no cells from which to build a box. Map it again with run.sobol = 0.",
+  if (mapped.run.points() > 0)
+    refuse("{}: its points have no cells from which to build a box. Map it again without run.sobol or run.points.",
            map.name());
   if (!mapped.run.continuation.empty()) {
     refuse(
@@ -130,6 +131,7 @@ StorageSet::StorageSet(const Result& map, const Names& settings, const api::Stor
       criteria_(criteria_of(options)),
       test_(study_, criteria_) {
   pin_axes(map.study());
+  if (study_.run.refine > 0) statuses_ = map.data().read<std::uint8_t>(status_field);
   identity_.attributes = result_attributes("storage-set", study_);
   identity_.attributes["given_criteria"] =
       text("chaos margin {}, sync margin {}, frozen {}, min share {}, checks {}", options.chaos_margin,
@@ -140,6 +142,7 @@ void StorageSet::pin_axes(const Study& mapped) {
   std::int64_t stride = map_.layout().items();
   for (const Axis& axis : parameter_axes(mapped)) {
     stride /= axis.count;
+    counts_.push_back(axis.count);
     if (axis.count == 1 && study_.axis(axis.name) != nullptr) {
       study_.pin(axis.name, axis.value(0));
     } else if (study_.axis(axis.name) == nullptr) {
@@ -172,29 +175,18 @@ Workload StorageSet::workload() const {
   return {test_.receiver_cost() * count, count};
 }
 
-// The cells lie in the map in rising order, with gaps where an axis is pinned.
+// The cells lie in the map with gaps where an axis is pinned. One that was skipped is read from a corner.
 Tile StorageSet::read_cells(const Names& datasets, Range cells) const {
   std::vector<std::int64_t> places = numbers_from(cells.first, cells.count);
   for (std::int64_t& place : places) {
     std::int64_t rest = std::exchange(place, first_cell_);
     for (std::size_t a = axes_.size(); a-- > 0; rest /= axes_[a].count)
       place += rest % axes_[a].count * strides_[a];
+    if (statuses_.empty()) continue;
+    place = stand_in_for(place, counts_, [&](std::int64_t cell) { return Status{statuses_[cell]} != Status::skipped; });
   }
   Tile tile;
-  for (const std::string& name : datasets) {
-    const Field& field = *map_.layout().field(name);
-    const std::size_t size = map_.layout().item_bytes(field);
-    const std::span<std::byte> to =
-        bytes_of(tile[name] = make_column(field.type, cells.count * map_.layout().extent(field.inner)));
-    for (auto first = places.begin(); first != places.end();) {
-      const auto last = std::lower_bound(first, places.end(), *first + cells_at_once);
-      const Column stretch = map_.read(field, {*first, last[-1] - *first + 1});
-      const std::span<const std::byte> from = bytes_of(stretch);
-      for (auto place = first; place != last; ++place)
-        std::copy_n(&from[(*place - *first) * size], size, &to[(place - places.begin()) * size]);
-      first = last;
-    }
-  }
+  for (const std::string& name : datasets) tile[name] = map_.gather(*map_.layout().field(name), places);
   return tile;
 }
 

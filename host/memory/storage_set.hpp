@@ -33,6 +33,8 @@ class StorageSet {
   std::int64_t first_cell_ = 0;        // in the map, at the pinned values
   StorageTest test_;
   Layout identity_;
+  std::vector<std::int64_t> counts_;    // of all the map's axes
+  std::vector<std::uint8_t> statuses_;  // of all its cells, if it was refined
 };
 
 // The set's study with its box as the memory's; nothing if it has no box.

@@ -13,6 +13,7 @@ class OrbitEngine {
   // The study gives only the run and the input.
   OrbitEngine(const Study& study, Family family);
 
+  [[nodiscard]] const Family& family() const { return stepper_.family(); }
   // Rough operations for one orbit.
   [[nodiscard]] double cost() const;
   // Point by step by neuron, from the end of the transient on.

@@ -110,6 +110,7 @@ Spectra unite(SpectrumLaunch launch, const std::vector<Spectra>& parts, bool kee
 std::string_view name_of(Status status) {
   if (status == Status::ok) return "ok";
   if (status == Status::diverged) return "diverged";
+  if (status == Status::skipped) return "skipped";
   if (status == Status::stiff) return "stiff";
   return status == Status::collapsed ? "collapsed" : "pending";
 }

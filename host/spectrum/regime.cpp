@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
-#include "kernels/spectrum/summary.hpp"
+#include "host/spectrum/flow_verdict.hpp"
 
 namespace weightscape {
+
+Resolution resolution_of(const Study& study) {
+  const auto steps = static_cast<double>(study.run.steps);
+  return study.run.flow ? flow_resolution(steps, study.run.flow->duration, study.network.size, study.run.single)
+                        : Resolution(steps, study.network.size, study.run.single);
+}
 
 Names regime_datasets(const Layout& layout) {
   const auto has = [&](const std::string& name) { return layout.field(name) != nullptr; };
@@ -21,7 +27,7 @@ std::vector<std::uint8_t> regimes_in(const Tile& tile, const Study& study) {
   const auto& exponents = values_of<double>(tile, "lyapunov");
   const auto& errors = values_of<double>(tile, "lyapunov_error");
   const auto& period = values_of<std::int16_t>(tile, "period");
-  const Resolution resolution(static_cast<double>(study.run.steps), study.network.size, study.run.single);
+  const Resolution resolution = resolution_of(study);
   std::vector<std::uint8_t> regimes(status.size());
   for (std::size_t run = 0; run < status.size(); ++run) {
     const std::size_t first = run * study.run.exponents;

@@ -5,8 +5,12 @@
 
 #include "host/file/layout.hpp"
 #include "host/study/study.hpp"
+#include "kernels/spectrum/summary.hpp"
 
 namespace weightscape {
+
+// That of the study's exponents. A flow's steps are not stored, so its samples stand for them.
+Resolution resolution_of(const Study& study);
 
 // The datasets of this result from which its regimes follow. Empty if it lacks some.
 Names regime_datasets(const Layout& layout);

@@ -11,6 +11,7 @@
 #include "host/study/arrays.hpp"
 #include "host/study/limits.hpp"
 #include "host/study/read_network.hpp"
+#include "host/study/read_points.hpp"
 #include "host/study/read_run.hpp"
 
 namespace weightscape {
@@ -63,7 +64,7 @@ double read_snr(const Entry& entry) {
 }
 
 Axis read_axis(const Entry& entry, bool sobol) {
-  entry.allow_only({"name", "from", "to", "count", "values"});
+  entry.allow_only({"name", "from", "to", "count", "values", "scale"});
   const Entry name = entry.require("name", "It is the parameter that the axis sweeps.");
   Axis axis;
   axis.name = name.word();
@@ -90,6 +91,11 @@ Axis read_axis(const Entry& entry, bool sobol) {
       entry.require("count", remedy)
           .fail("one value cannot include both ends. Raise the count, or give values.");
     if (!std::isfinite(axis.to - axis.from)) entry.fail("the range is too wide.");
+  }
+  if (const auto scale = entry.find("scale"); scale && scale->choice({"linear", "log"}) == 1) {
+    axis.is_log = true;
+    if (!((axis.values.empty() ? std::min(axis.from, axis.to) : std::ranges::min(axis.values)) > 0))
+      scale->fail("a logarithmic axis needs values above 0.");
   }
   if (axis.sweeps_memory()) check_memory_axis(name, axis);
   return axis;
@@ -245,6 +251,7 @@ Study parse_study(std::string_view toml, const std::string& origin, const Names&
   const Entry run = root.find("run").value_or(Entry(defaults, "run", origin, study.tables));
   study.run.sobol = read_sobol(run);
   if (const auto axes = root.find("axis")) read_axes(*axes, study.run.sobol > 0, study);
+  if (const auto points = run.find("points")) read_points(*points, study);
   for (const Axis& axis : study.axes) declare(axis.name);
   if (const auto table = root.find("memory")) {
     study.memory = read_memory(*table);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "host/error.hpp"
 #include "host/study/read_network.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::int64_t most_samples = std::int64_t{1} << 31;
 constexpr int most_starts = 4096;
+constexpr double most_tangent_work = 32768;
 // The errors of a shorter pilot are too rough to choose a length by.
 constexpr std::int64_t shortest_pilot = 256;
 
@@ -88,9 +90,30 @@ std::string read_continuation(const Entry& entry, const RunSpec& run, const Stud
   }
   if (axes.back().name != name)
     entry.fail(text("it follows the last axis. Move the axis '{}' to the end.", name));
-  if (run.starts > 1 || run.sobol > 0 || study.ensemble)
-    entry.fail("it cannot be combined with run.starts, run.sobol or an ensemble.");
+  if (run.starts > 1 || run.points() > 0 || study.ensemble)
+    entry.fail("it cannot be combined with run.starts, run.sobol, run.points or an ensemble.");
   return name;
+}
+
+void read_indicators(const Entry& table, const NetworkSpec& network, RunSpec& run) {
+  // Their step has about 4 n k^2 instructions for k vectors, which take long to compile.
+  const auto require_small = [&](const Entry& entry, int vectors) {
+    if (const int most = static_cast<int>(std::sqrt(most_tangent_work / network.size)); vectors > most)
+      entry.fail(text("it needs {} tangent vectors, and {} variables allow {}.", vectors, network.size, most));
+  };
+  if (const auto entry = table.find("gali")) {
+    if (network.size == 1 && !entry->items().empty()) entry->fail("it needs at least two variables.");
+    std::set<int> orders;
+    for (const Entry& order : entry->items()) orders.insert(static_cast<int>(order.integer(2, network.size)));
+    run.gali.assign(orders.begin(), orders.end());
+    if (!orders.empty()) require_small(*entry, run.gali.back());
+  }
+  if (const auto entry = table.find("covariant")) {
+    if (!entry->node().is_boolean()) entry->fail("it must be true or false, without quotes.");
+    run.covariant = entry->node().value_or(false);
+    if (run.covariant && run.transient == 0) entry->fail("the vectors need a run.transient in which to converge.");
+    if (run.covariant) require_small(*entry, run.exponents);
+  }
 }
 
 }  // namespace
@@ -103,7 +126,7 @@ std::int64_t read_sobol(const Entry& run) {
 RunSpec read_run(const Entry& table, const Study& study) {
   table.allow_only({"transient", "steps", "precision", "seed", "exponents", "frozen_drive", "escape",
                     "target_error", "max_steps", "starts", "start_spread", "continuation", "sobol",
-                    "duration", "sample", "accuracy", "observe", "step_budget", "max_duration"});
+                    "duration", "sample", "accuracy", "observe", "step_budget", "max_duration", "points", "refine", "gali", "covariant"});
   const NetworkSpec& network = study.network;
   RunSpec run;
   run.exponents = network.size;
@@ -134,7 +157,16 @@ RunSpec read_run(const Entry& table, const Study& study) {
   if (const auto entry = table.find("starts")) run.starts = static_cast<int>(entry->integer(1, most_starts));
   if (const auto entry = table.find("start_spread")) run.start_spread = entry->number_from(0);
   run.sobol = read_sobol(table);
+  run.listed = study.run.listed;
   if (const auto entry = table.find("continuation")) run.continuation = read_continuation(*entry, run, study);
+  if (const auto entry = table.find("refine")) {
+    run.refine = static_cast<int>(entry->integer(0, 30));
+    if (run.refine > 0 && (run.points() > 0 || study.ensemble || !run.continuation.empty())) {
+      entry->fail("it compares neighbours on a grid, so it cannot be combined with run.sobol, run.points, "
+                  "run.continuation or an ensemble.");
+    }
+  }
+  read_indicators(table, network, run);
   return run;
 }
 

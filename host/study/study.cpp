@@ -9,12 +9,19 @@
 
 namespace weightscape {
 
-// The same numbers as numpy.linspace.
+// The same numbers as numpy.linspace, or as numpy.geomspace but for rounding.
 double Axis::value(std::int64_t index) const {
   if (!values.empty()) return values[index];
-  if (index > 0 && index == count - 1) return to;
-  return index == 0 ? from
-                    : static_cast<double>(index) * ((to - from) / static_cast<double>(count - 1)) + from;
+  if (index == 0 || index == count - 1) return index == 0 ? from : to;
+  const auto spaced = [&](double first, double last) {
+    return static_cast<double>(index) * ((last - first) / static_cast<double>(count - 1)) + first;
+  };
+  return is_log ? std::pow(10, spaced(std::log10(from), std::log10(to))) : spaced(from, to);
+}
+
+double Axis::at_share(double share) const {
+  if (!values.empty()) return values[static_cast<std::size_t>(share * static_cast<double>(count))];
+  return is_log ? std::pow(10, std::lerp(std::log10(from), std::log10(to), share)) : std::lerp(from, to, share);
 }
 
 std::int64_t Axis::nearest(double wanted) const {
@@ -22,7 +29,9 @@ std::int64_t Axis::nearest(double wanted) const {
     const auto distance = [&](double value) { return std::abs(value - wanted); };
     return std::ranges::min_element(values, {}, distance) - values.begin();
   }
-  const double share = from == to ? 0 : std::clamp((wanted - from) / (to - from), 0.0, 1.0);
+  if (from == to) return 0;
+  const double inside = std::clamp(wanted, std::min(from, to), std::max(from, to));
+  const double share = is_log ? std::log(inside / from) / std::log(to / from) : (inside - from) / (to - from);
   return std::llround(share * static_cast<double>(count - 1));
 }
 

@@ -64,7 +64,10 @@ struct Axis {
   std::int64_t count = 0;
   double from = 0, to = 0;
   std::vector<double> values;  // if empty, evenly spaced
+  bool is_log = false;         // so that their logarithms are
 
+  // So far along its range, from 0 to 1.
+  [[nodiscard]] double at_share(double share) const;
   [[nodiscard]] double value(std::int64_t index) const;
   [[nodiscard]] std::int64_t nearest(double wanted) const;
   [[nodiscard]] bool sweeps_memory() const { return name.starts_with("memory."); }
@@ -101,6 +104,13 @@ struct RunSpec {
   std::string continuation{};  // the last axis, or empty
   std::int64_t sobol = 0;      // points in place of the grid, or 0
   std::optional<FlowSpec> flow{};
+  std::int64_t listed = 0;     // the same from run.points. Each axis then has a value for each of them
+  int refine = 0;              // halvings of the coarsest grid
+  std::vector<int> gali{};     // its orders, rising
+  bool covariant = false;
+
+  // The cells, if they are points and no grid.
+  [[nodiscard]] std::int64_t points() const { return sobol + listed; }
 
   // The time for which one of `steps` stands.
   [[nodiscard]] double step_time() const { return flow ? flow->duration / static_cast<double>(steps) : 1; }
@@ -125,7 +135,7 @@ struct MemorySpec {
   Names inputs;
   std::vector<double> low, high;  // empty until a box is known
   int presentation = 64;
-  std::optional<int> settle;  // none for half of the presentation
+  std::optional<int> settle{};  // none for half of the presentation
   bool filter = false;        // the kind of unit
   std::optional<double> tolerance = 0.025;  // none for "auto"
   double snr_db = __builtin_huge_val();

@@ -142,6 +142,7 @@ void write_axis(const Axis& axis, Writer& out) {
   } else {
     out.key("values", list(axis.values));
   }
+  if (axis.is_log) out.key("scale", R"("log")");
 }
 
 void write_run(const RunSpec& run, Writer& out) {
@@ -173,6 +174,9 @@ void write_run(const RunSpec& run, Writer& out) {
   }
   if (!run.continuation.empty()) out.key("continuation", literal(run.continuation));
   if (run.sobol > 0) out.key("sobol", literal(run.sobol));
+  if (run.refine > 0) out.key("refine", literal(run.refine));
+  if (!run.gali.empty()) out.key("gali", list(run.gali));
+  if (run.covariant) out.key("covariant", "true");
 }
 
 void write_ensemble(const EnsembleSpec& ensemble, Writer& out) {
@@ -226,8 +230,14 @@ std::string to_toml(const Study& study) {
   if (study.input) write_input(*study.input, out);
   if (!study.parameters.empty()) out.table("[parameters]");
   for (const auto& [name, value] : study.parameters) out.key(name, literal(value));
-  for (const Axis& axis : study.axes) write_axis(axis, out);
+  const auto is_listed = [&](const Axis& axis) { return study.run.listed > 0 && !axis.sweeps_memory(); };
+  for (const Axis& axis : study.axes) {
+    if (!is_listed(axis)) write_axis(axis, out);
+  }
   write_run(study.run, out);
+  for (const Axis& axis : study.axes) {
+    if (is_listed(axis)) out.key("points." + axis.name, list(axis.values));
+  }
   if (study.ensemble) write_ensemble(*study.ensemble, out);
   if (study.receiver) write_receiver(*study.receiver, out);
   if (study.memory) write_memory(*study.memory, out);

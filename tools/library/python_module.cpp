@@ -206,7 +206,10 @@ void define(nb::module_& module, const char* name, Job job) {
                          const nb::callable& note, const nb::callable& progress) {
     std::vector<Source> sources;
     for (const nb::handle input : inputs) sources.push_back(to_source(input));
-    const std::pair<Options, Own> given = options_in<Own>(keywords);
+    std::pair<Options, Own> given = options_in<Own>(keywords);
+    if constexpr (std::same_as<Own, MapOptions>) {
+      if (sources.size() > 1) given.second.from = sources[1];
+    }
     return run(given.first, note, progress, [&](const Options& options) {
       if constexpr (std::is_invocable_v<Job, Source, Patterns, Options, Own>) {
         return job(sources.at(0), patterns, options, given.second);

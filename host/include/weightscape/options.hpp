@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <weightscape/data.hpp>
 
 #pragma GCC visibility push(default)
 
@@ -56,6 +57,7 @@ struct SpectrumOptions {
 struct MapOptions {
   Picks at = {};
   BatchOptions batch = {};
+  std::optional<Source> from = {};  // an earlier result, whose cells are taken over where they are the same
 };
 
 struct StorageSetOptions {

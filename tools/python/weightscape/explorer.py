@@ -7,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any
 
-import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.backend_bases import Event, MouseButton, MouseEvent
@@ -16,10 +15,11 @@ from weightscape import jobs
 from weightscape._core import InputError
 from weightscape.plot.command import parse_slices
 from weightscape.plot.datasets import Request
+from weightscape.plot.look import drawing_with
 from weightscape.plot.orbits import draw_orbit, states_at, variable_names
 from weightscape.plot.panels import colour_bar, heat_map, scale_for
 from weightscape.plot.result import PlotError, Result, Slab, Source
-from weightscape.plot.sheet import STYLE, describe
+from weightscape.plot.words import caption, describe
 
 MOST_PIXELS = 1024
 POLL_MILLISECONDS = 150
@@ -78,6 +78,9 @@ class Explorer:
         self.runs = {dim: value for dim, value in places.items() if dim in ("start", "direction")}
         self.study = tomllib.loads(result.attrs["study"])
         self.options = options
+        # What its colours depend on.
+        self.datasets = [name for name in (self.name, f"{self.name}_error", "regime", "kaplan_yorke") if name in result]
+        self.is_log = np.array([[dim in result.description.log_axes] for dim in self.axis_names])
         self.whole = self.shown = result.slab(self.name, self.fixed)
         self.counts = [len(coord) for coord in self.whole.coords]
         self.orbit: Any = None
@@ -88,7 +91,7 @@ class Explorer:
         self.clicking: Future[Any] | None = None
         self.share_done = 0.0
         self.closed = False
-        with matplotlib.rc_context(STYLE):
+        with drawing_with({}):
             self.lay_out()
         self.home = self.seen = self.wanted = self.view()
         canvas = self.figure.canvas
@@ -117,9 +120,9 @@ class Explorer:
         self.paint(self.whole)
         self.map_axes.format_coord = self.describe_pixel  # type: ignore[method-assign]
         self.backdrop = [*self.map_axes.images, *self.map_axes.collections]
-        colour_bar(self.figure, [self.map_axes], self.scale, [self.whole], self.whole.label)
+        colour_bar([self.map_axes], self.scale, [self.whole])
         self.map_axes.set_autoscale_on(False)
-        self.map_axes.set_title(describe(self.whole.fixed))
+        self.map_axes.set_title(caption(self.whole.fixed))
         (self.marker,) = self.map_axes.plot([], [], "+", color="black", markersize=14, zorder=5)
 
     def paint(self, slab: Slab) -> None:
@@ -141,6 +144,13 @@ class Explorer:
         (left, right), (bottom, top) = sorted(self.map_axes.get_xlim()), sorted(self.map_axes.get_ylim())
         return (left, right), (bottom, top)
 
+    def evened(self, rows: Any) -> Any:
+        """A row of values for each axis, in the scale in which its pixels are evenly spaced."""
+        return np.log(rows, out=np.array(rows, float), where=self.is_log)
+
+    def unevened(self, rows: Any) -> Any:
+        return np.exp(rows, out=np.array(rows, float), where=self.is_log)
+
     def on_click(self, event: Event) -> None:
         toolbar = self.figure.canvas.toolbar
         if (
@@ -154,10 +164,10 @@ class Explorer:
 
     def on_wheel(self, event: Event) -> None:
         if isinstance(event, MouseEvent) and event.inaxes is self.map_axes:
-            centre = np.array([[event.xdata], [event.ydata]])
+            centre, view = self.evened([[event.xdata], [event.ydata]]), self.evened(self.view())
             if (toolbar := self.figure.canvas.toolbar) is not None:
                 toolbar.push_current()
-            self.map_axes.axis(tuple((centre + (self.view() - centre) / WHEEL_ZOOM**event.step).flat))
+            self.map_axes.axis(tuple(self.unevened(centre + (view - centre) / WHEEL_ZOOM**event.step).flat))
             self.figure.canvas.draw_idle()
 
     def on_close(self, _: Event) -> None:
@@ -167,7 +177,8 @@ class Explorer:
     def study_of(self, slab: Slab) -> dict[str, Any]:
         """The study with the axes of these pixels."""
         drawn = {
-            dim: {"name": dim, "values": coord} for dim, coord in zip(slab.dims, slab.coords, strict=True)
+            dim: {"name": dim, "values": coord, "scale": "log" if is_log else "linear"}
+            for dim, coord, (is_log,) in zip(slab.dims, slab.coords, self.is_log, strict=True)
         }
         return (
             self.study
@@ -198,13 +209,13 @@ class Explorer:
             self.share_done = done / total
 
         centres = tuple(
-            low + (np.arange(count) + 0.5) * (high - low) / count
-            for (low, high), count in zip(view, self.counts, strict=True)
+            (np.exp if is_log else np.asarray)(low + (np.arange(count) + 0.5) * (high - low) / count)
+            for (low, high), count, (is_log,) in zip(self.evened(view), self.counts, self.is_log, strict=True)
         )
         study = self.study_of(replace(self.whole, coords=centres))
         unused: dict[str, list[float]] = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
         found = jobs.map(
-            study, at=self.pins, set=unused, datasets=[self.name], progress=watch, **self.options
+            study, at=self.pins, set=unused, datasets=self.datasets, progress=watch, **self.options
         )
         return Result(found, None).slab(self.name, self.fixed)
 
@@ -219,7 +230,7 @@ class Explorer:
         self.seen = view
         zooming, clicking = self.zooming, self.clicking
         try:
-            with matplotlib.rc_context(STYLE):
+            with drawing_with({}):
                 if zooming is not None and zooming.done():
                     self.zooming = None
                     self.show_map(zooming.result())
@@ -247,7 +258,7 @@ class Explorer:
         if slab is not self.whole:
             self.paint(slab)
         self.shown = slab
-        self.map_axes.set_title(describe(self.whole.fixed))
+        self.map_axes.set_title(caption(self.whole.fixed))
         self.figure.canvas.draw_idle()
 
     def show_orbit(self, orbit: Any) -> None:

@@ -75,14 +75,26 @@ def spectrum(
     )
 
 
-def map(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptions]) -> xr.Dataset:
-    """The spectra of every cell of the study's axes."""
-    return Call({"at": at, **options}).with_study(study).dataset(_core.map)
+def over_cells(study: Study, earlier: FilePath | xr.Dataset | None, options: Mapping[str, Any]) -> Call:
+    call = Call(options).with_study(study)
+    return call if earlier is None else call.with_results(standalone(earlier))
 
 
-def orbit(study: Study, *, at: Picks | None = None, **options: Unpack[BatchOptions]) -> xr.Dataset:
+def map(
+    study: Study, *, at: Picks | None = None, from_: FilePath | xr.Dataset | None = None, **options: Unpack[BatchOptions]
+) -> xr.Dataset:
+    """The spectra of every cell of the study's axes.
+
+    Cells that the earlier map `from_` has at the same parameters and settings are taken over.
+    """
+    return over_cells(study, from_, {"at": at, **options}).dataset(_core.map)
+
+
+def orbit(
+    study: Study, *, at: Picks | None = None, from_: FilePath | xr.Dataset | None = None, **options: Unpack[BatchOptions]
+) -> xr.Dataset:
     """The states of every cell after its transient, with its spectra. `at` pins axes of a map."""
-    return Call({"at": at, **options}).with_study(study).dataset(_core.orbit)
+    return over_cells(study, from_, {"at": at, **options}).dataset(_core.orbit)
 
 
 def storage_set(

@@ -11,6 +11,7 @@ from weightscape import _core
 from weightscape._core import InputError
 
 NUMBERED = ("point", "sample", "start", "direction")
+UNITS = ("paper", "filter")  # by their coordinates
 # In a written study. They may be very large, and no selection touches them.
 ARRAY_TABLES = ("[network]", "[input]")
 
@@ -29,10 +30,23 @@ def refuse_several(dim: str) -> InputError:
     return InputError(f"a study cannot stand for some of the values of '{dim}'. Select one, or keep all.")
 
 
+def is_whole(axis: dict[str, Any], kept: Any) -> bool:
+    if "values" in axis:
+        return np.array_equal(kept, [UNITS.index(one) if one in UNITS else one for one in axis["values"]])
+    ends = axis["from"], axis["to"], axis["count"]
+    if axis.get("scale") != "log":
+        return np.array_equal(kept, np.linspace(*ends))
+    return kept.shape == ends[2:] and np.allclose(kept, np.geomspace(*ends), rtol=1e-13, atol=0)
+
+
 def narrow_axis(study: dict[str, Any], axis: dict[str, Any], kept: xr.Variable) -> None:
     name, values = axis["name"], np.atleast_1d(kept.values).tolist()
     position = study["axis"].index(axis)
-    study["axis"][position] = {"name": name, "values": values}
+    study["axis"][position] = {
+        "name": name,
+        "values": [UNITS[int(value)] for value in values] if name == "memory.unit" else values,
+        "scale": axis.get("scale", "linear"),
+    }
     if name.startswith("memory."):
         return
     # `spectrum` goes by the parameters, which must not lead it out of the selection.
@@ -53,8 +67,7 @@ def narrow_axes(result: xr.Dataset, study: dict[str, Any]) -> dict[str, float]:
         if name not in result.attrs["item_dimensions"].split():
             continue
         kept = selected(result, name)
-        whole = axis["values"] if "values" in axis else np.linspace(axis["from"], axis["to"], axis["count"])
-        if np.array_equal(kept.values, whole):
+        if is_whole(axis, kept.values):
             continue
         if name != study["run"].get("continuation"):
             narrow_axis(study, axis, kept)
@@ -68,7 +81,7 @@ def narrow_axes(result: xr.Dataset, study: dict[str, Any]) -> dict[str, float]:
 def numbered_picks(result: xr.Dataset, study: dict[str, Any]) -> dict[str, float]:
     run, dims = study["run"], result.attrs["item_dimensions"].split()
     counts = (
-        run.get("sobol", 0),
+        run.get("sobol", max(map(len, run.get("points", {}).values()), default=0)),
         study.get("ensemble", {}).get("samples", 0),
         run.get("starts", 0),
         2 * (run.get("continuation") in dims),

@@ -1,5 +1,6 @@
 """Studies as dicts, with the keys of a study file."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -25,7 +26,7 @@ def plain(value: Any, key: str = "") -> Any:
         return value
     if isinstance(value, list | tuple | range):
         return [plain(item, key) for item in value]
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or (key.endswith("points") and hasattr(value, "columns")):
         return {str(name): plain(item, f"{key}.{name}") for name, item in value.items() if item is not None}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -45,7 +46,10 @@ def to_settings(values: Mapping[str, Any], prefix: str = "") -> list[str]:
     """Each as KEY=VALUE, with the value in TOML."""
     settings = []
     for key, value in values.items():
-        if isinstance(value, Mapping):
+        if key.endswith("points") and hasattr(value, "items"):  # a whole table, in place of any that is there
+            columns = ", ".join(to_settings({json.dumps(name): one for name, one in plain(value, key).items()}))
+            settings.append(f"{prefix}{key}={{{columns}}}")
+        elif isinstance(value, Mapping):
             settings += to_settings(value, f"{prefix}{key}.")
         else:
             written = tomli_w.dumps({"v": plain(value, key)}, indent=0).removeprefix("v = ")

@@ -4,18 +4,21 @@ import json
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Unpack
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from weightscape.plot.datasets import Request
 from weightscape.plot.description import Description
+from weightscape.plot.difference import difference_sheet
+from weightscape.plot.look import Look, drawing_with, parse_look
 from weightscape.plot.maps import chosen_sheet, map_sheet
 from weightscape.plot.memory import bank_sheet, capacity_sheet, recall_sheet, storage_sheet
 from weightscape.plot.orbits import orbit_sheet, spectrum_sheet
 from weightscape.plot.result import PlotError, Result, Source
-from weightscape.plot.sheet import FORMATS, STYLE, Sheet
-from weightscape.plot.surveys import sobol_sheet
+from weightscape.plot.sheet import FORMATS, Sheet
+from weightscape.plot.surveys import points_sheet
+from weightscape.plot.words import as_slices
 
 MOST_PIXELS = 2048
 SHEETS: dict[str, Callable[[Request], Sheet]] = {
@@ -41,18 +44,17 @@ def parse_slices(lists: list[str]) -> dict[str, float]:
     return dict(parse_slice(part) for text in lists for part in text.split(","))
 
 
-def make_sheet(results: list[Result], dataset: str, slices: Mapping[str, float], title: str) -> Sheet:
+def make_sheet(results: list[Result], dataset: str, slices: Mapping[str, float], difference: bool) -> Sheet:
     if len({result.kind for result in results}) > 1:
         raise PlotError("the files hold different kinds of result, which cannot share a figure.")
     if not dataset and results[0].kind not in SHEETS:
         raise PlotError(f"{results[0].path}: a result of the kind '{results[0].kind}' has no figure.")
     request = Request(results, dict(slices))
-    if results[0].is_sobol and results[0].kind == "map":
-        sheet = sobol_sheet(request, dataset)
-    else:
-        sheet = chosen_sheet(request, dataset) if dataset else SHEETS[results[0].kind](request)
-    sheet.finish(title)
-    return sheet
+    if difference:
+        return difference_sheet(request, dataset or "lyapunov")
+    if results[0].has_points and results[0].kind == "map":
+        return points_sheet(request, dataset)
+    return chosen_sheet(request, dataset) if dataset else SHEETS[results[0].kind](request)
 
 
 def figure(
@@ -60,13 +62,20 @@ def figure(
     dataset: str = "",
     slices: Mapping[str, float] | None = None,
     title: str = "",
+    *,
+    difference: bool = False,
+    **look: Unpack[Look],
 ) -> Figure:
-    """What `weightscape plot` draws, for files or Datasets. `slices` fixes dimensions as --slice does."""
+    """What `weightscape plot` draws, for files or Datasets, with the same options and your matplotlib settings.
+
+    `slices` fixes dimensions as --slice does. With `axes` it draws into those, and returns their figure.
+    """
     sources = results if isinstance(results, list | tuple) else [results]
-    with matplotlib.rc_context(STYLE):
-        return make_sheet(
-            [Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, title
-        ).figure
+    with drawing_with(look):
+        sheet = make_sheet([Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, difference)
+        sheet.finish(title)
+    drawn: Figure = sheet.figure
+    return drawn
 
 
 def main(
@@ -76,6 +85,8 @@ def main(
     slices: list[str],
     title: str,
     dpi: int,
+    difference: bool,
+    look: dict[str, str],
     as_json: bool,
     quiet: bool,
 ) -> int:
@@ -90,15 +101,17 @@ def main(
             )
             for name, text in zip(files[::2], files[1::2], strict=True)
         ]
-        with matplotlib.rc_context(STYLE):
-            sheet = make_sheet(results, dataset, parse_slices(slices), title)
+        with drawing_with(parse_look(look)):
+            sheet = make_sheet(results, dataset, parse_slices(slices), difference)
+            if path.suffix.lower() != ".csv":
+                sheet.finish(title)
             sheet.save(path, dpi)
     except (PlotError, OSError) as error:
         print(f"weightscape: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, PlotError) else 1
     datasets = list(dict.fromkeys(slab.name for slab in sheet.slabs))
     if as_json:
-        print(json.dumps({"file": str(path), "datasets": datasets, "slice": sheet.caption}))
+        print(json.dumps({"file": str(path), "datasets": datasets, "slice": as_slices(sheet.fixed)}))
     elif not quiet:
-        print(f"{path}: {', '.join(datasets)}" + (f" at {sheet.caption}" if sheet.caption else ""))
+        print(f"{path}: {', '.join(datasets)}" + (f" at {as_slices(sheet.fixed)}" if sheet.fixed else ""))
     return 0

@@ -1,13 +1,14 @@
 """Any dataset, as a heat map or as curves."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weightscape.plot.panels import LOGARITHMIC, SIGNED, colour_bar, curve, heat_map, scale_for, upright
+from weightscape.plot.panels import LOGARITHMIC, SIGNED, colour_bar, curve, heat_map, scale_for
 from weightscape.plot.result import Floats, PlotError, Result, Slab
-from weightscape.plot.sheet import Sheet, describe, literal
+from weightscape.plot.sheet import Sheet
+from weightscape.plot.words import caption, describe, label_of, literal
 
 MOST_CURVES = 12
 
@@ -87,14 +88,39 @@ def add_curves(sheet: Sheet, panel: int, request: Request, name: str) -> None:
             label = "\N{ZERO WIDTH SPACE}" + ", ".join(filter(None, parts)) if any(parts) else ""
             curve(axes, line, label, band, ["-", "--", ":", "-."][number % 4])
         sheet.slabs += lines
-        sheet.caption = describe({dim: value for dim, value in lines[0].fixed.items() if dim in fixed})
-        axes.set_ylabel(upright(lines[0].label))
+        sheet.fixed = {dim: value for dim, value in lines[0].fixed.items() if dim in fixed}
+        axes.set_ylabel(label_of(replace(lines[0], fixed=sheet.fixed)))
     if name in LOGARITHMIC and (lines[0].values > 0).any():
         axes.set_yscale("log")
     if name in SIGNED:
         axes.axhline(0, color="0.3", linewidth=0.6, zorder=0)
     if axes.get_legend_handles_labels()[0] and (panel == 0 or result.kind in ("map", "orbit")):
         axes.legend()
+
+
+def heat_maps(slabs: list[Slab]) -> Sheet:
+    columns = 3 if len(slabs) == 3 else min(len(slabs), 2)
+    sheet = Sheet(math.ceil(len(slabs) / columns), columns, (4.6, 4.2) if len(slabs) == 1 else (4.2, 3.3))
+    shared = {
+        dim: value
+        for dim, value in slabs[0].fixed.items()
+        if all(slab.fixed.get(dim) == value for slab in slabs)
+    }
+    for axes, slab in zip(sheet.axes, slabs, strict=False):
+        # A prediction shares its scale with what it predicts.
+        scale = scale_for(
+            [
+                other
+                for other in slabs
+                if other.name.removeprefix("predicted_") == slab.name.removeprefix("predicted_")
+            ]
+        )
+        heat_map(axes, slab, scale)
+        colour_bar([axes], scale, [slab])
+        axes.set_title(caption({dim: value for dim, value in slab.fixed.items() if dim not in shared}))
+    sheet.slabs = slabs
+    sheet.fixed = shared
+    return sheet
 
 
 def dataset_sheet(request: Request, *names: str) -> Sheet:
@@ -121,25 +147,4 @@ def dataset_sheet(request: Request, *names: str) -> Sheet:
         both_ways = "direction" in spare and "direction" not in fixed
         for way in [{"direction": 0}, {"direction": 1}] if both_ways else [{}]:
             slabs.append(request.only.slab(name, spare | fixed | way))
-    columns = min(len(slabs), 2)
-    sheet = Sheet(math.ceil(len(slabs) / columns), columns, (4.6, 4.2) if len(slabs) == 1 else (4.2, 3.3))
-    shared = {
-        dim: value
-        for dim, value in slabs[0].fixed.items()
-        if all(slab.fixed.get(dim) == value for slab in slabs)
-    }
-    for axes, slab in zip(sheet.axes, slabs, strict=False):
-        # A prediction shares its scale with what it predicts.
-        scale = scale_for(
-            [
-                other
-                for other in slabs
-                if other.name.removeprefix("predicted_") == slab.name.removeprefix("predicted_")
-            ]
-        )
-        heat_map(axes, slab, scale)
-        colour_bar(sheet.figure, [axes], scale, [slab], slab.label)
-        axes.set_title(describe({dim: value for dim, value in slab.fixed.items() if dim not in shared}))
-    sheet.slabs = slabs
-    sheet.caption = describe(shared)
-    return sheet
+    return heat_maps(slabs)

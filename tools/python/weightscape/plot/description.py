@@ -16,7 +16,13 @@ class Description:
     study_axes: list[str]
     parameters: dict[str, float]
     is_ensemble: bool
-    is_sobol: bool
+    log_axes: list[str]
+    has_points: bool  # Sobol's or a table's, in place of a grid
+    significant_errors: float  # beyond which an exponent differs from zero
+    zero_bias: float  # the most that a finite run reads for an exponent of zero
+    settling_share: float  # of a presentation's steps, which do not count
+    presentation: int
+    has_filters: bool
     is_flow: bool
     observed: int  # the variable whose maxima a flow has
     status_datasets: list[str]  # the coarsest first: an item's, then each of its runs'

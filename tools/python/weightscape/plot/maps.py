@@ -5,8 +5,8 @@ import math
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.flows import FLOW_DATASETS, flow_sheet
 from weightscape.plot.panels import colour_bar, heat_map, scale_for
-from weightscape.plot.result import Result, Slab
-from weightscape.plot.sheet import Sheet, describe
+from weightscape.plot.result import PlotError, Result, Slab
+from weightscape.plot.sheet import Sheet
 
 
 def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]]:
@@ -26,19 +26,21 @@ def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]
 
 
 def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
-    """As Dogaru and Murgan draw it: black for no positive exponent, and both minima at the upper left."""
+    """Black for no positive exponent. With frozen drives they are Dogaru and Murgan's, whose y runs downwards."""
     panels = count_panels(result, fixed)
     columns = math.ceil(math.sqrt(len(panels)))
-    sheet = Sheet(math.ceil(len(panels) / columns), columns, (3.1, 3.1) if len(panels) > 1 else (4.6, 4.2))
+    sheet = Sheet(math.ceil(len(panels) / columns), columns, (3.1, 3.1) if len(panels) > 1 else (4.6, 4.2), least_width=1.5)
     sheet.slabs = [slab for _, slab in panels]
     scale = scale_for(sheet.slabs)
     for number, (axes, (title, slab)) in enumerate(zip(sheet.axes, panels, strict=False)):
         heat_map(axes, slab, scale)
-        axes.invert_yaxis()
+        axes.yaxis.set_inverted("frozen_positive_count" in result)
+        if "size" in sheet.look:
+            axes.label_outer()
         if len(panels) > 1:
             axes.set_title(f"({chr(ord('a') + number % 26)}) {title}", loc="left")
-    colour_bar(sheet.figure, sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents")
-    sheet.caption = describe(sheet.slabs[0].fixed)
+    colour_bar(sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents")
+    sheet.fixed = sheet.slabs[0].fixed
     return sheet
 
 
@@ -51,6 +53,8 @@ SPECIAL_PANELS = [
     ("chaotic_share", "lyapunov"),
     ("steps", "lyapunov"),
     ("duration", "lyapunov"),
+    ("gali_time", "lyapunov"),
+    ("least_angle", "lyapunov"),
 ]
 
 
@@ -67,9 +71,12 @@ def is_flow_plane(request: Request) -> bool:
 
 
 def chosen_sheet(request: Request, dataset: str) -> Sheet:
-    if dataset == "period" and is_flow_plane(request):
-        return flow_sheet(request.only, request.view(request.only, request.only.axes)[1], only_isospike=True)
-    return dataset_sheet(request, dataset)
+    if dataset != "paper":
+        return dataset_sheet(request, dataset)
+    free, fixed = request.view(request.only, request.only.axes)
+    if len(free) < 2:
+        raise PlotError("the paper's panels need a map with two axes that are not sliced.")
+    return paper_sheet(request.only, fixed)
 
 
 def map_sheet(request: Request) -> Sheet:
@@ -84,11 +91,10 @@ def map_sheet(request: Request) -> Sheet:
         if names[0] in kept:
             return dataset_sheet(request, *kept)
     spectra = [name for name in ("lyapunov", "conditional") if all(name in each for each in request.results)]
-    if len(free) == 1 and spectra:
-        return dataset_sheet(request, *spectra)
     if is_flow_plane(request) and "exponent" not in fixed:
         return flow_sheet(request.only, fixed)
-    # With run.exponents = 1 a count is missing wherever it is not 0.
-    if len(free) == 2 and "positive_count" in result and not (spectra and result.size("exponent") == 1):
+    if len(free) == 2 and spectra == ["lyapunov"] and "period" in result:
+        spectra.append("period")
+    if len(free) == 2 and not spectra and "positive_count" in result:
         return paper_sheet(request.only, fixed)
-    return dataset_sheet(request, result.datasets()[0])
+    return dataset_sheet(request, *spectra or result.datasets()[:1])

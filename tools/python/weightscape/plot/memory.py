@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from weightscape.plot.datasets import Request, add_curves, dataset_sheet
 from weightscape.plot.maps import paper_sheet
 from weightscape.plot.result import PlotError, Result, Slab
-from weightscape.plot.sheet import Sheet, describe, literal
+from weightscape.plot.sheet import Sheet
+from weightscape.plot.words import literal
 
 SET_COLOUR, BOX_COLOUR = "#1f8fdb", "#e69f00"
 MOST_DOTS = 20000
@@ -112,10 +113,11 @@ def bank_sheet(request: Request) -> Sheet:
     height = columns[1] if len(inputs) == 2 else tolerance.values
     size = np.clip(20000 / len(height), 0.5, 30)
     dots = axes.scatter(
-        columns[0], height, size, tolerance.values, linewidths=0, rasterized=len(height) > 5000
+        columns[0], height, size, tolerance.values, cmap=sheet.look.get("cmap"), linewidths=0, rasterized=len(height) > 5000
     )
     axes.set(xlabel=inputs[0], ylabel=[*inputs, "tolerance"][1])
-    sheet.figure.colorbar(dots, ax=axes, label="tolerance")
+    sheet.figure.colorbar(dots, ax=axes, label=literal(sheet.look.get("label", "tolerance")))
+    dots.set_clim(sheet.look.get("limits", dots.get_clim()))
     if "label" in result and result.size("unit") <= MOST_NAMED:
         for label, x, y in zip(result.labels("label"), columns[0], height, strict=True):
             axes.annotate(literal(label), (x, y), xytext=(4, 4), textcoords="offset points")
@@ -130,7 +132,7 @@ def trace_sheet(request: Request) -> Sheet:
     units = [fixed["unit"]] if "unit" in fixed else range(min(result.size("unit"), MOST_TRACES))
     first = fixed.get("pattern", 0)
     patterns = range(first, min(result.size("pattern"), first + MOST_TRACED_PATTERNS))
-    period = result.size("step")
+    period, source = result.size("step"), result.description
     sheet = Sheet(len(units), 1, (6.4, 2.0))
     for axes, unit in zip(sheet.axes, units, strict=True):
         values = np.concatenate(
@@ -142,9 +144,10 @@ def trace_sheet(request: Request) -> Sheet:
             Slab(result.description, "trace", "", ("step",), (steps,), values, status, {"unit": unit})
         )
         axes.plot(steps, values, linewidth=0.8)
-        axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)
-        for p in patterns:
-            axes.axvspan((p + 0.5) * period, (p + 1) * period, color="0.92", linewidth=0, zorder=0)
+        if not source.has_filters:
+            axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)
+        for end in range((first * period) + source.presentation, patterns.stop * period + 1, source.presentation):
+            axes.axvspan(end - (1 - source.settling_share) * source.presentation, end, color="0.92", linewidth=0, zorder=0)
         names = (
             result.labels("label", slice(first, patterns.stop))
             if "label" in result
@@ -156,14 +159,14 @@ def trace_sheet(request: Request) -> Sheet:
         name = result.labels("unit_label", slice(unit, unit + 1))[0] if "unit_label" in result else ""
         axes.set(
             xlabel="step",
-            ylabel=f"squared error, unit {literal(name) or unit}",
+            ylabel=f"{result.file['trace'].attrs['long_name']}, unit {literal(name) or unit}",
             xlim=(first * period, steps[-1]),
         )
         axes.set_yscale("log" if (values > 0).any() else "linear")
     sheet.keys = [
         Patch(color=BOX_COLOUR, label="tolerance, squared"),
         Patch(color="0.92", label="steps that count"),
-    ]
+    ][source.has_filters :]
     return sheet
 
 
@@ -189,18 +192,24 @@ def capacity_bars(request: Request) -> Sheet:
     result = request.only
     _, fixed = request.view(result, result.axes)
     names = ["geometric_capacity", "measured_capacity", "firing_capacity", "capacity_low", "capacity_high"]
-    sheet = Sheet(1, 1, (5.4, 2.0))
+    has_chips = "capacity_by_yield" in result
+    sheet = Sheet(1 + has_chips, 1, (5.4, 2.0))
     sheet.slabs = [result.slab(name, fixed) for name in names]
     *heights, low, high = (float(slab.values) for slab in sheet.slabs)
     axes = sheet.axes[0]
     bars = axes.barh(
-        ["geometric estimate", "measured, by best unit", "measured, by winner"], heights, color="#9ecae1"
+        ["geometric\nestimate", "measured,\nby best unit", "measured,\nby winner"], heights, color="#9ecae1"
     )
-    axes.bar_label(bars, fmt="%.0f", label_type="center")
+    axes.bar_label(bars, fmt="{:,.0f}", label_type="center")
     axes.plot([low, high], [1, 1], color="black", marker="|")
     axes.set_xlabel("patterns")
     axes.invert_yaxis()
-    sheet.caption = describe(sheet.slabs[0].fixed)
+    sheet.fixed = sheet.slabs[0].fixed
+    if has_chips:
+        curve = result.slab("capacity_by_yield", fixed)
+        sheet.slabs.append(curve)
+        sheet.axes[1].step(np.append(0, curve.coords[0]), np.append(curve.values[0], curve.values), where="pre")
+        sheet.axes[1].set(xlabel="yield", ylabel=curve.label, xlim=(0, 1), ylim=(0, 1.1 * curve.values.max() or 1))
     return sheet
 
 

@@ -8,9 +8,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 
 from weightscape.plot.datasets import Request, add_curves
-from weightscape.plot.panels import picture, upright
+from weightscape.plot.panels import name_axes, picture
 from weightscape.plot.result import Floats, PlotError, Result, Slab
-from weightscape.plot.sheet import Sheet, describe
+from weightscape.plot.sheet import Sheet
+from weightscape.plot.words import RANKS, describe
 
 SERIES_STEPS, MOST_NEURONS, MOST_EXPONENTS = 120, 4, 6
 SERIES_SAMPLES, MOST_DOTS = 1500, 200_000
@@ -162,22 +163,23 @@ def bifurcation_sheet(request: Request, axis: str, fixed: dict[str, int]) -> She
         picture(sheet.axes[0], layer, ink, "antialiased")
         if len(layers) > 1:
             sheet.keys.append(Patch(color=colour, label=describe({"direction": layer.fixed["direction"]})))
-    sheet.axes[0].set(xlabel=axis, ylabel=("maxima of " if of_peaks else "") + variable_names(result)[neuron])
+    name_axes(sheet.axes[0], slab.source, axis)
+    sheet.axes[0].set_ylabel(("maxima of " if of_peaks else "") + variable_names(result)[neuron])
     if spectra:
         add_curves(sheet, 1, request, "lyapunov")
         sheet.axes[1].sharex(sheet.axes[0])
         sheet.axes[1].set_ylabel("exponents")
         sheet.axes[0].label_outer()
     sheet.slabs += layers if len(layers) > 1 else [replace(layers[0], fixed=slab.fixed)]
-    sheet.caption = describe({dim: value for dim, value in slab.fixed.items() if dim != "neuron"})
+    sheet.fixed = {dim: value for dim, value in slab.fixed.items() if dim != "neuron"}
     return sheet
 
 
 def orbit_sheet(request: Request) -> Sheet:
     result = request.only
     result.dims("state")
-    if result.is_sobol and "point" not in request.slices:
-        raise PlotError("Sobol points lie along no axis. Choose one with --slice point=K.")
+    if result.has_points and "point" not in request.slices:
+        raise PlotError("Its points lie along no axis. Choose one with --slice point=K.")
     free, fixed = request.view(result, result.axes, most=1)
     fixed = ({"sample": 0} if result.is_ensemble else {}) | fixed
     if free:
@@ -195,7 +197,7 @@ def orbit_sheet(request: Request) -> Sheet:
     sheet.slabs = [
         states if len(states.values) > 1 else replace(states.along(states.dims[0])[0], fixed=states.fixed)
     ]
-    sheet.caption = describe(states.fixed)
+    sheet.fixed = states.fixed
     return sheet
 
 
@@ -215,7 +217,7 @@ def spectrum_sheet(request: Request) -> Sheet:
         )
         lines = [slab.along(slab.dims[-1]) if len(slab.dims) > 1 else [slab] for slab in (history, windows)]
         for so_far, each in list(zip(*lines, strict=True))[:MOST_EXPONENTS]:
-            own = describe({dim: value for dim, value in so_far.fixed.items() if dim.endswith("exponent")})
+            own = describe({dim: value for dim, value in so_far.fixed.items() if dim in RANKS})
             (line,) = left.plot(so_far.coords[0], so_far.values, linewidth=1, label=own)
             values = each.values[np.isfinite(each.values)]
             if values.size and np.ptp(values) > 1e-9:
@@ -226,7 +228,7 @@ def spectrum_sheet(request: Request) -> Sheet:
         left.set(
             xscale="log",
             xlabel="time" if result.description.is_flow else "steps",
-            ylabel=upright(history.label),
+            ylabel=history.label,
         )
         left.legend()
         right.locator_params("x", nbins=5)

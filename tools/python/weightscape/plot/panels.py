@@ -1,26 +1,27 @@
 """Draws one slab on one pair of axes."""
 
-import textwrap
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap, LogNorm, Normalize, TwoSlopeNorm
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from weightscape.plot.classes import AT_REST, EXPONENTS, NO_PERIOD, as_coloured
+from weightscape.plot.description import Description
+from weightscape.plot.look import current_look
 from weightscape.plot.result import Floats, Slab
+from weightscape.plot.words import UNITS, label_of, literal, name_of, number
 
-SIGNED = {"lyapunov", "lyapunov_chart", "conditional", "frozen"}
-LOGARITHMIC = {"steps", "duration", "sync_error", "sync_time", "predicted_sync_time"}
+SIGNED = EXPONENTS | {"difference"}
+LOGARITHMIC = {"steps", "duration", "sync_error", "sync_time", "predicted_sync_time", "gali_time"}
 # As an exponent that is negative, zero and positive.
 REGIME_COLOURS = {"stable": "#2166ac", "marginal": "#f2f2f2", "chaotic": "#b2182b"}
-# An isospike diagram's codes for a cell without a period, and the colours of all its classes.
-AT_REST, NO_PERIOD, CHAOTIC = -2, -1, 0
-ISOSPIKE_COLOURS = {"at rest": "#ffffff", "no period": "#c8c8c8", "chaotic": "#000000"} | {
+# From the class AT_REST on.
+PERIOD_COLOURS = {"at rest": "#ffffff", "no period": "#c8c8c8", "chaotic": "#000000"} | {
     "1": "#a6cee3",
     "2": "#1f78b4",
     "3": "#e31a1c",
@@ -44,6 +45,7 @@ MARKS = {
     "no value": "#cc79a7",
     "\N{MINUS SIGN}\N{INFINITY}": "#1b1035",
     "never": "#b8b8b8",
+    "not chaotic": "#e6e6e6",
     "unlisted cycle": "#56b4e9",
     "no listed attractor": "#cc79a7",
 }
@@ -51,19 +53,21 @@ MARKS = {
 
 def marks(slab: Slab) -> dict[str, NDArray[np.bool_]]:
     """The cells whose value cannot be shown or trusted, by the names in MARKS."""
-    sound = slab.has_status("ok")
+    sound = slab.is_sound()
     kinds = {status: slab.has_status(status) for status in ("diverged", "collapsed", "stiff", "pending")}
     if slab.name == "attractor":
         kinds["unlisted cycle"] = sound & (slab.values == slab.source.unlisted_attractor)
         kinds["no listed attractor"] = sound & np.isnan(slab.values)
     else:
-        kinds["no value"] = sound & np.isnan(slab.values)
+        kinds["not chaotic" if slab.name == "least_angle" else "no value"] = sound & np.isnan(slab.values)
         kinds["\N{MINUS SIGN}\N{INFINITY}"] = sound & np.isneginf(slab.values)
         kinds["never"] = sound & np.isposinf(slab.values)
     return {name: cells for name, cells in kinds.items() if cells.any()}
 
 
-def edges(centres: Floats) -> Floats:
+def edges(centres: Floats, is_log: bool = False) -> Floats:
+    if is_log:
+        return np.exp(edges(np.log(centres)))
     if len(centres) == 1:
         return np.array([centres[0] - 0.5, centres[0] + 0.5])
     padded = np.concatenate([[2 * centres[0] - centres[1]], centres, [2 * centres[-1] - centres[-2]]])
@@ -76,71 +80,98 @@ def count_scale(highest: int) -> ScalarMappable:
     return ScalarMappable(BoundaryNorm(np.arange(highest + 2) - 0.5, highest + 1), ListedColormap(colours))
 
 
+def named_classes(slab: Slab) -> tuple[int, dict[str, str]] | None:
+    """The value of the first, and the colour of each by its name."""
+    if slab.name == "regime":
+        return min(slab.source.regimes.values()), {name: REGIME_COLOURS[name] for name in slab.source.regimes}
+    if slab.name == "period_class":
+        first = AT_REST if slab.source.is_flow else NO_PERIOD
+        return first, dict(list(PERIOD_COLOURS.items())[first - AT_REST :])
+    return (0, {"same": "#f2f2f2", "differs": "#000000"}) if slab.name == "differs" else None
+
+
+def signed_norm(slab: Slab, finite: Floats) -> Normalize:
+    """Each side has its own scale, but none so fine that it would make much of next to nothing."""
+    # Superstable curves reach far down, and would wash out the rest.
+    low, high = np.percentile(finite, (1, 99) if slab.name == "difference" else (2, 100))
+    reach = max(abs(low), abs(high), 10 * slab.source.zero_bias, 1e-12)
+    if slab.name == "difference":
+        return Normalize(-reach, reach)
+    down, up = (max(side, reach / 20, 10 * slab.source.zero_bias) if side > 0 else reach for side in (-low, high))
+    return TwoSlopeNorm(0, vmin=-down, vmax=up)
+
+
 def scale_for(slabs: list[Slab]) -> ScalarMappable:
     """One colour scale for these slabs of one quantity."""
+    slabs, look = list(map(as_coloured, slabs)), current_look()
+    name = slabs[0].name
     finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
     finite = finite if finite.size else np.zeros(1)
-    if slabs[0].name == "regime":
-        regimes = slabs[0].source.regimes
-        bands = BoundaryNorm(edges(np.array(list(regimes.values()), float)), len(regimes))
-        return ScalarMappable(bands, ListedColormap([REGIME_COLOURS[name] for name in regimes]))
-    if slabs[0].name == "isospike":
-        classes = list(ISOSPIKE_COLOURS.values())
-        sides = np.arange(len(classes) + 1) + AT_REST - 0.5
-        return ScalarMappable(BoundaryNorm(sides, len(classes), clip=True), ListedColormap(classes))
-    if slabs[0].name.endswith("positive_count"):
+    if classes := named_classes(slabs[0]):
+        first, named = classes
+        bands = BoundaryNorm(np.arange(len(named) + 1) + first - 0.5, len(named), clip=True)
+        return ScalarMappable(bands, ListedColormap(list(named.values())))
+    if name.endswith("positive_count"):
         return count_scale(max(1, int(finite.max())))
-    if slabs[0].name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
+    if name in ("attractor", "attractor_count") and np.array_equal(finite, finite.round()):
         sides = np.arange(max(0, finite.min()), max(0, finite.max()) + 2) - 0.5
-        colours = colormaps["cividis"](np.linspace(0.05, 0.95, len(sides) - 1))
+        colours = colormaps[look.get("cmap", "cividis")](np.linspace(0.05, 0.95, len(sides) - 1))
         return ScalarMappable(BoundaryNorm(sides, len(colours)), ListedColormap(colours))
-    if slabs[0].name in LOGARITHMIC and finite.max() > 0:
-        return ScalarMappable(LogNorm(finite[finite > 0].min(), finite.max()), "viridis")
-    if slabs[0].name not in SIGNED:
-        return ScalarMappable(Normalize(finite.min(), finite.max()), "viridis")
-    # Superstable curves reach far down, and would wash out the rest.
-    low, high = float(np.percentile(finite, 2)), float(finite.max())
-    reach = max(abs(low), abs(high), 1e-12)
-    norm = TwoSlopeNorm(0, vmin=low if low < 0 else -reach, vmax=high if high > 0 else reach)
-    return ScalarMappable(norm, "RdBu_r")
+    low, high = look.get("limits", (finite.min(), finite.max()))
+    norm = Normalize(low, high)
+    if name in SIGNED and "limits" not in look:
+        norm = signed_norm(slabs[0], finite)
+    elif name in SIGNED and low < 0 < high:
+        norm = TwoSlopeNorm(0, low, high)
+    elif name in LOGARITHMIC and high > 0 and (low > 0 or "limits" not in look):
+        norm = LogNorm(low if low > 0 else finite[finite > 0].min(), high)
+    has_sides = name in SIGNED and ("limits" not in look or low < 0 < high)
+    return ScalarMappable(norm, look.get("cmap", "RdBu_r" if has_sides else rcParams["image.cmap"]))
 
 
-def colour_bar(
-    figure: Figure, axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str
-) -> None:
-    counts = isinstance(scale.norm, BoundaryNorm)
-    clipped = not counts and any(
-        (np.isfinite(slab.values) & (slab.values < scale.get_clim()[0])).any() for slab in slabs
+def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str = "") -> None:
+    first, counts = as_coloured(slabs[0]), isinstance(scale.norm, BoundaryNorm)
+    low, high = scale.get_clim()
+    finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
+    beyond = (not counts and bool((finite < low).any()), not counts and bool((finite > high).any()))
+    bar = axes[0].figure.colorbar(
+        scale,
+        ax=axes,
+        label=literal(current_look().get("label", label or label_of(first))),
+        extend=("neither", "max", "min", "both")[2 * beyond[0] + beyond[1]],
+        aspect=28,
+        shrink=1 if "size" in current_look() else 0.8,
     )
-    bar = figure.colorbar(
-        scale, ax=axes, label=upright(label), extend="min" if clipped else "neither", aspect=28, shrink=0.8
-    )
-    if slabs[0].name == "regime":
-        bar.set_ticks(list(slabs[0].source.regimes.values()), labels=list(slabs[0].source.regimes))
+    if classes := named_classes(first):
+        bar.set_ticks(range(classes[0], classes[0] + len(classes[1])), labels=list(classes[1]))
+        bar.ax.tick_params(length=0, labelsize="small")
         bar.minorticks_off()
-    elif slabs[0].name == "isospike":
-        bar.set_ticks(range(AT_REST, AT_REST + len(ISOSPIKE_COLOURS)), labels=list(ISOSPIKE_COLOURS))
-        bar.minorticks_off()
-    elif counts or slabs[0].name == "period":
+    elif counts:
         bar.locator = MaxNLocator(integer=True, min_n_ticks=1)
         bar.minorticks_off()
     elif isinstance(scale.norm, TwoSlopeNorm):  # each side has its own scale, and needs its own ticks
-        low, high = scale.get_clim()
-        ticks = np.concatenate([MaxNLocator(4).tick_values(*side) for side in ((low, 0), (0, high))])
-        bar.set_ticks([tick for tick in np.unique(ticks.round(15)) if low <= tick <= high])
+        both = np.concatenate([MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*side) for side in ((low, 0), (0, high))])
+        ticks = [tick for tick in np.unique(both.round(15) + 0.0) if low <= tick <= high]
+        bar.set_ticks(ticks, labels=list(map(number, ticks)))
 
 
-def upright(label: str) -> str:
-    """A long label beside a small panel takes two lines."""
-    return textwrap.fill(label, 40)
+def name_axes(axes: Axes, source: Description, *dims: str) -> None:
+    """The horizontal one, and then any vertical one."""
+    for side, dim in zip("xy", dims, strict=False):
+        axes.set(**{f"{side}label": name_of(dim)})
+        if dim in source.log_axes:
+            axes.set(**{f"{side}scale": "log"})
+        if dim == "memory.unit":
+            getattr(axes, f"{side}axis").set_ticks([0, 1], UNITS)
 
 
 def picture(
     axes: Axes, slab: Slab, colours: NDArray[Any], interpolation: Literal["nearest", "antialiased"]
 ) -> None:
     """The colours have a row for each value of the slab's second dimension."""
-    x, y = (edges(coord) for coord in slab.coords)
-    if all(np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)):
+    logs = [dim in slab.source.log_axes for dim in slab.dims]
+    x, y = map(edges, slab.coords, logs)
+    if not any(logs) and all(np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)):
         axes.imshow(
             colours,
             extent=(x[0], x[-1], y[0], y[-1]),
@@ -160,10 +191,12 @@ def paint(axes: Axes, slab: Slab, values: Floats, scale: ScalarMappable) -> None
 
 def heat_map(axes: Axes, slab: Slab, scale: ScalarMappable) -> None:
     """The first dimension runs across."""
-    paint(axes, slab, np.where(np.isfinite(slab.values), slab.values, np.nan), scale)
+    values = as_coloured(slab).values
+    paint(axes, slab, np.where(np.isfinite(values), values, np.nan), scale)
     for name, cells in marks(slab).items():
         paint(axes, slab, np.where(cells, 1.0, np.nan), ScalarMappable(cmap=ListedColormap([MARKS[name]])))
-    axes.set(xlabel=slab.dims[0], ylabel=slab.dims[1])
+    name_axes(axes, slab.source, *slab.dims)
+    axes.grid(False)
     axes.set_box_aspect(1)
 
 
@@ -181,7 +214,7 @@ def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None
             x, *band, where=list(np.isfinite(y)), color=line.get_color(), alpha=0.25, linewidth=0
         )
     for name, cells in marks(slab).items():
-        sides = np.repeat(edges(x), 2)[1:-1]
+        sides = np.repeat(edges(x, slab.dims[0] in slab.source.log_axes), 2)[1:-1]
         where = list(np.repeat(cells, 2))
         axes.fill_between(
             sides, 0, 0.025, where=where, color=MARKS[name], transform=axes.get_xaxis_transform()
@@ -192,5 +225,5 @@ def curve(axes: Axes, slab: Slab, label: str, band: tuple[Floats, Floats] | None
         axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if slab.name == "regime":
         axes.set_yticks(list(slab.source.regimes.values()), list(slab.source.regimes))
-    axes.set_xlabel(slab.dims[0])
+    name_axes(axes, slab.source, slab.dims[0])
     axes.margins(x=0 if len(x) > 40 else 0.03)

@@ -41,6 +41,11 @@ class Origin:
     result: "Result"
     name: str
     fixed: dict[str, int]
+    windows: Mapping[str, Window]
+
+    def beside(self, name: str, **more: int) -> "Slab | None":
+        """Another dataset at the same cells, if the result has it."""
+        return self.result.part(name, self.fixed | more, self.windows) if name in self.result else None
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,10 @@ class Slab:
 
     def has_status(self, name: str) -> NDArray[np.bool_]:
         return np.asarray(self.status == self.source.statuses[name])
+
+    def is_sound(self) -> NDArray[np.bool_]:
+        """A cell that is shown as skipped has the value of a sound corner."""
+        return self.has_status("ok") | self.has_status("skipped")
 
     def along(self, dim: str) -> list["Slab"]:
         """One slab for each value of a dimension."""
@@ -154,7 +163,7 @@ class Result:
         self.kind = self.description.kind
         self.axes = [dim for dim in self.description.item_dimensions if dim in self]
         self.is_ensemble = self.description.is_ensemble
-        self.is_sobol = self.description.is_sobol and "point" in self.axes
+        self.has_points = self.description.has_points and "point" in self.axes
 
     def __contains__(self, name: str) -> bool:
         """An axis no longer counts once a Dataset has been cut at one of its values."""
@@ -232,7 +241,7 @@ class Result:
         elif thin and self.most_points is not None:
             most = self.most_points ** (2 / max(1, len(wide)))
             windows = {dim: slice(None, None, math.ceil(self.size(dim) / most)) for dim in wide}
-        return replace(self.part(name, fixed, windows), origin=Origin(self, name, fixed))
+        return replace(self.part(name, fixed, windows), origin=Origin(self, name, fixed, windows))
 
     def part(self, name: str, fixed: dict[str, int], windows: Mapping[str, Window]) -> Slab:
         """The same, at exactly these positions along some dimensions, and at all along the others."""
@@ -255,7 +264,44 @@ class Result:
         return status
 
     def values_at(self, name: str, at: Mapping[str, "int | Window"]) -> tuple[Floats, NDArray[np.uint8]]:
-        """In the file's order, with the status of each. Pending and missing values are NaN."""
+        """In the file's order, with the status of each. Pending and missing values are NaN.
+
+        A skipped cell has the value of the cell that stands in for it in host/map/refinement.hpp, and that
+        cell's status unless it is ok.
+        """
+        values, status = self.stored_at(name, at)
+        codes = self.description.statuses
+        lacking = np.asarray(status == codes["skipped"])
+        for shift in range(1, 32):
+            if not lacking.any():
+                break
+            coarse_values, coarse_status = self.nearest_on_grid(name, at, 1 << shift)
+            found = lacking & (coarse_status != codes["skipped"])
+            values = np.where(found, coarse_values, values)
+            status = np.where(found & (coarse_status != codes["ok"]), coarse_status, status)
+            lacking = lacking & ~found
+        return values, status
+
+    def nearest_on_grid(
+        self, name: str, at: Mapping[str, "int | Window"], side: int
+    ) -> tuple[Floats, NDArray[np.uint8]]:
+        """The same from the nearest cells among those at every so many places, and at the ends."""
+        coarse, takes = dict(at), []
+        for dim in self.axes:
+            places = np.arange(self.size(dim))[at.get(dim, EVERYTHING)]
+            nearest = np.minimum((places + side // 2) // side * side, self.size(dim) - 1)
+            if nearest.ndim == 0:
+                coarse[dim] = int(nearest)
+            elif takes:
+                coarse[dim] = slice(nearest.min(), nearest.max() + 1)
+                takes.append(nearest - nearest.min())
+            else:  # h5py takes a list along one dimension only
+                coarse[dim], inverse = np.unique(nearest, return_inverse=True)
+                takes.append(inverse)
+        values, status = self.stored_at(name, coarse)
+        return values[np.ix_(*takes)], status[np.ix_(*takes)]
+
+    def stored_at(self, name: str, at: Mapping[str, "int | Window"]) -> tuple[Floats, NDArray[np.uint8]]:
         index = {dim: at.get(dim, EVERYTHING) for dim in self.dims(name)}
         status = self.status_at(index)  # first, because a job writes it after the values
         data = self.file[name]

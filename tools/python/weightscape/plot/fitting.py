@@ -1,0 +1,65 @@
+"""Makes a finished figure's text readable, and makes it fit."""
+
+import math
+import textwrap
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from weightscape.plot.words import number
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """40 in place of 4 x 10^1. Only far from 1 are powers of ten the shorter."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() != "log" or low <= 0:
+        return
+    decades = math.log10(high / low)
+    axis.set_minor_formatter(NullFormatter())
+    if decades < 2:
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]) if decades < 0.8 else LogLocator(subs=(1, 2, 5)))
+    if decades < 2 or (low > 2e-4 and high < 5e4):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+
+
+def wrap(text: Text, room: float) -> None:
+    """Into lines that are each at most about so many pixels long."""
+    words, box = text.get_text(), text.get_window_extent()
+    length = box.height if text.get_rotation() % 180 else box.width
+    if length > room and "$" not in words.replace(r"\$", ""):
+        longest = max(map(len, words.splitlines()))
+        width = max(8, int(longest * room / length))
+        text.set_text("\n".join(textwrap.fill(line, width, break_long_words=False) for line in words.splitlines()))
+
+
+def fit_labels(axes: Axes) -> None:
+    box = axes.get_window_extent()
+    wrap(axes.yaxis.label, 1.15 * box.height)
+    for text in (axes.xaxis.label, *(child for child in axes.get_children() if isinstance(child, Text) and child not in axes.texts)):
+        wrap(text, 1.1 * box.width)
+    # Neighbouring numbers must not touch.
+    labels = [label for label in axes.get_xticklabels() if label.get_text()]
+    crowding = sum(1.25 * label.get_window_extent().width for label in labels) / box.width
+    if crowding > 1.3 and isinstance(axes.xaxis.get_major_locator(), MaxNLocator):
+        axes.locator_params("x", nbins=max(2, int(len(labels) / crowding)))
+
+
+def add_key(figure: Figure, keys: list[Artist]) -> None:
+    """Below the panels, in as few rows as fit."""
+    for columns in range(len(keys), 0, -1):
+        key = figure.legend(handles=keys, loc="outside lower center", ncols=columns)
+        if columns == 1 or key.get_window_extent().width < 0.98 * figure.bbox.width:
+            return
+        key.remove()
+
+
+def trim_height(figure: Figure, panels: list[Axes], rows: int) -> None:
+    """Takes away what square panels leave empty above and below them."""
+    for _ in range(3):
+        figure.draw_without_rendering()
+        spare = min(axes.get_position(original=True).height - axes.get_position().height for axes in panels)
+        figure.set_figheight(figure.get_figheight() * (1 - rows * spare))
