@@ -89,7 +89,7 @@ Command plot_command(Session& session) {
                   {"--title", "TEXT", "A title above the figure", &options->title},
                   {"--size", "WIDTH[xHEIGHT]", "In inches, such as 3.4 for a journal's column", look("size")},
                   {"--font", "NAME", "A font, or a family such as serif", look("font")},
-                  {"--font-size", "POINTS", "Of the labels (default 9)", look("font_size")},
+                  {"--font-size", "POINTS", "Of the labels (default 9, or 8 if narrow)", look("font_size")},
                   {"--xlabel", "TEXT", "In place of the name of the horizontal axis", look("xlabel")},
                   {"--ylabel", "TEXT", "The same for the vertical one", look("ylabel")},
                   {"--label", "TEXT", "The same for the colour bar", look("label")},

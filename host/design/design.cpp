@@ -166,7 +166,7 @@ class Search {
     LatticeTrials trials(study, "", unsaved, devices_, control_);
     LatticeJudge judge(trials);
     const Lattice lattice = rough_lattice(judge, guess.lattice);
-    const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 3e11, 64).value();
+    const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 1e12, 128).value();
     return static_cast<double>(product(lattice)) / (1 + distant / allowed_misses) /
            std::pow(4, std::ranges::count(lattice, 1));
   }

@@ -73,15 +73,8 @@ Rate LatticeJudge::distant_misses(const Lattice& lattice, Purpose purpose, doubl
     return Rate{so_far.wrong_best.count - trials_.score(lattice, near).wrong_best.count, so_far.wrong_best.trials};
   };
   return beyond_neighbours(trials_.score(lattice, whole, [&](const Score& so_far) {
-    return beyond_neighbours(so_far).bound(-decisive_deviations) > allowed_misses / 2;
+    return beyond_neighbours(so_far).bound(-deviations_for_95) > most_distant_misses;
   }));
-}
-
-bool LatticeJudge::allow_for(const Rate& distant) {
-  const bool are_few = distant.value() <= allowed_misses / 3 || distant.count <= 1;
-  distant_ = are_few ? std::optional(distant) : std::nullopt;
-  if (!are_few) neighbours_ *= 4;
-  return are_few;
 }
 
 }  // namespace weightscape

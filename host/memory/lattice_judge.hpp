@@ -10,6 +10,8 @@
 namespace weightscape {
 
 inline constexpr double allowed_misses = 0.01;
+// With more than this beyond its neighbours, a lattice is too large for them to speak for it.
+inline constexpr double most_distant_misses = 0.006;
 inline constexpr double deviations_for_95 = 1.96;
 
 class LatticeJudge {
@@ -39,8 +41,9 @@ class LatticeJudge {
 
   // The misses that only units beyond the neighbours cause, in as many trials as so many operations allow.
   Rate distant_misses(const Lattice& lattice, Purpose purpose, double operations, std::int64_t least_trials);
-  // Adds these to every later verdict. If they are many it takes more neighbours instead, and returns false.
-  bool allow_for(const Rate& distant);
+  // Adds these to every later verdict.
+  void allow_for(const Rate& distant) { distant_ = distant; }
+  void use_whole_banks() { neighbours_ = most_units; }
 
  private:
   Rate misses_on(const Lattice& lattice, const Criterion& criterion, std::optional<int> chip);

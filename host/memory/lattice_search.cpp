@@ -10,8 +10,8 @@ namespace {
 
 using Criterion = LatticeJudge::Criterion;
 
-// For the trials of a large lattice against its whole bank: a few minutes of two cores.
-constexpr double whole_bank_operations = 1e13;
+// For the trials of a large lattice against its whole bank: a minute or two of two cores.
+constexpr double whole_bank_operations = 7e12;
 
 // A lattice holds the most where the inputs share its misses about evenly. Misses rise steeply with the
 // count, so a root of each input's shortfall is a safe step towards that.
@@ -110,7 +110,7 @@ std::vector<Lattice> neighbours_above(const Lattice& lattice, std::int64_t units
 // Tries lattices one by one, outwards from `start` and through failures, the neighbours of the most accurate
 // first. It raises `found` by those that pass fresh trials, and ends when all around are hopeless, or when it
 // has done the work of scoring one lattice of `effort` units, or several times that for many chips.
-void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, MeasuredCapacity& found) {
+void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, std::int64_t most, MeasuredCapacity& found) {
   constexpr double effort = 8000;
   constexpr double hopeless_misses = 0.5;
   const MemorySpec& memory = judge.memory();
@@ -136,7 +136,7 @@ void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, MeasuredC
     }
     if (misses > hopeless_misses && lattice != start) continue;
     for (Lattice& next : neighbours_above(lattice, found.low)) {
-      if (product(next) <= memory.max_units && seen.insert(next).second)
+      if (product(next) <= most && seen.insert(next).second)
         waiting.emplace(misses, std::move(next));
     }
   }
@@ -150,15 +150,51 @@ std::int64_t last_passing(LatticeJudge& judge, const LatticeChain& chain, std::i
 }
 
 // The lattice and its bounds, by fresh trials.
-MeasuredCapacity size_for(LatticeJudge& judge, const Lattice& shape) {
-  const LatticeChain chain = chain_through(shape, judge.memory().max_units);
+MeasuredCapacity size_for(LatticeJudge& judge, const Lattice& shape, std::int64_t most) {
+  const LatticeChain chain = chain_through(shape, most);
   const std::int64_t index = last_passing(judge, chain, chain.index_for(product(shape)), {});
   MeasuredCapacity measured;
   measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
   measured.low = units_at(chain, std::min(index, last_passing(judge, chain, index, {.deviations = deviations_for_95})));
   measured.high = units_at(chain, std::max(index, last_passing(judge, chain, index, {.deviations = -deviations_for_95})));
-  if (is_rugged(judge.memory(), units_at(chain, index))) search_rugged(judge, measured.lattice, false, measured);
+  if (is_rugged(judge.memory(), units_at(chain, index))) search_rugged(judge, measured.lattice, false, most, measured);
   measured.at_limit = product(measured.lattice) >= units_at(chain, chain.size() - 1);
+  return measured;
+}
+
+bool are_few(const Rate& distant) { return distant.value() <= most_distant_misses || distant.count <= 1; }
+
+// Checks a lattice that only its neighbours have passed against its whole bank, and shrinks it until the distant
+// misses are few. A smaller lattice has no more of them than the one that showed them. Returns nothing if it
+// gets too small for neighbours, which shows look-alikes that other proportions may avoid.
+std::optional<MeasuredCapacity> confirmed(LatticeJudge& judge, const MeasuredCapacity& among_neighbours) {
+  const LatticeChain chain = chain_through(among_neighbours.lattice, product(among_neighbours.lattice));
+  const auto units_in = [](const Lattice& lattice) { return static_cast<double>(product(lattice)); };
+  const auto with_about = [&](double units) { return chain.at(chain.index_for(std::llround(units))); };
+  std::int64_t high = among_neighbours.high;
+  const auto distant_in = [&](const Lattice& lattice) {
+    const Rate distant = judge.distant_misses(lattice, Purpose::lattice_check, whole_bank_operations, judge.memory().trials / 40);
+    if (distant.bound(-deviations_for_95) > allowed_misses) high = product(lattice);
+    return distant;
+  };
+  Lattice tried = among_neighbours.lattice;
+  Rate distant = distant_in(tried);
+  double too_many = 0;
+  while (!are_few(distant)) {
+    too_many = units_in(tried);
+    tried = with_about(too_many * std::clamp(std::sqrt(0.6 * most_distant_misses / distant.value()), 0.1, 0.75));
+    if (judge.neighbours_in(tried) == 0) return std::nullopt;
+    distant = distant_in(tried);
+  }
+  if (too_many > 1.5 * units_in(tried)) {  // the last step may have been too long
+    const Lattice between = with_about(std::sqrt(too_many * units_in(tried)));
+    if (const Rate own = distant_in(between); are_few(own)) std::tie(tried, distant) = std::pair(between, own);
+  }
+  judge.allow_for(distant);
+  MeasuredCapacity measured = size_for(judge, tried, product(tried));
+  if (measured.high == product(tried)) measured.high = high;
+  measured.at_limit = measured.at_limit && among_neighbours.at_limit && too_many == 0;
+  measured.whole_bank_trials = std::lround(distant.trials);
   return measured;
 }
 
@@ -224,20 +260,17 @@ LatticeChain chain_through(const Lattice& lattice, std::int64_t most_units) {
   return {shape, most_units};
 }
 
-// A lattice that shrinks to allow for the distant misses has no more of them than the one that showed them.
 MeasuredCapacity measure_capacity(LatticeJudge& judge) {
-  const std::int64_t trials = judge.memory().trials;
-  MeasuredCapacity measured;
-  for (bool is_confirmed = false; !is_confirmed;) {
-    measured = size_for(judge, best_shape(judge));
-    measured.whole_bank_trials = trials;
-    if (judge.neighbours_in(measured.lattice) == 0) break;
-    const Lattice tried = measured.lattice;
-    const Rate distant = judge.distant_misses(tried, Purpose::lattice_check, whole_bank_operations, trials / 40);
-    is_confirmed = judge.allow_for(distant);
-    if (!is_confirmed) continue;
-    if (const MeasuredCapacity again = size_for(judge, tried); product(again.lattice) <= product(tried)) measured = again;
-    measured.whole_bank_trials = std::lround(distant.trials);
+  const auto search = [&] {
+    MeasuredCapacity found = size_for(judge, best_shape(judge), judge.memory().max_units);
+    found.whole_bank_trials = judge.memory().trials;
+    return found;
+  };
+  MeasuredCapacity measured = search();
+  if (judge.neighbours_in(measured.lattice) > 0) {
+    const std::optional<MeasuredCapacity> checked = confirmed(judge, measured);
+    if (!checked) judge.use_whole_banks();
+    measured = checked ? *checked : search();
   }
   const bool holds_none = product(measured.lattice) == 0;
   const std::vector<double> misses = judge.misses_by_chip(holds_none ? Lattice(measured.lattice.size(), 1) : measured.lattice);
@@ -247,12 +280,14 @@ MeasuredCapacity measure_capacity(LatticeJudge& judge) {
 }
 
 std::int64_t measure_firing_capacity(LatticeJudge& judge, const Lattice& shape) {
-  const LatticeChain chain = chain_through(shape, judge.memory().max_units);
+  // No larger lattice has been checked against its whole bank.
+  const std::int64_t most = judge.neighbours_in(shape) > 0 ? product(shape) : judge.memory().max_units;
+  const LatticeChain chain = chain_through(shape, most);
   const std::int64_t index = last_passing(judge, chain, chain.index_for(product(shape)), {.by_winner = true});
   MeasuredCapacity found;
   found.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
   found.low = product(found.lattice);
-  if (is_rugged(judge.memory(), found.low)) search_rugged(judge, shape, true, found);
+  if (is_rugged(judge.memory(), found.low)) search_rugged(judge, shape, true, most, found);
   return product(found.lattice);
 }
 

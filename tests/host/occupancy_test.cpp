@@ -6,6 +6,7 @@
 #include "host/map/map.hpp"
 #include "host/memory/calibration.hpp"
 #include "host/memory/capacity.hpp"
+#include "host/memory/lattice.hpp"
 #include "host/memory/recall.hpp"
 #include "host/memory/storage_set.hpp"
 #include "host/output/file_job.hpp"
@@ -113,7 +114,7 @@ TEST_F(Occupancy, StorageSet) {
 
 TEST_F(Occupancy, CalibrationOfAFewUnits) {
   const Resonator resonator(paper({"memory.tolerance=auto"}));
-  Units units = units_of(lattice_points({4, 4}, resonator.memory()), resonator.memory());
+  Units units = units_of(LatticeBox(paper({})).points({4, 4}), resonator.memory());
   calibrate(resonator, units, card, control);
   EXPECT_GT(filling_share(), 0.9);
 }
@@ -121,7 +122,7 @@ TEST_F(Occupancy, CalibrationOfAFewUnits) {
 TEST_F(Occupancy, Recall) {
   Bank bank;
   bank.study = paper();
-  bank.units = units_of(lattice_points({20, 20}, *bank.study.memory), *bank.study.memory);
+  bank.units = units_of(LatticeBox(bank.study).points({20, 20}), *bank.study.memory);
   Patterns patterns;
   patterns.points = bank.units.prototypes;
   run_in_memory(recall_job(bank, patterns, {}), card, control);

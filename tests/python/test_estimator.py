@@ -3,14 +3,18 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, load_wine, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import weightscape as ws
-from weightscape import ChaoticResonance, InputError
+from weightscape import ChaoticResonance, ChaoticResonanceClassifier, InputError
 
 CENTRES = np.array([[0, 0], [10, 0], [0, 10], [10, 10]])
 X, TRUTH = make_blobs(400, centers=CENTRES, cluster_std=0.1, random_state=0)
@@ -40,8 +44,8 @@ def test_partial_fit_adds_clusters_and_keeps_the_old_ones():
     assert model.fit(X[TRUTH == 0]).n_clusters_ == 1
 
 
-@pytest.mark.parametrize("features", [1, 3, 4])
-def test_the_built_in_structures_take_up_to_four_features(features):
+@pytest.mark.parametrize("features", [1, 3, 4, 13])
+def test_the_built_in_structures_take_any_number_of_features(features):
     points, truth = make_blobs(
         100, centers=np.outer([0, 10], np.ones(features)), cluster_std=0.05, random_state=1
     )
@@ -51,8 +55,6 @@ def test_the_built_in_structures_take_up_to_four_features(features):
 def test_misuse_is_named():
     with pytest.raises(NotFittedError):
         ChaoticResonance().predict(X)
-    with pytest.raises(InputError, match="PCA"):
-        ChaoticResonance().fit(np.zeros((3, 5)))
     with pytest.raises(InputError, match="LOW below HIGH"):
         ChaoticResonance(bounds=(1, 0)).fit(X)
 
@@ -95,7 +97,7 @@ def test_random_state_may_be_a_generator():
 def test_a_failed_fit_leaves_it_unfitted(model):
     model = model()
     with pytest.raises(InputError):
-        model.fit(np.zeros((3, 5)))
+        model.set_params(rate=5).fit(np.zeros((3, 5)))
     with pytest.raises(NotFittedError):
         model.predict(np.zeros((3, 5)))
 
@@ -109,12 +111,23 @@ def test_parameters_that_change_between_batches_are_obeyed():
         model.set_params(study=ws.example("capacity-2-inputs")).partial_fit(X)
 
 
-def test_only_a_design_that_can_be_made_is_advised():
-    with pytest.raises(InputError, match="PCA") as raised:
-        ChaoticResonance().fit(np.zeros((3, 13)))
-    assert "design" not in str(raised.value)
-    with pytest.raises(InputError) as raised:
-        ChaoticResonance().fit(np.zeros((3, 8)))
-    call = str(raised.value).partition("study=")[2].removesuffix(").")
-    with pytest.raises(ws.Stopped):  # so it was accepted, and had begun
-        eval(f"{call}, time_limit=0.01)", {"weightscape": ws})
+@pytest.mark.parametrize("model", [ChaoticResonance(), ChaoticResonanceClassifier()])
+def test_it_passes_all_of_scikit_learns_checks(model):
+    results = check_estimator(model, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.parametrize("load", [load_wine, load_digits])
+def test_the_classifier_is_within_three_points_of_the_nearest_neighbour(load):
+    def accuracy(model):
+        return cross_val_score(model, *load(return_X_y=True), cv=StratifiedKFold(3, shuffle=True, random_state=1)).mean()
+
+    nearest = max(accuracy(make_pipeline(scaler(), KNeighborsClassifier(1))) for scaler in (MinMaxScaler, StandardScaler))
+    assert accuracy(ChaoticResonanceClassifier()) > nearest - 0.03
+
+
+@pytest.mark.parametrize("names", [["a", "007", "", "d"], [-1, 0, 2**60, 5], [True, False, True, False]])
+def test_the_classifier_returns_labels_of_their_own_type(names):
+    labels = np.array(names)
+    predicted = ChaoticResonanceClassifier().fit(X, labels[TRUTH]).predict(CENTRES)
+    assert (predicted.dtype, predicted.tolist()) == (labels.dtype, names)

@@ -55,6 +55,26 @@ def test_a_click_shows_the_pixels_orbit_and_a_zoom_has_the_maps_resolution(more,
     assert explorer.shown is explorer.whole
 
 
+@pytest.mark.parametrize(
+    ("name", "keys", "place"),
+    [
+        ("hopfield", {"run.duration": 100}, (1.9, -4.8)),
+        ("henon", {"run.refine": 2, "run.steps": 500}, (1.0, 0.1)),
+        ("henon", {"axis.1.scale": "log", "axis.1.from": 0.001, "run.steps": 500}, (1.2, 0.002)),
+    ],
+)
+def test_flows_refined_maps_and_logarithmic_axes_can_be_clicked_and_zoomed(name, keys, place):
+    explorer = ws.explore(ws.map(ws.example(name), set={"axis.0.count": 17, "axis.1.count": 13} | keys))
+    send(explorer, "scroll_event", *place, step=4)
+    shown = explorer.shown
+    assert shown is not explorer.whole
+    assert np.isfinite(shown.values).all()
+    assert all(coord[0] < value < coord[-1] for coord, value in zip(shown.coords, place, strict=True))
+    assert shown.coords[1][0] > 0 or name == "hopfield"
+    send(explorer, "button_press_event", *place, button=MouseButton.LEFT)
+    assert explorer.orbit.lyapunov[0] == pytest.approx(shown.values[explorer.pixel(*place)], abs=0.05)
+
+
 def test_the_command_says_when_it_has_no_window_or_no_grid(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     run("map", EXAMPLES / "henon.toml", *sides(4, 4), "-o", "map.h5")

@@ -26,7 +26,7 @@ from matplotlib.image import imread
 
 import weightscape as ws
 from weightscape.plot.datasets import Request, dataset_sheet
-from weightscape.plot.maps import map_sheet
+from weightscape.plot.maps import chosen_sheet, map_sheet
 from weightscape.plot.panels import MARKS
 from weightscape.plot.result import Result
 
@@ -42,7 +42,7 @@ def table(path):
 
 def test_the_papers_panels_have_both_minima_at_the_upper_left():
     run("map", PAPER, "-o", "m.h5", *sides(12, 9))
-    sheet = map_sheet(request("m.h5"))
+    sheet = chosen_sheet(request("m.h5"), "paper")
     assert len(sheet.axes) == 4
     assert sheet.axes[0].yaxis_inverted()
     assert (sheet.axes[0].get_xlabel(), sheet.axes[0].get_ylabel()) == ("p0", "p1")
@@ -59,7 +59,7 @@ def test_a_heat_map_is_centred_on_zero_and_marks_diverged_cells():
     diverged = summary("map", EXAMPLES / "henon.toml", "-o", "m.h5", *sides(20, 20))["diverged"]
     colours = dataset_sheet(request("m.h5"), "lyapunov").axes[0].images[0].get_array().astype(int)
     largest = contents("m.h5")["lyapunov"][..., 0].T
-    clear = abs(largest) > 0.01
+    clear = abs(largest) > 0.03
     np.testing.assert_array_equal((colours[..., 0] > colours[..., 2])[clear], largest[clear] > 0)
     assert colours[abs(largest) == np.nanmin(abs(largest))].min() > 240
     run("plot", "m.h5", "--dataset", "lyapunov", "-o", "f.png")

@@ -69,6 +69,8 @@ def add_curves(sheet: Sheet, panel: int, request: Request, name: str) -> None:
                 (x.values - 2 * e.values, x.values + 2 * e.values) for x, e in zip(lines, errors, strict=True)
             ]
             sheet.slabs += errors
+            if name.endswith(("_rate", "_accuracy")):
+                bands = [band and (band[0].clip(0, 1), band[1].clip(0, 1)) for band in bands]
         elif name == "chaotic_share" and result.is_ensemble and "sample" not in fixed:
             bands = [wilson_band(line.values, result.size("sample")) for line in lines]
         elif name == "measured_capacity" and "capacity_low" in result and "capacity_high" in result:

@@ -3,6 +3,7 @@
 import math
 import textwrap
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -16,6 +17,8 @@ from weightscape.plot.words import number
 def plain_log_ticks(axis: Axis) -> None:
     """40 in place of 4 x 10^1. Only far from 1 are powers of ten the shorter."""
     low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "symlog" and high < 1e6:
+        axis.set_major_formatter("{x:,.0f}")
     if axis.get_scale() != "log" or low <= 0:
         return
     decades = math.log10(high / low)
@@ -23,7 +26,7 @@ def plain_log_ticks(axis: Axis) -> None:
     if decades < 2:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]) if decades < 0.8 else LogLocator(subs=(1, 2, 5)))
     if decades < 2 or (low > 2e-4 and high < 5e4):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: np.format_float_positional(value, 6, fractional=False, trim="-") if 1e-6 < value < 1e6 else number(value)))
 
 
 def wrap(text: Text, room: float) -> None:
@@ -33,6 +36,8 @@ def wrap(text: Text, room: float) -> None:
     if length > room and "$" not in words.replace(r"\$", ""):
         longest = max(map(len, words.splitlines()))
         width = max(8, int(longest * room / length))
+        if words.endswith(")") and words.rfind(" (") <= 1.1 * width:  # a unit goes whole on a line of its own
+            words, width = "\n(".join(words.rsplit(" (", 1)), int(1.1 * width)
         text.set_text("\n".join(textwrap.fill(line, width, break_long_words=False) for line in words.splitlines()))
 
 
@@ -57,9 +62,9 @@ def add_key(figure: Figure, keys: list[Artist]) -> None:
         key.remove()
 
 
-def trim_height(figure: Figure, panels: list[Axes], rows: int) -> None:
-    """Takes away what square panels leave empty above and below them."""
-    for _ in range(3):
-        figure.draw_without_rendering()
-        spare = min(axes.get_position(original=True).height - axes.get_position().height for axes in panels)
-        figure.set_figheight(figure.get_figheight() * (1 - rows * spare))
+def square_up(figure: Figure, panel: Axes, rows: int) -> None:
+    """By the figure's height."""
+    figure.draw_without_rendering()
+    box = panel.get_window_extent()
+    figure.set_figheight(figure.get_figheight() + rows * (box.width - box.height) / figure.dpi)
+    figure.draw_without_rendering()

@@ -8,13 +8,13 @@ from typing import Any, TypedDict
 
 import matplotlib
 import matplotlib.style
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 
 from weightscape.plot.result import PlotError
 
 DEFAULTS: dict[Any, Any] = {
-    "font.size": 9,
     "axes.titlesize": "medium",
     "figure.titlesize": "medium",
     "axes.linewidth": 0.6,
@@ -53,6 +53,11 @@ LOOK: ContextVar[Look] = ContextVar("look")
 
 def current_look() -> Look:
     return LOOK.get({})
+
+
+def is_narrow(look: Look | None = None) -> bool:
+    """Like a journal's column."""
+    return bool(np.ravel((current_look() if look is None else look).get("size", 7))[0] < 5)
 
 
 def parse_look(texts: Mapping[str, str]) -> Look:
@@ -94,7 +99,8 @@ def check(look: Look) -> None:
 def drawing_with(look: Look) -> Iterator[None]:
     """The options come first, then their style, then the user's matplotlib settings, and last our defaults."""
     check(look)
-    unset = {key: value for key, value in DEFAULTS.items() if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key]}
+    defaults = DEFAULTS | {"font.size": 8 if is_narrow(look) else 9}
+    unset = {key: value for key, value in defaults.items() if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key]}
     fonts: dict[Any, Any] = {"font.family": look.get("font"), "font.size": look.get("font_size")}
     with matplotlib.rc_context(unset):
         try:

@@ -4,6 +4,7 @@ import math
 
 from weightscape.plot.datasets import Request, dataset_sheet
 from weightscape.plot.flows import FLOW_DATASETS, flow_sheet
+from weightscape.plot.look import is_narrow
 from weightscape.plot.panels import colour_bar, heat_map, scale_for
 from weightscape.plot.result import PlotError, Result, Slab
 from weightscape.plot.sheet import Sheet
@@ -19,7 +20,7 @@ def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]
         frozen = result.slab("frozen_positive_count", fixed)
         for slab in frozen.along("drive_level") if "drive_level" in frozen.dims else [frozen]:
             level = f"{slab.fixed['drive_level']:g}".replace("-", "\N{MINUS SIGN}")
-            panels.append((f"response, drive held at {level}", slab))
+            panels.append((f"drive held at {level}", slab))
     elif "conditional_positive_count" in result:
         panels.append(("response, driven", result.slab("conditional_positive_count", fixed)))
     return panels
@@ -39,13 +40,15 @@ def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
             axes.label_outer()
         if len(panels) > 1:
             axes.set_title(f"({chr(ord('a') + number % 26)}) {title}", loc="left")
-    colour_bar(sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents")
+    colour_bar(sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents", is_below=is_narrow() and len(panels) > 1)
     sheet.fixed = sheet.slabs[0].fixed
     return sheet
 
 
 # A map that has the first of a row is drawn by all of it.
 SPECIAL_PANELS = [
+    ("gali_time", "lyapunov"),
+    ("least_angle", "lyapunov"),
     ("sync_error", "conditional", "sync_time", "predicted_sync_time"),
     ("attractor_count", "chaotic_share"),
     ("attractor",),
@@ -53,8 +56,6 @@ SPECIAL_PANELS = [
     ("chaotic_share", "lyapunov"),
     ("steps", "lyapunov"),
     ("duration", "lyapunov"),
-    ("gali_time", "lyapunov"),
-    ("least_angle", "lyapunov"),
 ]
 
 

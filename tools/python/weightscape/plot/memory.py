@@ -87,7 +87,7 @@ def learnt_sheet(result: Result) -> Sheet:
 
     committed = result.slab("committed_at", {})
     times = np.sort(result.array("committed_at")) + 1
-    steps = np.concatenate([[0], times[times > 0], [result.attrs["presentations"]]])
+    steps = np.concatenate([[0], times[times > 0], np.ravel(result.attrs["presentations"])])
     growth.step(steps, np.searchsorted(times, steps, side="right"), where="post")
     growth.set(xlabel="presentations", ylabel="units", xscale="symlog", xlim=(0, steps[-1]), ylim=(0, None))
     growth.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -201,7 +201,7 @@ def capacity_bars(request: Request) -> Sheet:
         ["geometric\nestimate", "measured,\nby best unit", "measured,\nby winner"], heights, color="#9ecae1"
     )
     axes.bar_label(bars, fmt="{:,.0f}", label_type="center")
-    axes.plot([low, high], [1, 1], color="black", marker="|")
+    axes.plot([low, high], [1.28, 1.28], color="black", marker="|")
     axes.set_xlabel("patterns")
     axes.invert_yaxis()
     sheet.fixed = sheet.slabs[0].fixed

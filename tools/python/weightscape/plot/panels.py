@@ -129,7 +129,7 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     return ScalarMappable(norm, look.get("cmap", "RdBu_r" if has_sides else rcParams["image.cmap"]))
 
 
-def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str = "") -> None:
+def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str = "", is_below: bool = False) -> None:
     first, counts = as_coloured(slabs[0]), isinstance(scale.norm, BoundaryNorm)
     low, high = scale.get_clim()
     finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
@@ -139,7 +139,9 @@ def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label
         ax=axes,
         label=literal(current_look().get("label", label or label_of(first))),
         extend=("neither", "max", "min", "both")[2 * beyond[0] + beyond[1]],
+        location="bottom" if is_below else "right",
         aspect=28,
+        pad=0.03,
         shrink=1 if "size" in current_look() else 0.8,
     )
     if classes := named_classes(first):

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from weightscape.plot.fitting import add_key, fit_labels, plain_log_ticks, trim_height, wrap
+from weightscape.plot.fitting import add_key, fit_labels, plain_log_ticks, square_up, wrap
 from weightscape.plot.look import current_look
 from weightscape.plot.panels import MARKS, marks
 from weightscape.plot.result import PlotError, Slab
@@ -97,15 +97,15 @@ class Sheet:
         if keys:
             add_key(self.figure, keys)
         chooses_height = np.size(self.look.get("size", ())) == 1 and drawn and all(axes.get_box_aspect() for axes in drawn)
+        for axes in drawn if "size" in self.look else []:
+            axes.set_box_aspect(None)  # with which matplotlib's layout may clip labels
         if chooses_height:
-            self.figure.set_figheight(self.rows * self.figure.get_figwidth() + 1)
-            trim_height(self.figure, drawn, self.rows)
+            square_up(self.figure, drawn[0], self.rows)
         self.figure.draw_without_rendering()
         for axes in self.figure.axes:
             fit_labels(axes)
         if chooses_height:
-            self.figure.set_figheight(self.figure.get_figheight() + 0.5 * self.rows)
-            trim_height(self.figure, drawn, self.rows)
+            square_up(self.figure, drawn[0], self.rows)
 
     def save(self, path: Path, dpi: int) -> None:
         """The file appears whole or not at all."""

@@ -49,7 +49,7 @@ def describe(fixed: Mapping[str, float]) -> str:
             return DIRECTIONS[value]
         if dim == "memory.unit":
             return UNITS[int(value)]
-        if dim in ("order", "sample", "start", "point"):
+        if dim in ("order", "neuron", "sample", "start", "point"):
             return f"{dim} {value:.0f}"
         return f"{name_of(dim)} = {number(value)}"
 
