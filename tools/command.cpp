@@ -74,7 +74,8 @@ Argument at_option(api::Picks& at) {
 }
 
 Argument from_option(std::optional<api::Source>& from) {
-  return {"--from", "OLD.h5", "Take over the cells that an earlier result has at the same parameters and settings",
+  return {"--from", "OLD.h5",
+          "Take over the cells that an earlier result has at the same parameters and settings",
           [&from](const std::string& path) { from = path; }};
 }
 

@@ -41,14 +41,15 @@ std::string figure_description(Attributes attributes, const std::string& name) {
               {"has_points", study.run.points() > 0},
               {"significant_errors", significant_errors},
               {"zero_bias", study.run.target_error > 0 ? 0 : resolution.bias},
-              {"settling_share", study.memory ? 1.0 * study.memory->settling_steps() / study.memory->presentation : 0},
+              {"settling_share",
+               study.memory ? 1.0 * study.memory->settling_steps() / study.memory->presentation : 0},
               {"presentation", study.memory ? study.memory->presentation : 0},
               {"has_filters", study.memory && study.memory->filter},
               {"is_flow", study.network.is_flow()},
               {"observed", study.run.flow ? study.run.flow->observe : 0},
               {"status_datasets", Names{status_field, run_status_field}},
-              {"statuses", codes_by_name({Status::ok, Status::diverged, Status::collapsed, Status::skipped, Status::stiff,
-                                          Status::pending})},
+              {"statuses", codes_by_name({Status::ok, Status::diverged, Status::collapsed, Status::skipped,
+                                          Status::stiff, Status::pending})},
               {"regimes", codes_by_name({Regime::stable, Regime::marginal, Regime::chaotic})},
               {"unlisted_attractor", unlisted_attractor}}
       .dump();

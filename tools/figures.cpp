@@ -77,29 +77,30 @@ Command plot_command(Session& session) {
   const auto look = [options](const std::string& name) -> Parser {
     return [options, name](const std::string& value) { options->look[name] = value; };
   };
-  return Command{"plot",
-                 "Draws the figure that suits a result",
-                 "The output's extension chooses PNG, SVG, PDF, or CSV for the plotted numbers.\n\n"
-                 "Example: weightscape plot paper.h5 --dataset lyapunov --slice p1=0.5 -o cut.pdf",
-                 {{"RESULT", "", "Result files; the curves of several are overlaid", &options->results, true},
-                  {"--dataset", "NAME", "Draw this dataset, or `paper` for the paper's panels", &options->dataset},
-                  {"--difference", "", "Draw the first of two maps minus the second", &options->difference},
-                  {"--slice", "NAME=VALUE", "Fix a dimension at its nearest value: p1=0.5, exponent=1",
-                   &options->slices},
-                  {"--title", "TEXT", "A title above the figure", &options->title},
-                  {"--size", "WIDTH[xHEIGHT]", "In inches, such as 3.4 for a journal's column", look("size")},
-                  {"--font", "NAME", "A font, or a family such as serif", look("font")},
-                  {"--font-size", "POINTS", "Of the labels (default 9, or 8 if narrow)", look("font_size")},
-                  {"--xlabel", "TEXT", "In place of the name of the horizontal axis", look("xlabel")},
-                  {"--ylabel", "TEXT", "The same for the vertical one", look("ylabel")},
-                  {"--label", "TEXT", "The same for the colour bar", look("label")},
-                  {"--cmap", "NAME", "One of matplotlib's colour maps", look("cmap")},
-                  {"--limits", "LOW:HIGH", "Of the colours", look("limits")},
-                  {"--xlim", "LOW:HIGH", "Of the horizontal axis", look("xlim")},
-                  {"--ylim", "LOW:HIGH", "Of the vertical axis", look("ylim")},
-                  {"--style", "NAME", "A matplotlib style, or a file that holds one", look("style")},
-                  {"--dpi", "N", "Resolution (default 200)", &options->dpi}},
-                 run}
+  return Command{
+      "plot",
+      "Draws the figure that suits a result",
+      "The output's extension chooses PNG, SVG, PDF, or CSV for the plotted numbers.\n\n"
+      "Example: weightscape plot paper.h5 --dataset lyapunov --slice p1=0.5 -o cut.pdf",
+      {{"RESULT", "", "Result files; the curves of several are overlaid", &options->results, true},
+       {"--dataset", "NAME", "Draw this dataset, or `paper` for the paper's panels", &options->dataset},
+       {"--difference", "", "Draw the first of two maps minus the second", &options->difference},
+       {"--slice", "NAME=VALUE", "Fix a dimension at its nearest value: p1=0.5, exponent=1",
+        &options->slices},
+       {"--title", "TEXT", "A title above the figure", &options->title},
+       {"--size", "WIDTH[xHEIGHT]", "In inches, such as 3.4 for a journal's column", look("size")},
+       {"--font", "NAME", "A font, or a family such as serif", look("font")},
+       {"--font-size", "POINTS", "Of the labels (default 9, or 8 if narrow)", look("font_size")},
+       {"--xlabel", "TEXT", "In place of the name of the horizontal axis", look("xlabel")},
+       {"--ylabel", "TEXT", "The same for the vertical one", look("ylabel")},
+       {"--label", "TEXT", "The same for the colour bar", look("label")},
+       {"--cmap", "NAME", "One of matplotlib's colour maps", look("cmap")},
+       {"--limits", "LOW:HIGH", "Of the colours", look("limits")},
+       {"--xlim", "LOW:HIGH", "Of the horizontal axis", look("xlim")},
+       {"--ylim", "LOW:HIGH", "Of the vertical axis", look("ylim")},
+       {"--style", "NAME", "A matplotlib style, or a file that holds one", look("style")},
+       {"--dpi", "N", "Resolution (default 200)", &options->dpi}},
+      run}
       .with(output_options(session, "FIGURE.png", true));
 }
 

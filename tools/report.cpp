@@ -72,8 +72,9 @@ std::string sweep_table(const Summary& summary, const Names& axes) {
       column.push_back(axis == "memory.unit" ? unit_names[value == 0 ? 0 : 1] : to_lines(value)[0]);
     }
   }
-  for (const std::string key : {"measured_capacity", "capacity_low", "capacity_high", "lattice", "firing_capacity",
-                                "geometric_capacity", "bank_accuracy", "miss_rate", "false_alarm_rate"}) {
+  for (const std::string key :
+       {"measured_capacity", "capacity_low", "capacity_high", "lattice", "firing_capacity",
+        "geometric_capacity", "bank_accuracy", "miss_rate", "false_alarm_rate"}) {
     const auto entry = std::ranges::find(summary.entries, key, [](const auto& one) { return one.first; });
     if (entry == summary.entries.end()) continue;
     columns.emplace_back(Names{key}).append_range(cells_of(entry->second, key == "lattice" ? "x" : ""));
@@ -103,7 +104,8 @@ std::string key_lines(const Summary& summary) {
 
 std::string Report::as_text() const {
   if (!plain.empty()) return plain;
-  const auto swept = std::ranges::find(summary.entries, "swept", [](const auto& entry) { return entry.first; });
+  const auto swept =
+      std::ranges::find(summary.entries, "swept", [](const auto& entry) { return entry.first; });
   if (swept == summary.entries.end()) return key_lines(summary);
   Summary rest = summary;
   std::erase_if(rest.entries, [](const auto& entry) {

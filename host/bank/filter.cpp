@@ -116,7 +116,8 @@ void write_step(RoutineWriter& writer, RightSides& sides, bool filters) {
     return x;
   };
   // A percent is precise enough for the Jacobian.
-  if (study.network.is_flow()) return write_sample(writer, sides, filters ? study.network.size : 0, 100, start, store);
+  if (study.network.is_flow())
+    return write_sample(writer, sides, filters ? study.network.size : 0, 100, start, store);
   writer.once([&] {
     const RightSides::Bend bend = std::bind_front(&Uncertainty::bend, &uncertainty);
     store(sides(start(), Outside::of_map(study), filters ? bend : nullptr));

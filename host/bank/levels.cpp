@@ -33,7 +33,8 @@ Study with_fixed_weights_rounded(Study study, double quantum) {
   for (int slot = 0; scale != 0 && slot < n * n; ++slot) {
     if (!family.coefficients().is_constant(slot)) continue;
     const double level = std::rint(family.coefficients().constant[slot] * scale / quantum);
-    study.network.weights[family.original(slot / n) * n + family.original(slot % n)] = {level * quantum / scale, {}};
+    study.network.weights[family.original(slot / n) * n + family.original(slot % n)] = {
+        level * quantum / scale, {}};
   }
   return study;
 }

@@ -27,17 +27,21 @@ const Study& with_sound_memory(const Study& study) {
            memory.settling_steps(), memory.presentation);
   }
   if (memory.filter && !study.network.coupling.empty()) {
-    refuse("{}: a filter chooses its own gain at every step, so remove network.coupling, or use the paper's unit.",
-           place);
+    refuse(
+        "{}: a filter chooses its own gain at every step, so remove network.coupling, or use the paper's "
+        "unit.",
+        place);
   }
   if (memory.filter && study.network.size > most_filtered_variables)
-    refuse("{}: a filter takes at most {} variables, not {}.", place, most_filtered_variables, study.network.size);
+    refuse("{}: a filter takes at most {} variables, not {}.", place, most_filtered_variables,
+           study.network.size);
   return study;
 }
 
 Family family_of_bank(const Study& study) {
   const MemorySpec& memory = *study.memory;
-  return memory.filter ? Family(study, memory.inputs, filtering_system(study)) : receiving_family(study, memory.inputs);
+  return memory.filter ? Family(study, memory.inputs, filtering_system(study))
+                       : receiving_family(study, memory.inputs);
 }
 
 // Without noise a filter would take its own rounding, or its integrator's error, for a wrong prototype.
@@ -146,7 +150,8 @@ void Resonator::add_part(PointSet& to, std::span<const double> row, int part) co
 
 PointSet Resonator::in_parts(const PointSet& points) const {
   PointSet parts;
-  for (int part = 0; points.width() != memory_.inputs.size() && part < memory_.parts_for(points.width()); ++part) {
+  for (int part = 0; points.width() != memory_.inputs.size() && part < memory_.parts_for(points.width());
+       ++part) {
     for (std::int64_t row = 0; row < points.count; ++row) add_part(parts, points.row(row), part);
   }
   return parts;
@@ -174,7 +179,8 @@ Signals Resonator::send(Device& device, const PointSet& parts, std::int64_t patt
     device.run(launch);
     workspace.get(&diverged[range.first], launch.diverged, range.count);
   });
-  for (std::int64_t k = 0; k < parts.count; ++k) signals.diverged[k / (parts.count / patterns)] |= diverged[k];
+  for (std::int64_t k = 0; k < parts.count; ++k)
+    signals.diverged[k / (parts.count / patterns)] |= diverged[k];
   shared.get(signals.samples.data(), static_cast<std::byte*>(launch.signals), bytes);
   shared.get(carried.data(), launch.carried, std::ssize(carried));
   return signals;
@@ -313,8 +319,9 @@ void Resonator::compare(Device& device, const PointSet& units, std::span<const s
   });
 }
 
-void Resonator::compare_part(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
-                             const PointSet& patterns, const Trials& trials, int part, int chip, Control& control,
+void Resonator::compare_part(Device& device, const PointSet& units,
+                             std::span<const std::int64_t> unit_numbers, const PointSet& patterns,
+                             const Trials& trials, int part, int chip, Control& control,
                              const std::function<void(std::int64_t, std::span<double>)>& use) const {
   Workspace shared(device);
   auto launch = begin<PairLaunch>(shared);

@@ -100,7 +100,8 @@ class Resonator {
   // The parts of all rows, the first part first. It is empty if the rows fit the inputs as they are.
   [[nodiscard]] PointSet in_parts(const PointSet& points) const;
   Signals send(Device& device, const PointSet& parts, std::int64_t patterns,
-               const std::function<void(TransmitLaunch&, Range, Workspace&)>& prepare, std::span<double> carried) const;
+               const std::function<void(TransmitLaunch&, Range, Workspace&)>& prepare,
+               std::span<double> carried) const;
   void compare_part(Device& device, const PointSet& units, std::span<const std::int64_t> unit_numbers,
                     const PointSet& patterns, const Trials& trials, int part, int chip, Control& control,
                     const std::function<void(std::int64_t, std::span<double>)>& use) const;

@@ -33,24 +33,29 @@ Bank bank_to_fill(const Call& call, const api::Source& study_or_bank, const api:
   return bank;
 }
 
-// The bank takes the names of their columns, unless it has some. A new one that is to be scaled takes them all.
-Patterns patterns_for(Bank& bank, const api::Patterns& given, const Names& columns, bool scales, const Control& control) {
+// The bank takes the names of their columns, unless it has some. A new one that is to be scaled takes them
+// all.
+Patterns patterns_for(Bank& bank, const api::Patterns& given, const Names& columns, bool scales,
+                      const Control& control) {
   const bool is_new = bank.size() == 0 && bank.scale.low.empty();
   const Names inputs = bank.box().inputs;
   Patterns found = read_patterns(given, {columns, bank.columns, inputs, scales && is_new}, control);
   if (bank.columns.empty()) bank.columns = found.columns;
   if (found.points.width() > inputs.size())
-    control.note(text("{}: its {} columns are sent {} at a time", found.source, found.points.width(), inputs.size()));
+    control.note(
+        text("{}: its {} columns are sent {} at a time", found.source, found.points.width(), inputs.size()));
   return found;
 }
 
-Patterns signals_for(const Bank& bank, const api::Patterns& given, const api::RecallOptions& options, const Control& control) {
+Patterns signals_for(const Bank& bank, const api::Patterns& given, const api::RecallOptions& options,
+                     const Control& control) {
   if (options.noise_by_value)
     refuse("{}: recorded signals have their own noise.", spelt::enabled("noise_by_value"));
   Patterns found = read_patterns(given, {options.columns, {}, {"a sample"}, true}, control);
   const MemorySpec& memory = *bank.study.memory;
   const std::size_t parts = memory.parts_for(bank.box().inputs.size());
-  if (const std::size_t wanted = parts * (memory.presentation + 1); found.points.count > 0 && found.points.width() != wanted) {
+  if (const std::size_t wanted = parts * (memory.presentation + 1);
+      found.points.count > 0 && found.points.width() != wanted) {
     refuse("{}: a signal has {} samples, but the bank needs {}: memory.presentation + 1{}.", found.place(0),
            found.points.width(), wanted, parts > 1 ? text(" for each of {} parts", parts) : "");
   }
@@ -108,7 +113,8 @@ api::Result learn(Call& call, const api::Source& study_or_bank, const api::Patte
   require_at_least(0, "max_units", options.max_units);
   JobOutput output(call.destination(), call.control);
   Bank bank = bank_to_fill(call, study_or_bank, patterns);
-  Patterns heard = patterns_for(bank, patterns, options.columns, options.scale || !options.bounds.empty(), call.control);
+  Patterns heard =
+      patterns_for(bank, patterns, options.columns, options.scale || !options.bounds.empty(), call.control);
   return deliver_bank(call, weightscape::learn(std::move(bank), std::move(heard), options, output,
                                                call.devices, call.control));
 }
@@ -123,7 +129,8 @@ api::Result recall(Call& call, const api::Source& bank, const api::Patterns& pat
   }();
   if (stored.study.tolerance_given == Given::by_setting)
     std::ranges::fill(stored.units.tolerances, stored.study.memory->tolerance.value_or(NAN));
-  Patterns presented = options.signals ? signals_for(stored, patterns, options, call.control) : patterns_for(stored, patterns, options.columns, false, call.control);
+  Patterns presented = options.signals ? signals_for(stored, patterns, options, call.control)
+                                       : patterns_for(stored, patterns, options.columns, false, call.control);
   calibrate_on(call.devices, Resonator(stored.study), stored.units, call.control);
   return call.run(recall_job(std::move(stored), std::move(presented), options), options.batch);
 }

@@ -12,13 +12,15 @@ Study part_of_map(Call& call, const api::Source& source, const api::Picks& at) {
   return pick(call.resumable_study(source), at, call.devices, call.control);
 }
 
-api::Result run_over_cells(Call& call, const api::Source& study, const api::MapOptions& options, const auto& make_job) {
+api::Result run_over_cells(Call& call, const api::Source& study, const api::MapOptions& options,
+                           const auto& make_job) {
   Reuse reuse{nullptr, options.batch.datasets};
   if (options.from) {
     call.protect({options.from->path});
     reuse.from = std::make_shared<EarlierMap>(open_result(*options.from));
   }
-  api::Result result = call.run(make_job(part_of_map(call, study, options.at), call.control, reuse), options.batch);
+  api::Result result =
+      call.run(make_job(part_of_map(call, study, options.at), call.control, reuse), options.batch);
   // Under MPI, each rank knows only its own.
   const bool is_known = !options.batch.dry_run && !(call.joins_ranks && launcher_rank());
   if (reuse.from && is_known) result.summary.add("reused", reuse.from->reused());

@@ -41,7 +41,8 @@ void add_array(Summary& summary, std::string key, const Column& values, const Sh
 }
 
 void add_fields(Summary& summary, const Layout& layout, const Tile& values) {
-  if (layout.text_attribute("kind") == "capacity" && !layout.outer.empty()) summary.add("swept", layout.outer);
+  if (layout.text_attribute("kind") == "capacity" && !layout.outer.empty())
+    summary.add("swept", layout.outer);
   for (const std::string& name : layout.outer) {
     const Dimension& axis = layout.dimension(name);
     if (axis.type == Type::float64) add_array(summary, name, axis.coordinates(0, axis.size), {axis.size});
@@ -54,7 +55,8 @@ void add_fields(Summary& summary, const Layout& layout, const Tile& values) {
     }
     add_array(summary, field.name, values.at(field.name), shape);
   }
-  if (values.contains("max_units_reached") && std::ranges::contains(values_of<std::uint8_t>(values, "max_units_reached"), 1))
+  if (values.contains("max_units_reached") &&
+      std::ranges::contains(values_of<std::uint8_t>(values, "max_units_reached"), 1))
     summary.add("note", "the search stopped at memory.max_units, so the capacity may be larger");
 }
 

@@ -67,7 +67,8 @@ std::size_t CompiledStep::length() const {
     for (const Routine::Phase& phase : routine.phases) sum += phase.program.size();
     return sum;
   };
-  return std::max({programs_[0].step.size(), length_of(programs_[0].advance), length_of(programs_[0].filter)});
+  return std::max(
+      {programs_[0].step.size(), length_of(programs_[0].advance), length_of(programs_[0].filter)});
 }
 
 MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
@@ -87,7 +88,8 @@ const char* CompiledStep::ptx(const char* kernel, bool single) const {
   const std::scoped_lock lock(mutex_);
   const char*& filled = ptx_[kernel];
   const Programs& programs = programs_[single ? 1 : 0];
-  if (filled == nullptr) filled = interned(fill_markers(kernel, {programs.advance, {{{programs.step}}}, programs.filter}, single));
+  if (filled == nullptr)
+    filled = interned(fill_markers(kernel, {programs.advance, {{{programs.step}}}, programs.filter}, single));
   return filled;
 }
 

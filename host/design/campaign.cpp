@@ -49,7 +49,8 @@ void advance(std::span<Lineage> lineages, const Guide& guide, int effort, Engine
   std::vector<Structure> generation;
   for (Lineage& lineage : lineages) {
     for (std::vector<double>& genes : lineage.evolution.ask(random))
-      generation.push_back({lineage.structure.activations, lineage.structure.wires, std::move(genes), lineage.structure.spacing});
+      generation.push_back({lineage.structure.activations, lineage.structure.wires, std::move(genes),
+                            lineage.structure.spacing});
   }
   const std::vector<Guess> guesses = guide.judge(generation, random(), effort);
   for (std::size_t l = 0; l < lineages.size(); ++l) {
@@ -86,7 +87,8 @@ std::vector<Structure> run_campaign(const Guide& guide, const DesignSpace& space
     lineages.push_back(start_lineage(newcomers[order[i]], 0.07));
 
   for (std::size_t left = lineages.size(); const Stage& stage : stages) {
-    std::ranges::stable_sort(std::span(lineages).first(std::exchange(left, stage.lineages)), std::greater(), &Lineage::recent_score);
+    std::ranges::stable_sort(std::span(lineages).first(std::exchange(left, stage.lineages)), std::greater(),
+                             &Lineage::recent_score);
     for (int generation = 0; generation < stage.generations; ++generation) {
       tick();
       advance(std::span(lineages).first(stage.lineages), guide, stage.effort, random);

@@ -166,7 +166,9 @@ class Search {
     LatticeTrials trials(study, "", unsaved, devices_, control_);
     LatticeJudge judge(trials);
     const Lattice lattice = rough_lattice(judge, guess.lattice);
-    const double distant = judge.neighbours_in(lattice) == 0 ? 0 : judge.distant_misses(lattice, Purpose::lattice_search, 1e12, 128).value();
+    const double distant = judge.neighbours_in(lattice) == 0
+                               ? 0
+                               : judge.distant_misses(lattice, Purpose::lattice_search, 1e12, 128).value();
     return static_cast<double>(product(lattice)) / (1 + distant / allowed_misses) /
            std::pow(4, std::ranges::count(lattice, 1));
   }
@@ -178,7 +180,8 @@ class Search {
     if (4 * std::exp(guess.score) < to_beat) return;
     std::optional<Study> study = make_sound(structure, seed);
     if (!study) return;
-    const double worth = options_.goal == Goal::box ? std::exp(structure.log_volume()) : quick_capacity(*std::move(study), guess);
+    const double worth = options_.goal == Goal::box ? std::exp(structure.log_volume())
+                                                    : quick_capacity(*std::move(study), guess);
     // One elite for each wiring, or its variants would crowd out all others.
     const auto twin = std::ranges::find_if(elites_, [&](const Elite& elite) {
       return elite.structure.wires == structure.wires && elite.structure.activations == structure.activations;

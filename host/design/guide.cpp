@@ -53,8 +53,8 @@ class Bench {
         shares_(shares),
         control_(control) {}
 
-  // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of the paper's unit show
-  // that by themselves; without them it takes a receiver.
+  // Rare saturation makes a conditional exponent -inf where no receiver locks. Trials of the paper's unit
+  // show that by themselves; without them it takes a receiver.
   std::vector<double> penalties(Device& device, std::span<const Structure* const> structures) const {
     PointSet points;
     for (const Structure* structure : structures) {
@@ -118,7 +118,8 @@ class Bench {
  private:
   // The 99th percentile of so few misses is too noisy. This takes the geometric mean of the largest twelfth,
   // which for Gaussian misses lies at 2.1 standard deviations, where a lattice needs about 2.9.
-  static std::vector<double> counts_for(const Structure& structure, const LocalFit& fit, std::span<const double> errors) {
+  static std::vector<double> counts_for(const Structure& structure, const LocalFit& fit,
+                                        std::span<const double> errors) {
     const int inputs = structure.inputs();
     std::vector<std::vector<double>> misses(inputs);
     std::vector<double> step(inputs);
@@ -171,7 +172,8 @@ Study with_papers_unit(Study study) {
 }
 
 // Without a spacing, it begins near the lattice that the guess has from the paper's unit.
-void ask_filters(const RivalBench& bench, Device& device, Structure structure, Guess& guess, Control& control) {
+void ask_filters(const RivalBench& bench, Device& device, Structure structure, Guess& guess,
+                 Control& control) {
   const bool is_new = structure.spacing.empty();
   for (int i = 0; is_new && i < structure.inputs(); ++i)
     structure.spacing.push_back(structure.half_width(i) / std::max(2.0, guess.lattice[i]));
@@ -200,12 +202,15 @@ std::vector<Guess> Guide::judge(std::vector<Structure> population, std::uint64_t
   std::map<std::vector<Activation>, std::vector<const Structure*>> groups;
   for (const Structure& structure : population) groups[structure.activations].push_back(&structure);
   std::vector<Guess> guesses(population.size());
-  const auto guess_of = [&](const Structure* structure) -> Guess& { return guesses[structure - population.data()]; };
+  const auto guess_of = [&](const Structure* structure) -> Guess& {
+    return guesses[structure - population.data()];
+  };
   for (const auto& group : groups) {
     const Study study = quick_study(group.first, base_, seed);
     const Bench bench(with_papers_unit(study), chip, goal_, shares, control_);
     std::optional<RivalBench> filters;
-    if (chip.filter && effort > 0) filters.emplace(study, chip, space_.inputs, points * trials_per_point, random);
+    if (chip.filter && effort > 0)
+      filters.emplace(study, chip, space_.inputs, points * trials_per_point, random);
     share_work(devices_, std::ssize(group.second), 2, control_, [&](Device& device, Range range) {
       const auto structures = std::span(group.second).subspan(range.first, range.count);
       const std::vector<double> penalties = bench.penalties(device, structures);
@@ -215,7 +220,8 @@ std::vector<Guess> Guide::judge(std::vector<Structure> population, std::uint64_t
         const bool measure = goal_ == Goal::capacity && penalties[s] < hopeless;
         const double worth =
             goal_ == Goal::box ? structures[s]->log_volume() : (measure ? 0 : -15.0 * space_.inputs);
-        guess_of(structures[s]).score = worth - penalties[s] - 5 * structures[s]->excess_over(space_.max_weight);
+        guess_of(structures[s]).score =
+            worth - penalties[s] - 5 * structures[s]->excess_over(space_.max_weight);
         if (measure) hopeful.push_back(structures[s]);
         if (measure && (!filters || structures[s]->spacing.empty())) fitted.push_back(structures[s]);
       }

@@ -21,7 +21,8 @@ std::vector<std::vector<int>> nearest_offsets(int inputs) {
   std::vector<std::vector<int>> offsets;
   for (std::int64_t unit : units) {
     offsets.emplace_back();
-    for (int i = 0; i < inputs; ++i, unit /= lattice[0]) offsets.back().push_back(static_cast<int>(unit % lattice[0] - reach));
+    for (int i = 0; i < inputs; ++i, unit /= lattice[0])
+      offsets.back().push_back(static_cast<int>(unit % lattice[0] - reach));
   }
   return offsets;
 }
@@ -42,8 +43,10 @@ RivalBench::RivalBench(const Study& study, const MemorySpec& chip, int inputs, i
 void RivalBench::draw_rivals(const std::vector<std::vector<int>>& nearest, Engine& random) {
   for (std::int64_t first = 0, left = block_size; left > 0; --left) {
     const auto start = static_cast<double>(std::max<std::int64_t>(first, 1));
-    const double growth = std::pow(static_cast<double>(nearest.size()) / start, 1 / static_cast<double>(left));
-    const std::int64_t run = std::clamp<std::int64_t>(std::lround(start * (growth - 1)), 1, std::ssize(nearest) - first - left + 1);
+    const double growth =
+        std::pow(static_cast<double>(nearest.size()) / start, 1 / static_cast<double>(left));
+    const std::int64_t run = std::clamp<std::int64_t>(std::lround(start * (growth - 1)), 1,
+                                                      std::ssize(nearest) - first - left + 1);
     const std::vector<int>& offset = nearest[first + random() % run];
     const int rows = std::abs(std::ranges::max(offset, {}, [](int row) { return std::abs(row); }));
     rivals_.push_back({offset, static_cast<double>(run * rows * rows), random()});
@@ -65,7 +68,8 @@ RivalBench::Verdict RivalBench::judge(Device& device, const Structure& structure
     }
   }
   units.tolerances.resize(units.prototypes.count);
-  const Signals signals = resonator_.transmit(device, patterns, numbers_from(first_number(Purpose::design), patterns.count));
+  const Signals signals =
+      resonator_.transmit(device, patterns, numbers_from(first_number(Purpose::design), patterns.count));
   // Backwards, so that a tie goes to a rival.
   std::vector<std::int64_t> numbers = numbers_from(0, units.prototypes.count);
   std::ranges::reverse(numbers);

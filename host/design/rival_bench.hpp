@@ -1,7 +1,8 @@
 #pragma once
 
-// Judges structures for filters. A filter that takes the wrong side of a fold pays dearly, so its error is too
-// rough for a LocalFit. This counts misses instead, on a lattice so fine that a few hundred trials show them.
+// Judges structures for filters. A filter that takes the wrong side of a fold pays dearly, so its error is
+// too rough for a LocalFit. This counts misses instead, on a lattice so fine that a few hundred trials show
+// them.
 
 #include "host/bank/resonator.hpp"
 #include "host/design/structure.hpp"

@@ -91,13 +91,15 @@ std::vector<double> Structure::point_at(const std::vector<double>& shares, doubl
   return point;
 }
 
-void Structure::append_unit(std::span<const double> pattern, const MemorySpec& chip, std::uint64_t key, PointSet& points) const {
+void Structure::append_unit(std::span<const double> pattern, const MemorySpec& chip, std::uint64_t key,
+                            PointSet& points) const {
   const std::size_t first = points.values.size();
   append_network(pattern, points);
   if (!chip.has_mismatch()) return;
   for (const int wire : wires) {
     double& weight = points.values[first + wire];
-    weight += std::hypot(chip.mismatch, chip.relative_mismatch * weight) * Random(key, Stream::mismatch, 0).normal(wire).first;
+    weight += std::hypot(chip.mismatch, chip.relative_mismatch * weight) *
+              Random(key, Stream::mismatch, 0).normal(wire).first;
   }
 }
 

@@ -51,7 +51,8 @@ struct Structure {
   // Appends all weights and then the biases, for the network with these inputs.
   void append_network(std::span<const double> inputs, PointSet& points) const;
   // The same with the chip's mismatch, which the key fixes.
-  void append_unit(std::span<const double> inputs, const MemorySpec& chip, std::uint64_t key, PointSet& points) const;
+  void append_unit(std::span<const double> inputs, const MemorySpec& chip, std::uint64_t key,
+                   PointSet& points) const;
 
   [[nodiscard]] std::vector<double> flattened() const;
   static Structure unflattened(std::span<const double> values, const DesignSpace& space);

@@ -48,7 +48,8 @@ std::int64_t Grid::cells() const {
 void Grid::write_point(std::int64_t cell, double* point) const {
   std::ranges::copy(fixed_, point);
   if (is_list()) {
-    for (std::size_t a = 0; a < axes_.size(); ++a) point[parameter_of_axis_[a]] = sobol_.empty() ? axes_[a].values[cell] : sobol_value(a, cell);
+    for (std::size_t a = 0; a < axes_.size(); ++a)
+      point[parameter_of_axis_[a]] = sobol_.empty() ? axes_[a].values[cell] : sobol_value(a, cell);
     return;
   }
   for (std::size_t a = axes_.size(); a-- > 0; cell /= axes_[a].count) {

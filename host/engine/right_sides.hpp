@@ -29,7 +29,8 @@ class RightSides {
   void set_precision(bool single) { single_ = single; }
   [[nodiscard]] bool is_single() const { return single_; }
 
-  // What stands for function(argument), for each function of one argument that bends and is defined everywhere.
+  // What stands for function(argument), for each function of one argument that bends and is defined
+  // everywhere.
   using Bend = std::function<Dual(const Dual& argument, const std::function<Value(Value)>& function)>;
 
   Duals operator()(const Duals& x, const Outside& outside, Bend bend = {});

@@ -233,7 +233,8 @@ Column Result::gather(const Field& field, const std::vector<std::int64_t>& items
     const auto last = std::ranges::lower_bound(first, order.end(), lowest + longest, {}, item);
     const Column stretch = read(field, {lowest, item(last[-1]) - lowest + 1});
     const std::span<const std::byte> from = bytes_of(stretch);
-    for (; first != last; ++first) std::copy_n(from.data() + (item(*first) - lowest) * size, size, to.data() + *first * size);
+    for (; first != last; ++first)
+      std::copy_n(from.data() + (item(*first) - lowest) * size, size, to.data() + *first * size);
   }
   return all;
 }

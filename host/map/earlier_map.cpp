@@ -11,7 +11,9 @@ namespace {
 // Without what only chooses the cells, or has no bearing on them.
 std::string settings_of(Study study) {
   for (const std::string& name : study.used_parameters()) study.parameters[name] = 0;
-  std::erase_if(study.parameters, [used = study.used_parameters()](const auto& entry) { return !std::ranges::contains(used, entry.first); });
+  std::erase_if(study.parameters, [used = study.used_parameters()](const auto& entry) {
+    return !std::ranges::contains(used, entry.first);
+  });
   study.axes.clear();
   study.memory.reset();
   study.run.sobol = study.run.listed = study.run.refine = 0;
@@ -33,7 +35,8 @@ bool are_alike(const Dimension& one, const Dimension& other) {
 
 }  // namespace
 
-EarlierMap::EarlierMap(Result result) : result_(std::move(result)), survey_(survey_of(study_of_map(result_))) {
+EarlierMap::EarlierMap(Result result)
+    : result_(std::move(result)), survey_(survey_of(study_of_map(result_))) {
   const Grid& grid = survey_.grid();
   for (const Axis& axis : grid.axes()) {
     auto& places = places_.emplace_back();
@@ -49,7 +52,8 @@ EarlierMap::EarlierMap(Result result) : result_(std::move(result)), survey_(surv
 std::string EarlierMap::why_useless(const Survey& survey, const Layout& layout) const {
   const Layout& there = result_.layout();
   if (there.version < 2) return "an earlier release computed it, in another way";
-  if (const Names keys = study_differences(settings_of(survey_.study()), settings_of(survey.study())); !keys.empty())
+  if (const Names keys = study_differences(settings_of(survey_.study()), settings_of(survey.study()));
+      !keys.empty())
     return "it differs in " + joined(keys, "; ");
   if (there.text_attribute("kind") != layout.text_attribute("kind")) return "it is another kind of result";
   if (!survey.study().run.continuation.empty()) return "a continuation's cells depend on those before them";
@@ -66,8 +70,10 @@ std::string EarlierMap::why_useless(const Survey& survey, const Layout& layout) 
   for (const Field& field : layout.fields) {
     const Field* stored = there.field(field.name);
     const auto is_whole = [&](const std::string& name) { return is_there(layout.dimension(name), name); };
-    if (stored == nullptr || stored->type != field.type || stored->inner != field.inner || !std::ranges::all_of(field.inner, is_whole))
-      return text("it lacks the dataset '{}', which {} could leave out", field.name, spelt::option("datasets"));
+    if (stored == nullptr || stored->type != field.type || stored->inner != field.inner ||
+        !std::ranges::all_of(field.inner, is_whole))
+      return text("it lacks the dataset '{}', which {} could leave out", field.name,
+                  spelt::option("datasets"));
   }
   return "";
 }
@@ -83,14 +89,17 @@ bool EarlierMap::serves(const Survey& survey, const Layout& layout, const Contro
 void EarlierMap::note_near_misses(const Survey& survey, const Control& control) const {
   for (const Axis& axis : survey.grid().axes()) {
     const Axis* earlier = survey_.study().axis(axis.name);
-    if (earlier == nullptr || !earlier->values.empty() || survey_.grid().is_list() || axis.count > 1000000) continue;
+    if (earlier == nullptr || !earlier->values.empty() || survey_.grid().is_list() || axis.count > 1000000)
+      continue;
     const auto misses = std::ranges::count_if(numbers_from(0, axis.count), [&](std::int64_t i) {
       const double gap = std::abs(axis.value(i) - earlier->value(earlier->nearest(axis.value(i))));
       return gap > 0 && gap < 1e-14 * std::abs(earlier->to - earlier->from);
     });
     if (misses == 0) continue;
-    control.note(text("{} values of '{}' differ from those in {} by rounding alone, and are computed again. Steps such as "
-                      "1/64 or 3/512 avoid that, as does a list of values", misses, axis.name, result_.name()));
+    control.note(text(
+        "{} values of '{}' differ from those in {} by rounding alone, and are computed again. Steps such as "
+        "1/64 or 3/512 avoid that, as does a list of values",
+        misses, axis.name, result_.name()));
   }
 }
 
@@ -108,7 +117,8 @@ std::int64_t EarlierMap::cell_at(std::span<const double> point) const {
   const Names& parameters = survey_.parameters();
   std::int64_t cell = 0;
   for (std::size_t a = 0; const Axis& axis : grid.axes()) {
-    const std::int64_t place = place_of(a++, point[std::ranges::find(parameters, axis.name) - parameters.begin()]);
+    const std::int64_t place =
+        place_of(a++, point[std::ranges::find(parameters, axis.name) - parameters.begin()]);
     if (place < 0) return -1;
     cell = cell * axis.count + place;
   }
@@ -133,9 +143,11 @@ Tile EarlierMap::complete(const Survey& survey, const Layout& layout, const std:
     const std::size_t size = layout.item_bytes(field);
     const std::span<std::byte> to = bytes_of(tile.at(field.name));
     const std::byte* from = bytes_of(values).data();
-    for (const std::int64_t row : at) std::copy_n(std::exchange(from, from + size), size, to.data() + row * size);
+    for (const std::int64_t row : at)
+      std::copy_n(std::exchange(from, from + size), size, to.data() + row * size);
   };
-  for (const Field& field : layout.fields) tile[field.name] = field.pending_values(items.size() * layout.extent(field.inner));
+  for (const Field& field : layout.fields)
+    tile[field.name] = field.pending_values(items.size() * layout.extent(field.inner));
   {
     // A job may still be writing it, so the statuses are read first.
     const std::scoped_lock lock(reading_);

@@ -3,14 +3,14 @@
 #include <atomic>
 #include <mutex>
 
-#include "host/file/result.hpp"
 #include "host/engine/control.hpp"
+#include "host/file/result.hpp"
 #include "host/map/survey.hpp"
 
 namespace weightscape {
 
-// A result from which a map takes over the cells that it would compute with the same bits: those with the same
-// settings and exactly the same parameters. Threads may share it.
+// A result from which a map takes over the cells that it would compute with the same bits: those with the
+// same settings and exactly the same parameters. Threads may share it.
 class EarlierMap {
  public:
   explicit EarlierMap(Result result);

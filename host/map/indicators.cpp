@@ -35,25 +35,38 @@ Indicators::Indicators(const Study& study, bool keeps_states)
   const std::string& place = study.place("run");
   if (!keeps_states && run_.exponents < study.network.size)
     refuse("{}: the stable subspace needs all the exponents. Remove run.exponents or run.covariant.", place);
-  if (const double bytes = 8.0 * covariant_frame_.size() * static_cast<double>(run_.steps + run_.transient); bytes > most_record_bytes) {
-    refuse("{}: run.covariant keeps the tangent vectors of every step, which would take {} for a cell. The limit is {}: "
-           "lower {}.", place, readable_bytes(bytes), readable_bytes(most_record_bytes), run_.length_key());
+  if (const double bytes = 8.0 * covariant_frame_.size() * static_cast<double>(run_.steps + run_.transient);
+      bytes > most_record_bytes) {
+    refuse(
+        "{}: run.covariant keeps the tangent vectors of every step, which would take {} for a cell. The "
+        "limit is {}: "
+        "lower {}.",
+        place, readable_bytes(bytes), readable_bytes(most_record_bytes), run_.length_key());
   }
   covariant_.emplace(follower(study, covariant_frame_, run_.transient));
 }
 
 void Indicators::describe(Layout& layout) const {
   if (gali_) {
-    layout.dimensions.push_back({"order", std::ssize(run_.gali), Type::int64, [orders = run_.gali](std::int64_t first, std::int64_t count) {
-      return Column(std::vector<std::int64_t>(orders.begin() + first, orders.begin() + first + count));
-    }});
+    layout.dimensions.push_back(
+        {"order", std::ssize(run_.gali), Type::int64,
+         [orders = run_.gali](std::int64_t first, std::int64_t count) {
+           return Column(std::vector<std::int64_t>(orders.begin() + first, orders.begin() + first + count));
+         }});
     layout.fields.push_back({"log_gali", Type::float64, {"order"}, "ln GALI at the end of the run"});
-    layout.fields.push_back({"gali_time", Type::float64, {"order"}, text("{} until GALI is below 1e-12", run_.flow ? "time" : "steps")});
+    layout.fields.push_back({"gali_time",
+                             Type::float64,
+                             {"order"},
+                             text("{} until GALI is below 1e-12", run_.flow ? "time" : "steps")});
   }
   if (covariant_ && covariant_frame_.k == covariant_frame_.n)
-    layout.fields.push_back({"least_angle", Type::float64, {}, "least angle between the unstable and stable subspaces (radians)"});
+    layout.fields.push_back({"least_angle",
+                             Type::float64,
+                             {},
+                             "least angle between the unstable and stable subspaces (radians)"});
   if (covariant_ && keeps_states_)
-    layout.fields.push_back({"covariant", Type::float64, {"time", "neuron", "exponent"}, "covariant Lyapunov vector"});
+    layout.fields.push_back(
+        {"covariant", Type::float64, {"time", "neuron", "exponent"}, "covariant Lyapunov vector"});
 }
 
 void Indicators::add(Tile& tile, Device& device, const PointSet& points, Control& control) const {
@@ -70,7 +83,9 @@ void Indicators::add_gali(Tile& tile, Device& device, const PointSet& points, Co
     for (int index = 0; index < std::ssize(run_.gali); ++index) {
       const double level = is_sound(tile, point) ? variables[gali_frame_.log_gali(index)] : NAN;
       const double steps = variables[gali_frame_.gali_steps(index)];
-      const double time = steps < static_cast<double>(run_.steps) ? (steps + 1) * (run_.flow ? run_.flow->sample : 1) : HUGE_VAL;
+      const double time = steps < static_cast<double>(run_.steps)
+                              ? (steps + 1) * (run_.flow ? run_.flow->sample : 1)
+                              : HUGE_VAL;
       levels.push_back(level);
       times.push_back(std::isnan(level) ? NAN : time);
     }
@@ -79,8 +94,8 @@ void Indicators::add_gali(Tile& tile, Device& device, const PointSet& points, Co
   tile["gali_time"] = std::move(times);
 }
 
-double Indicators::walk_back(std::span<const double> record, int unstable, int stable, std::span<double> states,
-                             std::span<double> vectors) const {
+double Indicators::walk_back(std::span<const double> record, int unstable, int stable,
+                             std::span<double> states, std::span<double> vectors) const {
   const TangentFrame& frame = covariant_frame_;
   const bool has_angle = unstable > 0 && stable > 0 && frame.k == frame.n;
   if (!has_angle && states.empty()) return NAN;
@@ -113,17 +128,23 @@ void Indicators::add_covariant(Tile& tile, Device& device, const PointSet& point
   std::vector<double> angles(points.count, NAN);
   std::vector<double> states(points.count * kept);
   std::vector<double> vectors(states.size() * k);
-  const auto room = static_cast<std::int64_t>(std::max<std::size_t>(device.launch_budget().bytes / 4, 1 << 27) / sizeof(double));
-  for_each_range(std::ssize(followed), std::clamp<std::int64_t>(room / length, 1, 16 * device.launch_budget().networks), [&](Range range) {
-    const auto own = std::span(followed).subspan(range.first, range.count);
-    const std::vector<double> records = covariant_->states(device, points.select(own), control);
-    for (std::int64_t row = 0; const std::int64_t point : own) {
-      int stable = 0;
-      for (std::int64_t e = point * k; e < (point + 1) * k; ++e) stable += resolution_.is_positive(-exponents[e], errors[e]) ? 1 : 0;
-      angles[point] = walk_back(std::span(records).subspan(row++ * length, length), is_sound(tile, point) ? positive[point] : 0, stable,
-                                std::span(states).subspan(point * kept, kept), std::span(vectors).subspan(point * kept * k, kept * k));
-    }
-  });
+  const auto room = static_cast<std::int64_t>(
+      std::max<std::size_t>(device.launch_budget().bytes / 4, 1 << 27) / sizeof(double));
+  for_each_range(
+      std::ssize(followed), std::clamp<std::int64_t>(room / length, 1, 16 * device.launch_budget().networks),
+      [&](Range range) {
+        const auto own = std::span(followed).subspan(range.first, range.count);
+        const std::vector<double> records = covariant_->states(device, points.select(own), control);
+        for (std::int64_t row = 0; const std::int64_t point : own) {
+          int stable = 0;
+          for (std::int64_t e = point * k; e < (point + 1) * k; ++e)
+            stable += resolution_.is_positive(-exponents[e], errors[e]) ? 1 : 0;
+          angles[point] = walk_back(std::span(records).subspan(row++ * length, length),
+                                    is_sound(tile, point) ? positive[point] : 0, stable,
+                                    std::span(states).subspan(point * kept, kept),
+                                    std::span(vectors).subspan(point * kept * k, kept * k));
+        }
+      });
   tile["least_angle"] = std::move(angles);
   if (!keeps_states_) return;
   tile["state"] = std::move(states);

@@ -14,7 +14,9 @@ class Indicators {
   Indicators(const Study& study, bool keeps_states);
 
   // Rough operations for one point.
-  [[nodiscard]] double cost() const { return (gali_ ? gali_->cost() : 0) + (covariant_ ? 4 * covariant_->cost() : 0); }
+  [[nodiscard]] double cost() const {
+    return (gali_ ? gali_->cost() : 0) + (covariant_ ? 4 * covariant_->cost() : 0);
+  }
   void describe(Layout& layout) const;
   // The tile has the points' spectra.
   void add(Tile& tile, Device& device, const PointSet& points, Control& control) const;
@@ -23,7 +25,8 @@ class Indicators {
   void add_gali(Tile& tile, Device& device, const PointSet& points, Control& control) const;
   void add_covariant(Tile& tile, Device& device, const PointSet& points, Control& control) const;
   // Goes back along one orbit's variables, and returns the least angle. States and vectors may be empty.
-  double walk_back(std::span<const double> record, int unstable, int stable, std::span<double> states, std::span<double> vectors) const;
+  double walk_back(std::span<const double> record, int unstable, int stable, std::span<double> states,
+                   std::span<double> vectors) const;
 
   RunSpec run_;
   bool keeps_states_;

@@ -40,7 +40,8 @@ class Mapper {
   [[nodiscard]] std::int64_t line() const { return is_continued() ? survey_.grid().axes().back().count : 1; }
   [[nodiscard]] double cost() const {
     const int passes = (keeps_states_ ? 1 : 0) + (is_continued() ? 1 : 0) + (tells_attractors() ? 1 : 0);
-    return static_cast<double>(runs()) * (cells_.cost() + indicators_.cost() + (orbits_ ? passes * orbits_->cost() : 0));
+    return static_cast<double>(runs()) *
+           (cells_.cost() + indicators_.cost() + (orbits_ ? passes * orbits_->cost() : 0));
   }
 
   Layout prepare(const std::string& kind, Control& control) {
@@ -74,9 +75,8 @@ class Mapper {
   }
 
   Tile compute(Device& device, const std::vector<std::int64_t>& items, Control& control) const {
-    const PointSet points =
-        is_continued() ? continued_points(survey_, *orbits_, items, device, control)
-                       : survey_.with_every_start(survey_.points(items));
+    const PointSet points = is_continued() ? continued_points(survey_, *orbits_, items, device, control)
+                                           : survey_.with_every_start(survey_.points(items));
     Tile tile = cells_.compute(device, points, control);
     if (peaked_) {
       PeakedOrbits::Found found = peaked_->follow(device, points, control);
@@ -155,28 +155,36 @@ class Mapper {
 // The fields that a cell must come with.
 Layout needed_of(Layout layout, const Survey& survey, Names datasets) {
   for (const std::string& name : Refinement::compared) {
-    if (survey.study().run.refine > 0 && !datasets.empty() && layout.field(name) != nullptr) datasets.push_back(name);
+    if (survey.study().run.refine > 0 && !datasets.empty() && layout.field(name) != nullptr)
+      datasets.push_back(name);
   }
   layout.keep_only(datasets);
-  std::erase_if(layout.fields, [&](const Field& field) { return std::ranges::contains(survey.grid().axes(), field.name, &Axis::name); });
+  std::erase_if(layout.fields, [&](const Field& field) {
+    return std::ranges::contains(survey.grid().axes(), field.name, &Axis::name);
+  });
   return layout;
 }
 
-void set_computation(Job& job, const std::shared_ptr<Mapper>& mapper, const Reuse& reuse, const Control& control) {
+void set_computation(Job& job, const std::shared_ptr<Mapper>& mapper, const Reuse& reuse,
+                     const Control& control) {
   const Survey& survey = mapper->survey();
   const Layout needed = needed_of(job.layout, survey, reuse.datasets);
   CellSource source = std::bind_front(&Mapper::compute, mapper);
   if (reuse.from && reuse.from->serves(survey, needed, control)) {
-    source = [mapper, needed, from = reuse.from](Device& device, const std::vector<std::int64_t>& items, Control& running) {
-      return from->complete(mapper->survey(), needed, items,
-                            [&](const std::vector<std::int64_t>& rest) { return mapper->compute(device, rest, running); });
+    source = [mapper, needed, from = reuse.from](Device& device, const std::vector<std::int64_t>& items,
+                                                 Control& running) {
+      return from->complete(mapper->survey(), needed, items, [&](const std::vector<std::int64_t>& rest) {
+        return mapper->compute(device, rest, running);
+      });
     };
   }
   const int halvings = survey.study().run.refine;
   if (halvings > 0 && !survey.grid().axes().empty()) {
     job.sequential = true;
-    job.networks_per_item *= std::max<std::int64_t>(1, survey.grid().cells() / 64);  // about those of one halving
-    job.compute_in_turn = std::bind_front(&Refinement::cells, std::make_shared<Refinement>(needed, halvings, job.item_cost, source));
+    job.networks_per_item *=
+        std::max<std::int64_t>(1, survey.grid().cells() / 64);  // about those of one halving
+    job.compute_in_turn = std::bind_front(
+        &Refinement::cells, std::make_shared<Refinement>(needed, halvings, job.item_cost, source));
     job.least_items = INT32_MAX;
     for (Field& field : job.layout.fields) {
       if (field.name == status_field || field.name == run_status_field) field.description += "; 3 is skipped";
@@ -192,7 +200,8 @@ void set_computation(Job& job, const std::shared_ptr<Mapper>& mapper, const Reus
   };
 }
 
-Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, const Reuse& reuse, Control& control) {
+Job job_over(const std::shared_ptr<Mapper>& mapper, const std::string& kind, const Reuse& reuse,
+             Control& control) {
   const Survey& survey = mapper->survey();
   const Study& study = survey.study();
   Job job;

@@ -11,22 +11,30 @@ namespace weightscape {
 namespace {
 
 // The boxes along an axis of so many cells. One of a single cell has a flat one.
-std::int64_t boxes_along(std::int64_t count, std::int64_t side) { return std::max<std::int64_t>(1, (count + side - 2) / side); }
+std::int64_t boxes_along(std::int64_t count, std::int64_t side) {
+  return std::max<std::int64_t>(1, (count + side - 2) / side);
+}
 
 // A skipped cell has these from its corners.
-bool is_inherited(const Field& field) { return field.name == "regime" || field.name == "attractor" || field.name == "attractor_count"; }
+bool is_inherited(const Field& field) {
+  return field.name == "regime" || field.name == "attractor" || field.name == "attractor_count";
+}
 
 }  // namespace
 
 Refinement::Refinement(Layout layout, int halvings, double cost, CellSource source)
-    : layout_(std::move(layout)), side_(std::int64_t{1} << halvings), cost_(cost), source_(std::move(source)) {
+    : layout_(std::move(layout)),
+      side_(std::int64_t{1} << halvings),
+      cost_(cost),
+      source_(std::move(source)) {
   for (const std::string& axis : layout_.outer) counts_.push_back(layout_.dimension(axis).size);
   row_cells_ = product(counts_) / counts_[0];
 }
 
 std::int64_t Refinement::number_of(const Place& place) const {
   std::int64_t number = 0;
-  for (std::size_t a = 0; a < place.size(); ++a) number = number * counts_[a] + std::min(place[a], counts_[a] - 1);
+  for (std::size_t a = 0; a < place.size(); ++a)
+    number = number * counts_[a] + std::min(place[a], counts_[a] - 1);
   return number;
 }
 
@@ -58,8 +66,10 @@ std::int64_t Refinement::slabs_at_once(const Devices& devices) const {
   const double cells = static_cast<double>(side_) * static_cast<double>(row_cells_);
   const double filling = workers * static_cast<double>(std::max<std::int64_t>(64, budget.networks)) /
                          static_cast<double>(coarsest_boxes({0, 1}).size());
-  const double room = std::max(5e8, 4.0 * static_cast<double>(budget.bytes)) / (layout_.item_bytes() + 100) / cells;
-  return std::llround(std::max(1.0, std::min(room, std::max(filling, 3000 * workers * budget.operations / (cost_ * cells)))));
+  const double room =
+      std::max(5e8, 4.0 * static_cast<double>(budget.bytes)) / (layout_.item_bytes() + 100) / cells;
+  return std::llround(
+      std::max(1.0, std::min(room, std::max(filling, 3000 * workers * budget.operations / (cost_ * cells)))));
 }
 
 void Refinement::keep(const Tile& tile, const std::vector<std::int64_t>& cells) {
@@ -72,8 +82,10 @@ void Refinement::keep(const Tile& tile, const std::vector<std::int64_t>& cells) 
     for (std::size_t i = 0; i < kept.size(); ++i, bytes = bytes.subspan(size)) {
       kept[i]->values.append_range(bytes.first(size));
       if (field.name == "conditional") {
-        const auto exponents = std::span(values_of<double>(tile, field.name)).subspan(i * size / sizeof(double), size / sizeof(double));
-        for (const double largest : exponents | std::views::stride(layout_.dimension(field.inner.back()).size))
+        const auto exponents = std::span(values_of<double>(tile, field.name))
+                                   .subspan(i * size / sizeof(double), size / sizeof(double));
+        for (const double largest :
+             exponents | std::views::stride(layout_.dimension(field.inner.back()).size))
           kept[i]->verdict += largest < 0 ? '-' : '+';
       } else if (decides) {
         kept[i]->verdict.append(reinterpret_cast<const char*>(bytes.data()), size);
@@ -88,12 +100,14 @@ void Refinement::compute(std::vector<std::int64_t> cells, const Devices& devices
   cells.erase(std::ranges::unique(cells).begin(), cells.end());
   std::mutex mutex;
   share_work(devices, std::ssize(cells), 16, control, [&](Device& device, Range share) {
-    for_each_range(share.count, std::max<std::int64_t>(4096, 4 * device.launch_budget().networks), [&](Range range) {
-      const std::vector own(std::from_range, std::span(cells).subspan(share.first + range.first, range.count));
-      const Tile tile = source_(device, own, control);
-      const std::scoped_lock lock(mutex);
-      keep(tile, own);
-    });
+    for_each_range(share.count, std::max<std::int64_t>(4096, 4 * device.launch_budget().networks),
+                   [&](Range range) {
+                     const std::vector own(std::from_range,
+                                           std::span(cells).subspan(share.first + range.first, range.count));
+                     const Tile tile = source_(device, own, control);
+                     const std::scoped_lock lock(mutex);
+                     keep(tile, own);
+                   });
   });
 }
 
@@ -111,7 +125,8 @@ void Refinement::refine(Range slabs, const Devices& devices, Control& control) {
       boxes.push_back(box);
       for (std::size_t a = 0; a < box.size(); ++a) {
         if (box[a] + side / 2 >= counts_[a] - 1) continue;
-        for (std::size_t k = first, end = boxes.size(); k < end; ++k) boxes.emplace_back(Place(boxes[k]))[a] += side / 2;
+        for (std::size_t k = first, end = boxes.size(); k < end; ++k)
+          boxes.emplace_back(Place(boxes[k]))[a] += side / 2;
       }
     }
   }
@@ -132,7 +147,8 @@ Tile Refinement::cells(const Devices& devices, const Items& items, Control& cont
 
   std::vector<std::pair<const Cell*, bool>> sources;  // with whether it is the cell's own
   for (std::int64_t i = 0; i < items.range.count; ++i) {
-    const std::int64_t source = stand_in_for(items[i], counts_, [&](std::int64_t cell) { return known_.contains(cell); });
+    const std::int64_t source =
+        stand_in_for(items[i], counts_, [&](std::int64_t cell) { return known_.contains(cell); });
     sources.emplace_back(&known_.at(source), source == items[i]);
   }
   Tile tile;
@@ -140,7 +156,9 @@ Tile Refinement::cells(const Devices& devices, const Items& items, Control& cont
     const std::size_t size = layout_.item_bytes(field);
     const std::size_t count = items.size() * layout_.extent(field.inner);
     const bool is_status = field.name == status_field || field.name == run_status_field;
-    Column& column = tile[field.name] = is_status ? filled_column(field.type, count, static_cast<int>(Status::skipped)) : field.pending_values(count);
+    Column& column = tile[field.name] =
+        is_status ? filled_column(field.type, count, static_cast<int>(Status::skipped))
+                  : field.pending_values(count);
     const bool inherits = is_inherited(field);
     for (std::byte* to = bytes_of(column).data(); const auto& [cell, is_own] : sources) {
       if (is_own || inherits) std::copy_n(cell->values.data() + offset, size, to);

@@ -1,7 +1,7 @@
 #pragma once
 
-// run.refine. The cells at every 2^K-th place along each axis, and at its end, are the corners of boxes. A box
-// whose corners differ is halved along every axis, and so on. Only corners are computed.
+// run.refine. The cells at every 2^K-th place along each axis, and at its end, are the corners of boxes. A
+// box whose corners differ is halved along every axis, and so on. Only corners are computed.
 
 #include <unordered_map>
 
@@ -15,12 +15,14 @@ using CellSource = std::function<Tile(Device&, const std::vector<std::int64_t>& 
 // The cell itself if it was computed. Or else the nearest cell of every second, every fourth and so on: the
 // first of those that was.
 template <class IsComputed>
-std::int64_t stand_in_for(std::int64_t cell, const std::vector<std::int64_t>& counts, const IsComputed& is_computed) {
+std::int64_t stand_in_for(std::int64_t cell, const std::vector<std::int64_t>& counts,
+                          const IsComputed& is_computed) {
   std::int64_t found = cell;
   for (int shift = 1; !is_computed(found); ++shift) {
     if (shift > 40) throw std::runtime_error("a skipped cell has no corner that was computed");
     found = 0;
-    for (std::int64_t a = std::ssize(counts), rest = cell, stride = 1; a-- > 0; rest /= counts[a], stride *= counts[a]) {
+    for (std::int64_t a = std::ssize(counts), rest = cell, stride = 1; a-- > 0;
+         rest /= counts[a], stride *= counts[a]) {
       const std::int64_t nearest = (rest % counts[a] + (std::int64_t{1} << (shift - 1))) >> shift << shift;
       found += std::min(nearest, counts[a] - 1) * stride;
     }
@@ -28,12 +30,13 @@ std::int64_t stand_in_for(std::int64_t cell, const std::vector<std::int64_t>& co
   return found;
 }
 
-// Refines a map some slabs at a time, as its cells are asked for in rising order. A slab is the coarsest boxes
-// that have the same places along the first axis. Which cells are computed depends on the study alone.
+// Refines a map some slabs at a time, as its cells are asked for in rising order. A slab is the coarsest
+// boxes that have the same places along the first axis. Which cells are computed depends on the study alone.
 class Refinement {
  public:
   // Those that decide whether corners differ, where a map has them.
-  static inline const Names compared{run_status_field, "regime", "period", "conditional", "attractor", "attractor_count"};
+  static inline const Names compared{run_status_field, "regime",    "period",
+                                     "conditional",    "attractor", "attractor_count"};
 
   // `cost` is a cell's, in rough operations.
   Refinement(Layout layout, int halvings, double cost, CellSource source);

@@ -157,8 +157,7 @@ Layout bank_layout(Bank bank) {
   Layout layout;
   layout.attributes = result_attributes("bank", bank.study);
   layout.attributes["digest"] = bank.digest();
-  layout.dimensions = {counting_dimension("unit", bank.size()),
-                       named_dimension("input", bank.box().inputs)};
+  layout.dimensions = {counting_dimension("unit", bank.size()), named_dimension("input", bank.box().inputs)};
   layout.constants.push_back({"prototypes",
                               {"unit", "input"},
                               "prototype, as the unit's weights hold it",

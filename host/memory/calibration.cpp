@@ -21,7 +21,8 @@ std::string calibrate_on(const DeviceRequest& request, const Resonator& resonato
   const auto wanting =
       std::ranges::count_if(units.tolerances, [](double tolerance) { return std::isnan(tolerance); });
   if (wanting == 0) return "none needed";
-  const double pairs = calibration_count(resonator.memory()) * static_cast<double>(wanting) * resonator.memory().parts_for(units.prototypes.width());
+  const double pairs = calibration_count(resonator.memory()) * static_cast<double>(wanting) *
+                       resonator.memory().parts_for(units.prototypes.width());
   const Devices devices =
       open_devices(request, {4 * resonator.cost() * pairs, pairs, resonator.is_single()}, control);
   calibrate(resonator, units, devices, control);
@@ -29,7 +30,8 @@ std::string calibrate_on(const DeviceRequest& request, const Resonator& resonato
 }
 
 Trials calibration_trials(const Resonator& resonator, std::size_t columns) {
-  return resonator.make_trials(Purpose::calibration, calibration_count(resonator.memory()), resonator.memory().parts_for(columns));
+  return resonator.make_trials(Purpose::calibration, calibration_count(resonator.memory()),
+                               resonator.memory().parts_for(columns));
 }
 
 void calibrate(const Resonator& resonator, Units& units, const Devices& devices, Control& control,
@@ -48,14 +50,16 @@ void calibrate(const Resonator& resonator, Units& units, const Devices& devices,
     const auto numbers = std::span(wanting).subspan(range.first, range.count);
     PointSet prototypes;
     for (const std::int64_t unit : numbers) prototypes.add(units.prototypes.row(unit));
-    resonator.compare(device, prototypes, numbers, prototypes, trials, control,
-                      [&](std::int64_t i, std::span<double> errors) {
-                        std::ranges::nth_element(errors, errors.begin() + rank);
-                        // A unit that cannot follow its own prototype would otherwise fire for everything.
-                        units.tolerances[numbers[i]] = std::isfinite(errors[rank]) ? errors[rank] : 0;
-                        control.report(static_cast<double>(++done), static_cast<double>(wanting.size()),
-                                       "units calibrated");
-                      }, chip);
+    resonator.compare(
+        device, prototypes, numbers, prototypes, trials, control,
+        [&](std::int64_t i, std::span<double> errors) {
+          std::ranges::nth_element(errors, errors.begin() + rank);
+          // A unit that cannot follow its own prototype would otherwise fire for everything.
+          units.tolerances[numbers[i]] = std::isfinite(errors[rank]) ? errors[rank] : 0;
+          control.report(static_cast<double>(++done), static_cast<double>(wanting.size()),
+                         "units calibrated");
+        },
+        chip);
   };
   share_work(devices, std::ssize(wanting), 64, control, work, trials.count);
 }

@@ -52,7 +52,8 @@ Condition hardest_condition(const Study& study, const std::vector<Axis>& axes) {
   for (const Axis& axis : axes) {
     const std::vector<std::int64_t> places = numbers_from(0, axis.sweeps_memory() ? axis.count : 1);
     const double sign = axis.name == "memory.presentation" ? -1 : 1;
-    index = index * axis.count + std::ranges::max(places, {}, [&](std::int64_t k) { return sign * axis.value(k); });
+    index = index * axis.count +
+            std::ranges::max(places, {}, [&](std::int64_t k) { return sign * axis.value(k); });
   }
   return condition_at(study, axes, index);
 }
@@ -88,8 +89,10 @@ Layout capacity_layout(const Study& study) {
   };
   if (!has_chips(study)) return layout;
   const int chips = study.memory->chips;
-  layout.dimensions.push_back(dimension_of("yield", chips, [chips](std::int64_t k) { return static_cast<double>(k + 1) / chips; }));
-  layout.fields.push_back({"measured_yield", Type::float64, {}, "share of the chips that hold that lattice", 3});
+  layout.dimensions.push_back(
+      dimension_of("yield", chips, [chips](std::int64_t k) { return static_cast<double>(k + 1) / chips; }));
+  layout.fields.push_back(
+      {"measured_yield", Type::float64, {}, "share of the chips that hold that lattice", 3});
   layout.fields.push_back({"capacity_by_yield", Type::int64, {"yield"}, "capacity at 99% (patterns)", 3});
   return layout;
 }
@@ -118,8 +121,12 @@ Tile measure(const Condition& condition, Snapshot& snapshot, const Devices& devi
   const MeasuredCapacity measured = measure_capacity(judge);
   const std::int64_t capacity = product(measured.lattice);
   const Lattice bank = bank_to_try(condition, measured.lattice);
-  const Score score = trials.score(bank, {.purpose = Purpose::bank_check, .tolerance = LatticeTrials::Tolerance::study, .chip = 0,
-     .trials = trials.affordable_trials(bank, bank_check_operations, resonator.memory().trials / 160 + 1)});
+  const Score score = trials.score(
+      bank,
+      {.purpose = Purpose::bank_check,
+       .tolerance = LatticeTrials::Tolerance::study,
+       .chip = 0,
+       .trials = trials.affordable_trials(bank, bank_check_operations, resonator.memory().trials / 160 + 1)});
   const auto is_wire = [](const Affine& weight) { return !weight.is(0); };
   const std::int64_t weights =
       (capacity + 1) *
@@ -178,7 +185,8 @@ Job capacity_job(const Study& study, const Control& control) {
   Job job;
   job.layout = capacity_layout(study);
   add_axes(job.layout, study, axes);
-  const Resonator hardest(hardest_condition(study, axes).study);  // which checks it, before anything is written
+  const Resonator hardest(
+      hardest_condition(study, axes).study);  // which checks it, before anything is written
   note_ignored_axes(study, axes, control);
   job.unit = "conditions";
   job.single = study.run.single;

@@ -79,8 +79,9 @@ PointSet spread_over(const MemorySpec& box, std::int64_t count) {
 
 Clusters measure_clusters(const Resonator& resonator, const Devices& devices, Control& control) {
   const MemorySpec& memory = resonator.memory();
-  const int sample_units =
-      resonator.family().step_cost() > 1000 || resonator.is_flow() ? 64 : memory.filter ? 256 : 1024;
+  const int sample_units = resonator.family().step_cost() > 1000 || resonator.is_flow() ? 64
+                           : memory.filter                                              ? 256
+                                                                                        : 1024;
   Units units = units_of(spread_over(memory, sample_units), memory);
   calibrate(resonator, units, devices, control);
   const Trials trials = resonator.make_trials(

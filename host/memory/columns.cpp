@@ -121,7 +121,8 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
   if (names.empty()) {
     // One column of words beside the inputs can only be the labels.
     const auto is_word = [&](std::size_t column) { return words[column]; };
-    if (!columns.label && !spare.empty() && wanted.allows(spare.size() - 1) && std::ranges::count_if(spare, is_word) == 1)
+    if (!columns.label && !spare.empty() && wanted.allows(spare.size() - 1) &&
+        std::ranges::count_if(spare, is_word) == 1)
       columns.label = headings.claim_if(is_word);
     if (const Names found = headings.names_of(spare); !wanted.kept.empty() && !found.empty()) {
       refuse(
@@ -130,10 +131,12 @@ Columns find_columns(const Names& header, const std::vector<bool>& words, const 
           source, joined(wanted.kept), joined(found), spelt::option("columns"));
     }
     if (!wanted.allows(spare.size())) {
-      refuse(
-          "{}: there are {} columns of values, but {} inputs: {}.{}", place, spare.size(), inputs,
-          joined(wanted.inputs),
-          spare.size() > inputs ? text(" Choose a column for each with {}. A new bank with {} takes them all.", spelt::option("columns"), spelt::enabled("scale")) : "");
+      refuse("{}: there are {} columns of values, but {} inputs: {}.{}", place, spare.size(), inputs,
+             joined(wanted.inputs),
+             spare.size() > inputs
+                 ? text(" Choose a column for each with {}. A new bank with {} takes them all.",
+                        spelt::option("columns"), spelt::enabled("scale"))
+                 : "");
     }
     columns.inputs = spare;
   } else if (const Names ignored = headings.names_of(spare); wanted.chosen.empty() && !ignored.empty()) {

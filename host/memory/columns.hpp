@@ -13,7 +13,9 @@ struct WantedColumns {
   Names inputs;
   bool takes_more = false;  // columns than inputs, if they are chosen or go by position
 
-  [[nodiscard]] bool allows(std::size_t columns) const { return takes_more ? columns >= inputs.size() : columns == inputs.size(); }
+  [[nodiscard]] bool allows(std::size_t columns) const {
+    return takes_more ? columns >= inputs.size() : columns == inputs.size();
+  }
   // All that a header may hold.
   [[nodiscard]] Names headings() const;
 };

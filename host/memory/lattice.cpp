@@ -15,7 +15,8 @@ Range LatticeBox::levels_within(std::size_t input) const {
 
 bool LatticeBox::fits(const Lattice& lattice) const {
   for (std::size_t i = 0; i < lattice.size(); ++i) {
-    if (levels_[i].spacing > 0 && lattice[i] > std::max<std::int64_t>(1, levels_within(i).count)) return false;
+    if (levels_[i].spacing > 0 && lattice[i] > std::max<std::int64_t>(1, levels_within(i).count))
+      return false;
   }
   return true;
 }
@@ -25,7 +26,8 @@ std::vector<std::vector<double>> LatticeBox::rows(const Lattice& lattice) const 
   for (std::size_t i = 0; i < lattice.size(); ++i) {
     const std::int64_t count = lattice[i];
     const Range levels = levels_within(i);
-    const std::int64_t stride = count == 1 ? 0 : std::min((levels.count + count - 1) / count, (levels.count - 1) / (count - 1));
+    const std::int64_t stride =
+        count == 1 ? 0 : std::min((levels.count + count - 1) / count, (levels.count - 1) / (count - 1));
     const std::int64_t first = levels.first + (levels.count - 1 - stride * (count - 1)) / 2;
     for (std::int64_t k = 0; k < count; ++k) {
       const double share = (static_cast<double>(k) + 0.5) / static_cast<double>(count);

@@ -22,8 +22,9 @@ std::vector<double> balanced_shape(LatticeJudge& judge, std::vector<double> shap
   for (int round = 0; round < rounds; ++round) {
     Lattice lattice;
     for (const double count : shape) lattice.push_back(std::max(1L, std::lround(count)));
-    const Score score =
-        judge.trials().score(lattice, {.purpose = Purpose::lattice_search, .neighbours = judge.neighbours_in(lattice)}, [&](const Score& so_far) {
+    const Score score = judge.trials().score(
+        lattice, {.purpose = Purpose::lattice_search, .neighbours = judge.neighbours_in(lattice)},
+        [&](const Score& so_far) {
           return so_far.wrong_best.count >= 100 ||
                  so_far.wrong_best.trials >= (so_far.wrong_best.count == 0 ? 1000 : 6000);
         });
@@ -70,7 +71,8 @@ Lattice largest_like(LatticeJudge& judge, const std::vector<double>& shape) {
 }
 
 Lattice best_shape(LatticeJudge& judge) {
-  Lattice best = largest_like(judge, balanced_shape(judge, std::vector(judge.memory().inputs.size(), 1.0), 16));
+  Lattice best =
+      largest_like(judge, balanced_shape(judge, std::vector(judge.memory().inputs.size(), 1.0), 16));
   const std::size_t pairs = best.size() * best.size();
   for (std::size_t pair = 0, failures = 0; failures < pairs; pair = (pair + 1) % pairs) {
     const std::optional<Lattice> traded =
@@ -110,11 +112,13 @@ std::vector<Lattice> neighbours_above(const Lattice& lattice, std::int64_t units
 // Tries lattices one by one, outwards from `start` and through failures, the neighbours of the most accurate
 // first. It raises `found` by those that pass fresh trials, and ends when all around are hopeless, or when it
 // has done the work of scoring one lattice of `effort` units, or several times that for many chips.
-void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, std::int64_t most, MeasuredCapacity& found) {
+void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, std::int64_t most,
+                   MeasuredCapacity& found) {
   constexpr double effort = 8000;
   constexpr double hopeless_misses = 0.5;
   const MemorySpec& memory = judge.memory();
-  const double most_work = judge.trials().work() + effort * static_cast<double>(memory.trials) * std::sqrt(judge.chips());
+  const double most_work =
+      judge.trials().work() + effort * static_cast<double>(memory.trials) * std::sqrt(judge.chips());
   for (std::int64_t& count : start) count = std::max<std::int64_t>(count, 1);
   std::multimap<double, Lattice> waiting{{0, start}};
   std::set<Lattice> seen{start};
@@ -136,15 +140,17 @@ void search_rugged(LatticeJudge& judge, Lattice start, bool by_winner, std::int6
     }
     if (misses > hopeless_misses && lattice != start) continue;
     for (Lattice& next : neighbours_above(lattice, found.low)) {
-      if (product(next) <= most && seen.insert(next).second)
-        waiting.emplace(misses, std::move(next));
+      if (product(next) <= most && seen.insert(next).second) waiting.emplace(misses, std::move(next));
     }
   }
 }
 
-std::int64_t units_at(const LatticeChain& chain, std::int64_t index) { return index < 0 ? 0 : product(chain.at(index)); }
+std::int64_t units_at(const LatticeChain& chain, std::int64_t index) {
+  return index < 0 ? 0 : product(chain.at(index));
+}
 
-std::int64_t last_passing(LatticeJudge& judge, const LatticeChain& chain, std::int64_t guess, const Criterion& criterion) {
+std::int64_t last_passing(LatticeJudge& judge, const LatticeChain& chain, std::int64_t guess,
+                          const Criterion& criterion) {
   return chain.last_passing(std::max<std::int64_t>(guess, 0),
                             [&](const Lattice& lattice) { return judge.passes(lattice, criterion); });
 }
@@ -155,25 +161,29 @@ MeasuredCapacity size_for(LatticeJudge& judge, const Lattice& shape, std::int64_
   const std::int64_t index = last_passing(judge, chain, chain.index_for(product(shape)), {});
   MeasuredCapacity measured;
   measured.lattice = index < 0 ? Lattice(shape.size(), 0) : chain.at(index);
-  measured.low = units_at(chain, std::min(index, last_passing(judge, chain, index, {.deviations = deviations_for_95})));
-  measured.high = units_at(chain, std::max(index, last_passing(judge, chain, index, {.deviations = -deviations_for_95})));
-  if (is_rugged(judge.memory(), units_at(chain, index))) search_rugged(judge, measured.lattice, false, most, measured);
+  measured.low =
+      units_at(chain, std::min(index, last_passing(judge, chain, index, {.deviations = deviations_for_95})));
+  measured.high =
+      units_at(chain, std::max(index, last_passing(judge, chain, index, {.deviations = -deviations_for_95})));
+  if (is_rugged(judge.memory(), units_at(chain, index)))
+    search_rugged(judge, measured.lattice, false, most, measured);
   measured.at_limit = product(measured.lattice) >= units_at(chain, chain.size() - 1);
   return measured;
 }
 
 bool are_few(const Rate& distant) { return distant.value() <= most_distant_misses || distant.count <= 1; }
 
-// Checks a lattice that only its neighbours have passed against its whole bank, and shrinks it until the distant
-// misses are few. A smaller lattice has no more of them than the one that showed them. Returns nothing if it
-// gets too small for neighbours, which shows look-alikes that other proportions may avoid.
+// Checks a lattice that only its neighbours have passed against its whole bank, and shrinks it until the
+// distant misses are few. A smaller lattice has no more of them than the one that showed them. Returns
+// nothing if it gets too small for neighbours, which shows look-alikes that other proportions may avoid.
 std::optional<MeasuredCapacity> confirmed(LatticeJudge& judge, const MeasuredCapacity& among_neighbours) {
   const LatticeChain chain = chain_through(among_neighbours.lattice, product(among_neighbours.lattice));
   const auto units_in = [](const Lattice& lattice) { return static_cast<double>(product(lattice)); };
   const auto with_about = [&](double units) { return chain.at(chain.index_for(std::llround(units))); };
   std::int64_t high = among_neighbours.high;
   const auto distant_in = [&](const Lattice& lattice) {
-    const Rate distant = judge.distant_misses(lattice, Purpose::lattice_check, whole_bank_operations, judge.memory().trials / 40);
+    const Rate distant = judge.distant_misses(lattice, Purpose::lattice_check, whole_bank_operations,
+                                              judge.memory().trials / 40);
     if (distant.bound(-deviations_for_95) > allowed_misses) high = product(lattice);
     return distant;
   };
@@ -182,13 +192,15 @@ std::optional<MeasuredCapacity> confirmed(LatticeJudge& judge, const MeasuredCap
   double too_many = 0;
   while (!are_few(distant)) {
     too_many = units_in(tried);
-    tried = with_about(too_many * std::clamp(std::sqrt(0.6 * most_distant_misses / distant.value()), 0.1, 0.75));
+    tried =
+        with_about(too_many * std::clamp(std::sqrt(0.6 * most_distant_misses / distant.value()), 0.1, 0.75));
     if (judge.neighbours_in(tried) == 0) return std::nullopt;
     distant = distant_in(tried);
   }
   if (too_many > 1.5 * units_in(tried)) {  // the last step may have been too long
     const Lattice between = with_about(std::sqrt(too_many * units_in(tried)));
-    if (const Rate own = distant_in(between); are_few(own)) std::tie(tried, distant) = std::pair(between, own);
+    if (const Rate own = distant_in(between); are_few(own))
+      std::tie(tried, distant) = std::pair(between, own);
   }
   judge.allow_for(distant);
   MeasuredCapacity measured = size_for(judge, tried, product(tried));
@@ -249,7 +261,8 @@ std::int64_t LatticeChain::last_passing(std::int64_t guess,
 }
 
 Lattice rough_lattice(LatticeJudge& judge, std::vector<double> guess) {
-  const double excess = std::ranges::fold_left(guess, 1.0, std::multiplies()) / static_cast<double>(judge.memory().max_units);
+  const double excess =
+      std::ranges::fold_left(guess, 1.0, std::multiplies()) / static_cast<double>(judge.memory().max_units);
   for (double& count : guess) count /= std::pow(std::max(1.0, excess), 1 / static_cast<double>(guess.size()));
   return largest_like(judge, balanced_shape(judge, std::move(guess), 8));
 }
@@ -273,9 +286,11 @@ MeasuredCapacity measure_capacity(LatticeJudge& judge) {
     measured = checked ? *checked : search();
   }
   const bool holds_none = product(measured.lattice) == 0;
-  const std::vector<double> misses = judge.misses_by_chip(holds_none ? Lattice(measured.lattice.size(), 1) : measured.lattice);
+  const std::vector<double> misses =
+      judge.misses_by_chip(holds_none ? Lattice(measured.lattice.size(), 1) : measured.lattice);
   measured.accuracy = 1 - misses[judge.chips_needed({}) - 1];
-  measured.yield = static_cast<double>(std::ranges::upper_bound(misses, allowed_misses) - misses.begin()) / judge.chips();
+  measured.yield =
+      static_cast<double>(std::ranges::upper_bound(misses, allowed_misses) - misses.begin()) / judge.chips();
   return measured;
 }
 

@@ -24,7 +24,7 @@ class LatticeChain {
 };
 
 struct MeasuredCapacity {
-  Lattice lattice;  // zeros if not even one unit is recalled
+  Lattice lattice;      // zeros if not even one unit is recalled
   double accuracy = 0;  // on the worst of the chips that are needed
   double yield = 0;     // the share of the chips that hold it
   std::int64_t whole_bank_trials = 0;
@@ -40,7 +40,8 @@ MeasuredCapacity measure_capacity(LatticeJudge& judge);
 // The same by the winner, with calibrated tolerances, from lattices of these proportions.
 std::int64_t measure_firing_capacity(LatticeJudge& judge, const Lattice& shape);
 
-// The capacity at the yields 1 / memory.chips, 2 / memory.chips and so on, from lattices like the measured one.
+// The capacity at the yields 1 / memory.chips, 2 / memory.chips and so on, from lattices like the measured
+// one.
 std::vector<std::int64_t> capacity_by_yield(LatticeJudge& judge, const Lattice& measured);
 
 // About the largest lattice that passes the search's own trials, from a guess at its counts.

@@ -56,7 +56,8 @@ class LatticeTrials {
   // The presentations to one unit that all the different scores so far stand for.
   [[nodiscard]] double work() const { return work_; }
   // How many presentations to the whole lattice take about so many operations, within these bounds.
-  [[nodiscard]] std::int64_t affordable_trials(const Lattice& lattice, double operations, std::int64_t least) const;
+  [[nodiscard]] std::int64_t affordable_trials(const Lattice& lattice, double operations,
+                                               std::int64_t least) const;
 
   // It goes on to the test's trials, unless `enough` says so sooner.
   Score score(const Lattice& lattice, const Test& test, const std::function<bool(const Score&)>& enough = {});

@@ -35,7 +35,8 @@ Heard send_pattern(const Resonator& resonator, Device& device, const PointSet& p
   return heard;
 }
 
-// Layer L2 as it learns. Nothing here is given a pattern. Each part of a wide prototype is tuned to its own signal.
+// Layer L2 as it learns. Nothing here is given a pattern. Each part of a wide prototype is tuned to its own
+// signal.
 class Learner {
  public:
   Learner(const Resonator& resonator, Bank& bank, double rate, const Devices& devices, Control& control)
@@ -81,7 +82,9 @@ class Learner {
     Units scouts;
   };
 
-  [[nodiscard]] const Tuner& tuner_of(int part) const { return part + 1 < memory_.parts_for(columns_) ? full_ : last_; }
+  [[nodiscard]] const Tuner& tuner_of(int part) const {
+    return part + 1 < memory_.parts_for(columns_) ? full_ : last_;
+  }
 
   Match present(const Units& units, const Signals& signal, const RecallExtras& extras = {}) {
     return resonator_.recall(*devices_[0], units, signal, extras, control_)[0];
@@ -95,7 +98,8 @@ class Learner {
   }
 
   // The error at a prototype, and the step towards a lower one, of at most a quarter of the box.
-  std::pair<double, Point> probe(const LocalFit& fit, std::span<const double> prototype, const Signals& signal) {
+  std::pair<double, Point> probe(const LocalFit& fit, std::span<const double> prototype,
+                                 const Signals& signal) {
     Units probes{{}, Point(fit.probes()), {}};
     for (std::size_t k = 0; k < fit.probes(); ++k) {
       Point point = fit.offset(k);
@@ -145,7 +149,8 @@ class Learner {
   // A burst of noise silences a unit now and then, and must not split its cluster. Fitting d inputs to n
   // samples of noise lowers the squared error by a share of about chi-squared(d) / n; this allows far more.
   [[nodiscard]] bool clearly_better(double error, double other) const {
-    const double samples = 1.0 * memory_.parts_for(columns_) * (memory_.presentation - memory_.settling_steps());
+    const double samples =
+        1.0 * memory_.parts_for(columns_) * (memory_.presentation - memory_.settling_steps());
     return (other * other / (error * error) - 1) * samples > 20 + 4 * static_cast<double>(columns_);
   }
 
@@ -301,7 +306,8 @@ Layout run_course(Bank& bank, Patterns patterns, const api::LearnOptions& option
     for (auto done = static_cast<std::int64_t>(course.presented[0]); done < count * options.epochs; ++done) {
       control.check();
       const std::int64_t units = bank.size();
-      const Heard signal = send_pattern(resonator, *devices[0], patterns.points.part(done % count, 1), first + done);
+      const Heard signal =
+          send_pattern(resonator, *devices[0], patterns.points.part(done % count, 1), first + done);
       course.assignment[done % count] = static_cast<double>(learner.hear(signal));
       if (bank.size() > units) course.committed_at.push_back(static_cast<double>(done));
       course.presented[0] += 1;
@@ -320,7 +326,8 @@ std::optional<Layout> learn(Bank bank, Patterns patterns, const api::LearnOption
                             const DeviceRequest& request, Control& control) {
   MemorySpec& memory = *bank.study.memory;
   if (options.max_units > 0) memory.max_units = options.max_units;
-  if (!options.bounds.empty()) bank.set_scale(scale_of(options.bounds, std::max(patterns.points.width(), bank.box().inputs.size())));
+  if (!options.bounds.empty())
+    bank.set_scale(scale_of(options.bounds, std::max(patterns.points.width(), bank.box().inputs.size())));
   if (options.scale) bank.fit_scale(patterns.points);
   choose_vigilance(bank, control);
   check(bank, patterns, options);

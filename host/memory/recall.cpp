@@ -23,7 +23,9 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
   layout.attributes["given_bank"] = bank.digest();
   layout.attributes["given_patterns"] = Digest().add(patterns.points.values).add(patterns.labels.names).hex();
   layout.attributes["given_mode"] = text("{}{}", options.continuous ? "continuous" : "separate",
-                                         options.noise_by_value ? ", noise by value" : options.signals ? ", recorded" : "");
+                                         options.noise_by_value ? ", noise by value"
+                                         : options.signals      ? ", recorded"
+                                                                : "");
   layout.attributes["unit_count"] = bank.size();
   layout.outer = {"pattern"};
   layout.dimensions = {counting_dimension("pattern", patterns.points.count),
@@ -37,7 +39,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
       {"patterns", Type::float64, {"input"}, "pattern, as the transmitter's weights hold it"},
   };
   if (options.signals)
-    std::erase_if(layout.fields, [](const Field& field) { return field.name == "outside" || field.name == "patterns"; });
+    std::erase_if(layout.fields,
+                  [](const Field& field) { return field.name == "outside" || field.name == "patterns"; });
   if (options.errors || options.trace || !bank.labels.empty())
     layout.dimensions.push_back(counting_dimension("unit", bank.size()));
   if (!bank.labels.empty())
@@ -46,7 +49,8 @@ Layout recall_layout(const Bank& bank, const Patterns& patterns, const api::Reca
   if (options.trace) {
     layout.dimensions.push_back(
         dimension_of("step", steps_of(bank), [](std::int64_t t) { return static_cast<double>(t + 1); }));
-    layout.fields.push_back({"trace", Type::float64, {"unit", "step"}, memory.filter ? "term of the score" : "squared error"});
+    layout.fields.push_back(
+        {"trace", Type::float64, {"unit", "step"}, memory.filter ? "term of the score" : "squared error"});
   }
   layout.fields.push_back(
       {status_field, Type::uint8, {}, "status (0 ok, 1 the transmitter diverged, 255 pending)"});
@@ -81,7 +85,8 @@ class Recall {
         options_(std::move(options)) {}
 
   [[nodiscard]] double cost() const {
-    return resonator_.cost() * static_cast<double>((units_.prototypes.count + 20) * (steps_ / box_.presentation));
+    return resonator_.cost() *
+           static_cast<double>((units_.prototypes.count + 20) * (steps_ / box_.presentation));
   }
 
   // `carried` is empty, or holds the transmitter's state and then the units'.
@@ -90,15 +95,15 @@ class Recall {
     PointSet patterns;
     std::vector<std::int64_t> numbers;
     for (std::int64_t i = 0; i < count; ++i) {
-      numbers.push_back(
-          options_.noise_by_value ? number_by_value(patterns_.row(items[i]), box_) : items[i]);
+      numbers.push_back(options_.noise_by_value ? number_by_value(patterns_.row(items[i]), box_) : items[i]);
       patterns.add(patterns_.row(items[i]));
     }
     const std::size_t transmitter = carried.empty() ? 0 : resonator_.size();
-    const Signals signals = options_.signals ? resonator_.play(device, patterns.values, count) : resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
+    const Signals signals = options_.signals
+                                ? resonator_.play(device, patterns.values, count)
+                                : resonator_.transmit(device, patterns, numbers, carried.first(transmitter));
     std::vector<double> errors(options_.errors ? count * units_.prototypes.count : 0);
-    std::vector<double> trace(
-        options_.trace ? count * units_.prototypes.count * steps_ : 0);
+    std::vector<double> trace(options_.trace ? count * units_.prototypes.count * steps_ : 0);
     std::vector<Match> matches = resonator_.recall(
         device, units_, signals, {{}, errors, trace, carried.subspan(transmitter)}, control);
 

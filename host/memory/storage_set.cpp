@@ -59,8 +59,10 @@ Study checked_study(const Result& map, const Names& settings, const api::Storage
         map.name(), spelt::job("study"), spelt::entry("at", "sample", "K"));
   }
   if (mapped.run.points() > 0)
-    refuse("{}: its points have no cells from which to build a box. Map it again without run.sobol or run.points.",
-           map.name());
+    refuse(
+        "{}: its points have no cells from which to build a box. Map it again without run.sobol or "
+        "run.points.",
+        map.name());
   if (!mapped.run.continuation.empty()) {
     refuse(
         "{}: its cells depend on those before them, and a pattern's do not. Map it again with run.starts in "
@@ -183,7 +185,8 @@ Tile StorageSet::read_cells(const Names& datasets, Range cells) const {
     for (std::size_t a = axes_.size(); a-- > 0; rest /= axes_[a].count)
       place += rest % axes_[a].count * strides_[a];
     if (statuses_.empty()) continue;
-    place = stand_in_for(place, counts_, [&](std::int64_t cell) { return Status{statuses_[cell]} != Status::skipped; });
+    place = stand_in_for(place, counts_,
+                         [&](std::int64_t cell) { return Status{statuses_[cell]} != Status::skipped; });
   }
   Tile tile;
   for (const std::string& name : datasets) tile[name] = map_.gather(*map_.layout().field(name), places);

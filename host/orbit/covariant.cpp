@@ -20,7 +20,8 @@ void CovariantVectors::step_back(const double* variables) {
       const double pivot = variables[frame_.r(i, i)];
       const double scale = 1 / (pivot + std::abs(column[i]));
       const double solved = column[i] * scale;
-      for (int m = 0; m <= j; ++m) column[m] = column[m] * (pivot * scale) - (m < i ? solved * variables[frame_.r(m, i)] : 0);
+      for (int m = 0; m <= j; ++m)
+        column[m] = column[m] * (pivot * scale) - (m < i ? solved * variables[frame_.r(m, i)] : 0);
       column[i] = solved;
     }
     double squares = 0;
@@ -36,19 +37,21 @@ double CovariantVectors::component(const double* variables, int i, int j) const 
   return sum;
 }
 
-// In the basis Q, the first vectors span the first axes. So it is the largest singular value of the first rows
-// of an orthonormal basis of the last vectors.
+// In the basis Q, the first vectors span the first axes. So it is the largest singular value of the first
+// rows of an orthonormal basis of the last vectors.
 double CovariantVectors::closeness(int first, int last) {
   basis_.assign(c_.end() - last * frame_.k, c_.end());
   Eigen::Map<Eigen::MatrixXd> basis(basis_.data(), frame_.k, last);
   for (int j = 1; j < last; ++j) {
-    for (int other = 0; other < j; ++other) basis.col(j) -= basis.col(other).dot(basis.col(j)) * basis.col(other);
+    for (int other = 0; other < j; ++other)
+      basis.col(j) -= basis.col(other).dot(basis.col(j)) * basis.col(other);
     basis.col(j).normalize();
   }
   const auto overlap = basis.topRows(first);
   if (first == 1 || last == 1) return overlap.norm();
   const Eigen::MatrixXd gram = overlap.lazyProduct(overlap.transpose());
-  return std::sqrt(Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram, Eigen::EigenvaluesOnly).eigenvalues().maxCoeff());
+  return std::sqrt(
+      Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram, Eigen::EigenvaluesOnly).eigenvalues().maxCoeff());
 }
 
 }  // namespace weightscape

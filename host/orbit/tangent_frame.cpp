@@ -18,9 +18,10 @@ Value dot_product(const Values& a, const Values& b) {
 class FrameWriter {
  public:
   FrameWriter(const TangentFrame& frame, std::int64_t first_step) : frame_(frame), first_step_(first_step) {
-    const Eigen::MatrixXd general = Eigen::MatrixXd::NullaryExpr(frame.n, frame.k, [](Eigen::Index i, Eigen::Index j) {
-      return general_position(static_cast<int>(i), static_cast<int>(j));
-    });
+    const Eigen::MatrixXd general =
+        Eigen::MatrixXd::NullaryExpr(frame.n, frame.k, [](Eigen::Index i, Eigen::Index j) {
+          return general_position(static_cast<int>(i), static_cast<int>(j));
+        });
     first_ = general.householderQr().householderQ() * Eigen::MatrixXd::Identity(frame.n, frame.k);
   }
 
@@ -86,7 +87,8 @@ class FrameWriter {
     for (int j = 0, index = 0; j < frame_.k; ++j) {
       Values column(j + 1, Value(0.0));
       for (int m = 0; m <= j; ++m) {
-        for (int i = 0; i <= m; ++i) column[i] = mul_add(step[m][i], kept(frame_.r(m, j), m == j ? 1 : 0), column[i]);
+        for (int i = 0; i <= m; ++i)
+          column[i] = mul_add(step[m][i], kept(frame_.r(m, j), m == j ? 1 : 0), column[i]);
       }
       const Value shrink = Value(1.0) / square_root(dot_product(column, column));
       for (int i = 0; i <= j; ++i) {
@@ -97,9 +99,11 @@ class FrameWriter {
       if (j + 1 != frame_.orders[index]) continue;
       const Value level = kept(frame_.log_gali(index), 0) + change;
       const Value steps = variable(frame_.gali_steps(index));
-      const RecordedMask unbroken = steps + Value(static_cast<double>(first_step_)) == variable(frame_.steps());
+      const RecordedMask unbroken =
+          steps + Value(static_cast<double>(first_step_)) == variable(frame_.steps());
       level.store(Buffer::state, frame_.log_gali(index));
-      (steps + as_number(unbroken & (Value(std::log(gali_threshold)) <= level))).store(Buffer::state, frame_.gali_steps(index));
+      (steps + as_number(unbroken & (Value(std::log(gali_threshold)) <= level)))
+          .store(Buffer::state, frame_.gali_steps(index));
       ++index;
     }
   }
@@ -114,11 +118,14 @@ class FrameWriter {
 Derived TangentFrame::derived(const Study& study) const {
   const FrameWriter frame(*this, orders.empty() ? 0 : study.run.transient);
   const bool is_flow = study.network.is_flow();
-  return derived_by(size() - n, is_flow ? sampled_inputs(study) : 0, [=, directions = k](RoutineWriter& writer, RightSides& sides) {
-    const auto store = std::bind_front(&FrameWriter::store, &frame);
-    if (is_flow) return write_sample(writer, sides, directions, 1, std::bind_front(&FrameWriter::start, &frame), store);
-    writer.once([&] { store(sides(frame.start(), Outside::of_map(sides.study()))); });
-  });
+  return derived_by(size() - n, is_flow ? sampled_inputs(study) : 0,
+                    [=, directions = k](RoutineWriter& writer, RightSides& sides) {
+                      const auto store = std::bind_front(&FrameWriter::store, &frame);
+                      if (is_flow)
+                        return write_sample(writer, sides, directions, 1,
+                                            std::bind_front(&FrameWriter::start, &frame), store);
+                      writer.once([&] { store(sides(frame.start(), Outside::of_map(sides.study()))); });
+                    });
 }
 
 }  // namespace weightscape

@@ -15,7 +15,8 @@ struct TangentFrame {
 
   [[nodiscard]] int steps() const { return n; }  // taken so far
   [[nodiscard]] int q(int i, int j) const { return n + 1 + j * n + i; }
-  // The last step's, for i <= j. With orders, it is the product of all since the transient, with columns of length 1.
+  // The last step's, for i <= j. With orders, it is the product of all since the transient, with columns of
+  // length 1.
   [[nodiscard]] int r(int i, int j) const { return q(0, k) + j * (j + 1) / 2 + i; }
   [[nodiscard]] int log_gali(int index) const { return r(0, k) + index; }
   // The steps after the transient for which it stayed at or above the threshold.

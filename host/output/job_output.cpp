@@ -30,13 +30,18 @@ void note_older_format(const Result& existing, const Layout& layout, const Contr
 }  // namespace
 
 std::string changed_meaning(const Layout& first, const Layout& second) {
-  const auto crosses = [&](std::int64_t version) { return (first.version < version) != (second.version < version); };
-  if (const Field* numbers = first.field("attractor"); crosses(2) && numbers != nullptr && numbers->inner.empty())
+  const auto crosses = [&](std::int64_t version) {
+    return (first.version < version) != (second.version < version);
+  };
+  if (const Field* numbers = first.field("attractor");
+      crosses(2) && numbers != nullptr && numbers->inner.empty())
     return "attractors are numbered";
   const std::string kind = first.text_attribute("kind");
   if (!crosses(3) || (kind != "capacity" && kind != "recall")) return "";
   const Study study = parse_study(first.text_attribute("study"));
-  const auto has = [&](const char* key, bool given) { return given || (kind == "capacity" && study.axis(key) != nullptr); };
+  const auto has = [&](const char* key, bool given) {
+    return given || (kind == "capacity" && study.axis(key) != nullptr);
+  };
   if (!study.memory) return "";
   if (has("memory.bits", study.memory->bits > 0)) return "weights are rounded";
   return kind == "capacity" && has("memory.mismatch", study.memory->mismatch > 0) ? "chips are counted" : "";

@@ -27,8 +27,8 @@ Recogniser result_recogniser(const Layout& layout, const Control& control);
 // Why two results are not parts or stages of one job; empty if they are. Shards are not compared.
 Names job_differences(const Layout& there, const Layout& here);
 
-// What the formats of two results of one job do in different ways, so that their items cannot be put together,
-// such as "attractors are numbered". It is empty if there is nothing.
+// What the formats of two results of one job do in different ways, so that their items cannot be put
+// together, such as "attractors are numbered". It is empty if there is nothing.
 std::string changed_meaning(const Layout& first, const Layout& second);
 
 // Every job finishes or resumes its output through this.

@@ -8,8 +8,9 @@ namespace weightscape {
 
 Resolution resolution_of(const Study& study) {
   const auto steps = static_cast<double>(study.run.steps);
-  return study.run.flow ? flow_resolution(steps, study.run.flow->duration, study.network.size, study.run.single)
-                        : Resolution(steps, study.network.size, study.run.single);
+  return study.run.flow
+             ? flow_resolution(steps, study.run.flow->duration, study.network.size, study.run.single)
+             : Resolution(steps, study.network.size, study.run.single);
 }
 
 Names regime_datasets(const Layout& layout) {

@@ -32,8 +32,11 @@ void check_parameter_name(const Entry& entry, const std::string& name) {
 
 // Each memory key that an axis may sweep, with the check that its values get.
 void check_memory_axis(const Entry& entry, const Axis& axis) {
-  const Names keys{"memory.snr_db",   "memory.noise_std", "memory.presentation", "memory.tolerance",
-                   "memory.mismatch", "memory.bits",      "memory.units", "memory.unit", "memory.settle", "memory.relative_mismatch"};
+  const Names keys{"memory.snr_db",       "memory.noise_std",
+                   "memory.presentation", "memory.tolerance",
+                   "memory.mismatch",     "memory.bits",
+                   "memory.units",        "memory.unit",
+                   "memory.settle",       "memory.relative_mismatch"};
   if (!contains(keys, axis.name))
     entry.fail(text("'{}' cannot be swept. {}", axis.name, suggestion(axis.name, keys)));
   if (axis.count > 100000) entry.fail("an axis over a memory key has at most 100000 values.");
@@ -158,13 +161,15 @@ void read_chip(const Entry& table, MemorySpec& memory) {
   if (const auto entry = table.find("chips")) memory.chips = static_cast<int>(entry->integer(1, 10000));
   if (const auto entry = table.find("yield")) {
     memory.yield = entry->number();
-    if (!(memory.yield > 0 && memory.yield <= 1)) entry->fail("it is a share of the chips, above 0 and at most 1.");
+    if (!(memory.yield > 0 && memory.yield <= 1))
+      entry->fail("it is a share of the chips, above 0 and at most 1.");
   }
 }
 
 MemorySpec read_memory(const Entry& table) {
   table.allow_only({"inputs", "low", "high", "presentation", "tolerance", "snr_db", "noise_std", "lattice",
-                    "mismatch", "relative_mismatch", "bits", "chips", "yield", "unit", "settle", "trials", "max_units"});
+                    "mismatch", "relative_mismatch", "bits", "chips", "yield", "unit", "settle", "trials",
+                    "max_units"});
   MemorySpec memory;
   const Entry inputs = table.require("inputs", "List the parameters that carry a pattern.");
   for (const Entry& item : inputs.items()) {

@@ -283,10 +283,13 @@ InputSpec read_input(const Entry& table, const Study& study, AffineReader& reade
                       input.names.empty() ? "weights" : "names", input.channels));
   }
   // A flow also hears the sample at its last moment.
-  if (const std::int64_t needed = study.run.transient * (study.run.covariant ? 2 : 1) + study.run.steps + (study.run.flow ? 1 : 0);
+  if (const std::int64_t needed =
+          study.run.transient * (study.run.covariant ? 2 : 1) + study.run.steps + (study.run.flow ? 1 : 0);
       std::cmp_less(samples.rows, needed)) {
     signal->fail(text("it has {} {}, but run.transient{} and {} need {}. Shorten the run.", samples.rows,
- study.run.flow ? "samples" : "steps", study.run.covariant ? ", twice for run.covariant," : "", study.run.length_key(), needed));
+                      study.run.flow ? "samples" : "steps",
+                      study.run.covariant ? ", twice for run.covariant," : "", study.run.length_key(),
+                      needed));
   }
   input.signal = InputSpec::Signal::samples;
   input.samples = std::move(samples.values);

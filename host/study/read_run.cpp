@@ -99,7 +99,8 @@ void read_indicators(const Entry& table, const NetworkSpec& network, RunSpec& ru
   // Their step has about 4 n k^2 instructions for k vectors, which take long to compile.
   const auto require_small = [&](const Entry& entry, int vectors) {
     if (const int most = static_cast<int>(std::sqrt(most_tangent_work / network.size)); vectors > most)
-      entry.fail(text("it needs {} tangent vectors, and {} variables allow {}.", vectors, network.size, most));
+      entry.fail(
+          text("it needs {} tangent vectors, and {} variables allow {}.", vectors, network.size, most));
   };
   if (const auto entry = table.find("gali")) {
     if (network.size == 1 && !entry->items().empty()) entry->fail("it needs at least two variables.");
@@ -111,7 +112,8 @@ void read_indicators(const Entry& table, const NetworkSpec& network, RunSpec& ru
   if (const auto entry = table.find("covariant")) {
     if (!entry->node().is_boolean()) entry->fail("it must be true or false, without quotes.");
     run.covariant = entry->node().value_or(false);
-    if (run.covariant && run.transient == 0) entry->fail("the vectors need a run.transient in which to converge.");
+    if (run.covariant && run.transient == 0)
+      entry->fail("the vectors need a run.transient in which to converge.");
     if (run.covariant) require_small(*entry, run.exponents);
   }
 }
@@ -124,9 +126,10 @@ std::int64_t read_sobol(const Entry& run) {
 }
 
 RunSpec read_run(const Entry& table, const Study& study) {
-  table.allow_only({"transient", "steps", "precision", "seed", "exponents", "frozen_drive", "escape",
-                    "target_error", "max_steps", "starts", "start_spread", "continuation", "sobol",
-                    "duration", "sample", "accuracy", "observe", "step_budget", "max_duration", "points", "refine", "gali", "covariant"});
+  table.allow_only({"transient",    "steps",        "precision", "seed",     "exponents",    "frozen_drive",
+                    "escape",       "target_error", "max_steps", "starts",   "start_spread", "continuation",
+                    "sobol",        "duration",     "sample",    "accuracy", "observe",      "step_budget",
+                    "max_duration", "points",       "refine",    "gali",     "covariant"});
   const NetworkSpec& network = study.network;
   RunSpec run;
   run.exponents = network.size;
@@ -162,8 +165,9 @@ RunSpec read_run(const Entry& table, const Study& study) {
   if (const auto entry = table.find("refine")) {
     run.refine = static_cast<int>(entry->integer(0, 30));
     if (run.refine > 0 && (run.points() > 0 || study.ensemble || !run.continuation.empty())) {
-      entry->fail("it compares neighbours on a grid, so it cannot be combined with run.sobol, run.points, "
-                  "run.continuation or an ensemble.");
+      entry->fail(
+          "it compares neighbours on a grid, so it cannot be combined with run.sobol, run.points, "
+          "run.continuation or an ensemble.");
     }
   }
   read_indicators(table, network, run);

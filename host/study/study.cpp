@@ -21,7 +21,8 @@ double Axis::value(std::int64_t index) const {
 
 double Axis::at_share(double share) const {
   if (!values.empty()) return values[static_cast<std::size_t>(share * static_cast<double>(count))];
-  return is_log ? std::pow(10, std::lerp(std::log10(from), std::log10(to), share)) : std::lerp(from, to, share);
+  return is_log ? std::pow(10, std::lerp(std::log10(from), std::log10(to), share))
+                : std::lerp(from, to, share);
 }
 
 std::int64_t Axis::nearest(double wanted) const {

@@ -104,9 +104,9 @@ struct RunSpec {
   std::string continuation{};  // the last axis, or empty
   std::int64_t sobol = 0;      // points in place of the grid, or 0
   std::optional<FlowSpec> flow{};
-  std::int64_t listed = 0;     // the same from run.points. Each axis then has a value for each of them
-  int refine = 0;              // halvings of the coarsest grid
-  std::vector<int> gali{};     // its orders, rising
+  std::int64_t listed = 0;  // the same from run.points. Each axis then has a value for each of them
+  int refine = 0;           // halvings of the coarsest grid
+  std::vector<int> gali{};  // its orders, rising
   bool covariant = false;
 
   // The cells, if they are points and no grid.
@@ -135,8 +135,8 @@ struct MemorySpec {
   Names inputs;
   std::vector<double> low, high;  // empty until a box is known
   int presentation = 64;
-  std::optional<int> settle{};  // none for half of the presentation
-  bool filter = false;        // the kind of unit
+  std::optional<int> settle{};              // none for half of the presentation
+  bool filter = false;                      // the kind of unit
   std::optional<double> tolerance = 0.025;  // none for "auto"
   double snr_db = __builtin_huge_val();
   std::optional<double> noise_std;

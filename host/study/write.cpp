@@ -214,7 +214,8 @@ void write_memory(const MemorySpec& memory, Writer& out) {
   out.key("mismatch", literal(memory.mismatch));
   if (memory.relative_mismatch > 0) out.key("relative_mismatch", literal(memory.relative_mismatch));
   out.key("bits", literal(memory.bits));
-  if (memory.relative_mismatch > 0 || memory.chips != MemorySpec().chips || memory.yield != MemorySpec().yield) {
+  if (memory.relative_mismatch > 0 || memory.chips != MemorySpec().chips ||
+      memory.yield != MemorySpec().yield) {
     out.key("chips", literal(memory.chips));
     out.key("yield", literal(memory.yield));
   }

@@ -90,7 +90,7 @@ class WithEitherUnit {
 
 // A filter's step is always compiled, and its variables lie in memory.
 template <template <class> class Kernel, class Launch, class S>
-using UnitKernel = std::conditional_t<S::compiled_at_run_time && in_memory<S>, WithEitherUnit<Kernel, Launch, S>,
-                                      Kernel<PaperUnit<S>>>;
+using UnitKernel = std::conditional_t<S::compiled_at_run_time && in_memory<S>,
+                                      WithEitherUnit<Kernel, Launch, S>, Kernel<PaperUnit<S>>>;
 
 }  // namespace weightscape::inline WS_TARGET

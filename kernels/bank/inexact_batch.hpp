@@ -8,8 +8,10 @@ namespace weightscape::inline WS_TARGET {
 WS_CALL double inexact_weight(double weight, WeightErrors weight_errors, std::int64_t unit, int slot) {
   if (weight_errors.quantum > 0) weight = ::rint(weight / weight_errors.quantum) * weight_errors.quantum;
   if (!weight_errors.has_mismatch()) return weight;
-  const RandomPair error = Random(weight_errors.seed, Stream::mismatch, unit + (weight_errors.chip << 32)).normal(slot);
-  return weight + weight_errors.mismatch * error.first + weight_errors.relative_mismatch * weight * error.second;
+  const RandomPair error =
+      Random(weight_errors.seed, Stream::mismatch, unit + (weight_errors.chip << 32)).normal(slot);
+  return weight + weight_errors.mismatch * error.first +
+         weight_errors.relative_mismatch * weight * error.second;
 }
 
 // A batch of systems whose weights may have errors.

@@ -38,8 +38,8 @@ struct FilterState {
 // How a unit's non-zero weights differ from its prototype's.
 struct WeightErrors {
   std::uint64_t seed;
-  double quantum;   // they are rounded to multiples of this, unless it is 0,
-  double mismatch;  // and then get Gaussian error of this size,
+  double quantum;                // they are rounded to multiples of this, unless it is 0,
+  double mismatch;               // and then get Gaussian error of this size,
   double relative_mismatch = 0;  // and of this share of their own
   std::int64_t chip = 0;         // each has its own errors
 

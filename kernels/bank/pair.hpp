@@ -42,7 +42,8 @@ class Pairs {
       team_.sync();
       for (int k = 0; k < count; ++k) {
         const Signal<Lane, Lane> signal{signals_ + k * length_, 1};
-        const Lane sum = Unit::first_sum(launch_.presentation, signal) + listen(system_, unit_, launch_, signal, Lane(infinity));
+        const Lane sum = Unit::first_sum(launch_.presentation, signal) +
+                         listen(system_, unit_, launch_, signal, Lane(infinity));
         for (int lane = 0; team_.rank() == 0 && lane < lane_count<Lane> && units.holds(lane); ++lane) {
           launch_.errors[units.row(lane) * launch_.trials + first + k] =
               Unit::error_of(lane_of(sum, lane), launch_.presentation.period - launch_.presentation.settle);

@@ -25,8 +25,8 @@ struct PaperUnit {
   }
 
   // Called before each signal. A unit is fresh if it has just been reset.
-  WS_INLINE static void attend(const S& /*system*/, const Presentation& /*presentation*/, const auto& /*signal*/,
-                               bool /*fresh*/) {}
+  WS_INLINE static void attend(const S& /*system*/, const Presentation& /*presentation*/,
+                               const auto& /*signal*/, bool /*fresh*/) {}
 
   // How it is coupled: one step under this sample. Without Scored, no score will be asked for after it.
   template <int Hint = no_hint, bool Scored = true>
@@ -47,7 +47,9 @@ struct PaperUnit {
   }
 
   // What a signal adds to the sum before its first term.
-  WS_INLINE static Lane first_sum(const Presentation& /*presentation*/, const auto& /*signal*/) { return Lane(0.0); }
+  WS_INLINE static Lane first_sum(const Presentation& /*presentation*/, const auto& /*signal*/) {
+    return Lane(0.0);
+  }
 
   // Infinite for a unit that has diverged.
   WS_INLINE static double error_of(double sum, double terms) {

@@ -74,8 +74,7 @@ WS_OUTLINE Lane listen_hinted(const S& system, int settle, int period, Signal si
   Arena none(nullptr);
   Unit unit(system, none);
   unit.reset(system);
-  for (int t = 0; t < settle; ++t)
-    unit.template step<Hint, false>(system, signal(t), nullptr);
+  for (int t = 0; t < settle; ++t) unit.template step<Hint, false>(system, signal(t), nullptr);
   Lane sum(0.0);
   for (int t = settle; t < period; ++t) {
     unit.template step<Hint>(system, signal(t), nullptr);
@@ -94,7 +93,8 @@ WS_INLINE Lane listen(const S& system, Unit& unit, const UnitLaunch& launch, con
                       const Lane& limit) {
   if constexpr (on_gpu && K < S::bank_hints) {
     if (launch.kernel.hint == S::bank_hint(K))
-      return listen_hinted<S::bank_hint(K), Unit>(system, launch.presentation.settle, launch.presentation.period, signal, limit);
+      return listen_hinted<S::bank_hint(K), Unit>(system, launch.presentation.settle,
+                                                  launch.presentation.period, signal, limit);
     return listen<K + 1>(system, unit, launch, signal, limit);
   } else {
     if constexpr (has_compiled_listening<S>) {

@@ -35,9 +35,11 @@ class Units {
         const std::int64_t index_of_units = b + p * (launch_.units_each / lanes);
         const InexactBatch<Lane> batch = batch_of(launch_.points, index_of_units);
         if (p == first || launch_.units_each > 0)
-          firing_limit = from_lanes<Lane>([&](int lane) { return sum_for(launch_.tolerances[batch.row(lane)]); });
+          firing_limit =
+              from_lanes<Lane>([&](int lane) { return sum_for(launch_.tolerances[batch.row(lane)]); });
         team_.sync();
-        const Lane limit = whole_runs ? Lane(infinity) : max(firing_limit, Lane(sum_for(matches[p].best_error)));
+        const Lane limit =
+            whole_runs ? Lane(infinity) : max(firing_limit, Lane(sum_for(matches[p].best_error)));
         Lane sum = Unit::first_sum(launch_.presentation, signal(p, 0));
         for (int part = 1; part < launch_.parts; ++part)
           sum = sum + Unit::first_sum(launch_.presentation, signal(p, part));

@@ -49,7 +49,8 @@ class Transmitters {
     Real squares = 0;
     for (int t = 0; t < samples; ++t) {
       Real& value = sample(presentation, t);
-      if (launch_.recorded != nullptr) value = static_cast<Real>(launch_.recorded[presentation * samples + t]);
+      if (launch_.recorded != nullptr)
+        value = static_cast<Real>(launch_.recorded[presentation * samples + t]);
       squares = mul_add(value, value, squares);
     }
     sample(presentation, samples) = squares * static_cast<Real>(1.0 / samples);

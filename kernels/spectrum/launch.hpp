@@ -6,7 +6,14 @@
 
 namespace weightscape {
 
-enum class Status : std::uint8_t { ok = 0, diverged = 1, collapsed = 2, skipped = 3, stiff = 4, pending = 255 };
+enum class Status : std::uint8_t {
+  ok = 0,
+  diverged = 1,
+  collapsed = 2,
+  skipped = 3,
+  stiff = 4,
+  pending = 255
+};
 
 enum class Regime : std::uint8_t { stable = 0, marginal = 1, chaotic = 2, missing = 255 };
 

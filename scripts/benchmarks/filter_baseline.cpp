@@ -40,7 +40,8 @@ static inline Real step(Estimates& all, int l, Real p0, Real p1, Real sample) {
     mean[i] = centre + curve / 4;
     slope[i] = rise / (2 * reach);
     prior[i][i] = rise * rise / 8 + curve * curve / 16;
-    EACH(j, i) prior[i][j] = slope[i] * slope[j] * (wp[i][0] * w[j][0] + wp[i][1] * w[j][1] + wp[i][2] * w[j][2]);
+    EACH(j, i)
+    prior[i][j] = slope[i] * slope[j] * (wp[i][0] * w[j][0] + wp[i][1] * w[j][1] + wp[i][2] * w[j][2]);
   }
   const Real miss = sample - mean[0], variance = prior[0][0] + NOISE * NOISE, inverse = 1 / variance;
   const Real doubt = miss * miss > 30 * variance ? miss * miss : 0;

@@ -129,7 +129,10 @@ def store(options: argparse.Namespace, prototypes: Path, settings: list[str]) ->
     """Into bank.h5 beside them, with the structure of examples/paper.toml."""
     study = HERE.parents[1] / "examples" / "paper.toml"
     words = [word for one in (*settings, f"run.precision={options.precision}") for word in ("--set", one)]
-    subprocess.run([options.program, "store", study, prototypes, "-o", prototypes.with_name("bank.h5"), *words], check=True)
+    subprocess.run(
+        [options.program, "store", study, prototypes, "-o", prototypes.with_name("bank.h5"), *words],
+        check=True,
+    )
 
 
 def bank_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Run], float]:
@@ -167,7 +170,9 @@ def filter_race(options: argparse.Namespace, folder: Path) -> tuple[float, dict[
     keys = ["unit=filter", "settle=0", "snr_db=inf", f"noise_std={noise}"]
     store(options, folder / "prototypes.txt", [f"memory.{key}" for key in keys])
     command = [options.program, "recall", folder / "bank.h5", "--signals", folder / "signals.txt"]
-    runs["weightscape"] = product(command, folder / "recall.h5", lambda f: prototypes[f["best_unit"][:]].sum(1).mean())
+    runs["weightscape"] = product(
+        command, folder / "recall.h5", lambda f: prototypes[f["best_unit"][:]].sum(1).mean()
+    )
     return units * patterns * 64, runs, 1e-4
 
 
@@ -197,7 +202,11 @@ def report(
 
 
 def main() -> None:
-    races: dict[str, Callable[[argparse.Namespace, Path], tuple[float, dict[str, Run], float]]] = {"spectrum": spectrum_race, "bank": bank_race, "filter": filter_race}
+    races: dict[str, Callable[[argparse.Namespace, Path], tuple[float, dict[str, Run], float]]] = {
+        "spectrum": spectrum_race,
+        "bank": bank_race,
+        "filter": filter_race,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("job", choices=list(races))
     parser.add_argument("--size", type=int, default=3, help="neurons, 2 or more")
@@ -207,9 +216,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path("build/bin/weightscape"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        steps, runs, tolerance = races[options.job](
-            options, Path(folder)
-        )
+        steps, runs, tolerance = races[options.job](options, Path(folder))
         report(
             runs, steps, tolerance, lambda: options.job == "spectrum" and agree_briefly(options, Path(folder))
         )

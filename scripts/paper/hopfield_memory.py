@@ -43,7 +43,10 @@ def main(words: list[str]) -> None:
     print("| weights | neurons | patterns told apart | patterns restored exactly |\n|---|---|---|---|")
     for weights in map(int, words):
         neurons = (1 + math.isqrt(1 + 8 * weights)) // 2
-        print(f"| {weights:,} | {neurons:,} | {capacity(neurons, False):,} | {capacity(neurons, True):,} |", flush=True)
+        print(
+            f"| {weights:,} | {neurons:,} | {capacity(neurons, False):,} | {capacity(neurons, True):,} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -46,7 +46,16 @@ def signals_for(study: dict[str, Any], patterns: np.ndarray, rng: np.random.Gene
 
 def check(path: Path, trials: int, chips: int, program: Path, folder: Path) -> dict[str, Any]:
     def run(*words: object, output: str) -> Any:
-        command = [program, *map(str, words), "-o", folder / output, "--force", "--restart", "--quiet", "--json"]
+        command = [
+            program,
+            *map(str, words),
+            "-o",
+            folder / output,
+            "--force",
+            "--restart",
+            "--quiet",
+            "--json",
+        ]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
     study = tomllib.loads(path.read_text())
@@ -54,11 +63,21 @@ def check(path: Path, trials: int, chips: int, program: Path, folder: Path) -> d
     with h5py.File(folder / "bank.h5") as bank:
         prototypes = bank["prototypes"][()]
     rng, accuracies = np.random.default_rng(1995), []
-    for chip in range(chips if study["memory"].get("relative_mismatch") or study["memory"]["mismatch"] else 1):
+    for chip in range(
+        chips if study["memory"].get("relative_mismatch") or study["memory"]["mismatch"] else 1
+    ):
         own = rng.integers(len(prototypes), size=trials)
         np.savetxt(folder / "signals.csv", signals_for(study, prototypes[own], rng))
         seed = f"run.seed={1000 + chip}"
-        run("recall", folder / "bank.h5", "--signals", folder / "signals.csv", "--set", seed, output="recall.h5")
+        run(
+            "recall",
+            folder / "bank.h5",
+            "--signals",
+            folder / "signals.csv",
+            "--set",
+            seed,
+            output="recall.h5",
+        )
         with h5py.File(folder / "recall.h5") as recall:
             accuracies.append(float((recall["best_unit"][()] == own).mean()))
     axes = ", ".join(

@@ -13,8 +13,10 @@ namespace {
 
 constexpr std::string_view standard_map = "p' = mod(p + k*sin(q), 2*pi); q' = mod(q + p', 2*pi)";
 
-Study system_of(std::string_view equations, std::string_view start, const Names& settings, std::string_view time = "discrete") {
-  return parse_study(text("parameters.k = 0.5\n[network]\ntime = '{}'\nequations = \"{}\"\nstart = [{}]", time, equations, start),
+Study system_of(std::string_view equations, std::string_view start, const Names& settings,
+                std::string_view time = "discrete") {
+  return parse_study(text("parameters.k = 0.5\n[network]\ntime = '{}'\nequations = \"{}\"\nstart = [{}]",
+                          time, equations, start),
                      "study", settings);
 }
 
@@ -33,7 +35,8 @@ TEST_P(ShortIndicators, GaliIsTheVolumeOfFreelyEvolvingUnitVectors) {
   // Its two directions part by a factor of 3 at every step, from any two vectors.
   std::vector<double> levels;
   for (const int steps : {20, 50}) {
-    survey(system_of("x' = 0.9*x; y' = 0.3*y", "1, 1", {"run.gali=[2]", "run.transient=10", text("run.steps={}", steps)}));
+    survey(system_of("x' = 0.9*x; y' = 0.3*y", "1, 1",
+                     {"run.gali=[2]", "run.transient=10", text("run.steps={}", steps)}));
     levels.push_back((*this)["log_gali"][0]);
     const double crossing = std::ceil(steps + (levels.back() - std::log(1e-12)) / std::log(3.0));
     EXPECT_EQ((*this)["gali_time"][0], steps == 20 ? inf : crossing);
@@ -45,7 +48,8 @@ TEST_P(ShortIndicators, GaliIsTheVolumeOfFreelyEvolvingUnitVectors) {
 TEST_P(ShortIndicators, TheCovariantVectorsOfALinearMapAreItsEigenvectors) {
   const Eigen::Matrix3d matrix{{1.5, 1, 0.3}, {0, -0.7, 0.6}, {0.1, 0, 0.2}};
   const std::string_view equations = "x' = 1.5*x + y + 0.3*z; y' = -0.7*y + 0.6*z; z' = 0.1*x + 0.2*z";
-  follow(system_of(equations, "0, 0, 0", {"run.covariant=true", "run.transient=60", "run.steps=3", "network.drive=z"}));
+  follow(system_of(equations, "0, 0, 0",
+                   {"run.covariant=true", "run.transient=60", "run.steps=3", "network.drive=z"}));
   const Eigen::Map<const Eigen::Matrix<double, 3, 3, Eigen::RowMajor>> vectors(&(*this)["covariant"][9]);
   const Eigen::Matrix3d diagonal = vectors.inverse() * matrix * vectors;
   EXPECT_TRUE(diagonal.isDiagonal(1e-10)) << diagonal;
@@ -54,10 +58,12 @@ TEST_P(ShortIndicators, TheCovariantVectorsOfALinearMapAreItsEigenvectors) {
 
 TEST_P(LongIndicators, GaliDecaysAtTheRatesThatTheSpectrumPredicts) {
   const std::string_view towel =
-      "x' = 3.8*x*(1 - x) - 0.05*(y + 0.35)*(1 - 2*z); y' = 0.1*((y + 0.35)*(1 - 2*z) - 1)*(1 - 1.9*x); z' = 3.78*z*(1 - z) + 0.2*y";
+      "x' = 3.8*x*(1 - x) - 0.05*(y + 0.35)*(1 - 2*z); y' = 0.1*((y + 0.35)*(1 - 2*z) - 1)*(1 - 1.9*x); z' = "
+      "3.78*z*(1 - z) + 0.2*y";
   const std::string_view lorenz = "x' = 10*(y - x); y' = 28*x - y - x*z; z' = x*y - 8*z/3";
-  for (const Study& study : {system_of(towel, "0.085, -0.121, 0.075", {"run.gali=[2, 3]", "run.steps=100000"}),
-                             system_of(lorenz, "1, 1, 20", {"run.gali=[3, 2]", "run.duration=10000"}, "continuous")}) {
+  for (const Study& study :
+       {system_of(towel, "0.085, -0.121, 0.075", {"run.gali=[2, 3]", "run.steps=100000"}),
+        system_of(lorenz, "1, 1, 20", {"run.gali=[3, 2]", "run.duration=10000"}, "continuous")}) {
     survey(study);
     const std::vector<double>& exponents = (*this)["lyapunov"];
     const double time = study.run.flow ? 1e4 : 1e5;
@@ -67,7 +73,8 @@ TEST_P(LongIndicators, GaliDecaysAtTheRatesThatTheSpectrumPredicts) {
   }
 }
 
-// On a torus of two dimensions, order 2 keeps its size. On the closed curve of a plane map it falls as 1 / t^2.
+// On a torus of two dimensions, order 2 keeps its size. On the closed curve of a plane map it falls as 1 /
+// t^2.
 TEST_P(LongIndicators, GaliLevelsOffOnATorus) {
   const std::string_view two_maps =
       "p' = mod(p + k*sin(q) + 0.01*sin(s - q), 2*pi); q' = mod(q + p', 2*pi); "
@@ -85,7 +92,8 @@ TEST_P(LongIndicators, TheJacobianCarriesCovariantVectorsIntoEachOther) {
   std::mt19937_64 random(17);
   for (const int n : {2, 3, 6}) {
     for (const Activation kind : {Activation::tanh, Activation::sin, Activation::tent}) {
-      Study study = random_study({n, n == 3, n == 6, {kind}, kind == Activation::tent ? 0.7 : 2, {n - 1}}, random);
+      Study study =
+          random_study({n, n == 3, n == 6, {kind}, kind == Activation::tent ? 0.7 : 2, {n - 1}}, random);
       study.run.covariant = true;
       study.run.transient = 200;
       study.run.steps = 30;
@@ -117,16 +125,19 @@ TEST_P(LongIndicators, TheLeastAngleTellsHyperbolicChaosFromTangencies) {
   survey(system_of("x' = 1 - 0.2*x^2 + y; y' = 0.3*x", "0, 0", {"run.covariant=true"}));
   EXPECT_TRUE(std::isnan((*this)["least_angle"][0]));
   // Two directions of each kind. The nearest are (1, 0, 0, 0) and (1, 0, -1.5, 0).
-  survey(system_of("a' = mod(2.1*a + c, 1); b' = mod(3.1*b, 1); c' = 0.6*c; d' = 0.2*d", "0.1, 0.2, 0, 0", {"run.covariant=true"}));
+  survey(system_of("a' = mod(2.1*a + c, 1); b' = mod(3.1*b, 1); c' = 0.6*c; d' = 0.2*d", "0.1, 0.2, 0, 0",
+                   {"run.covariant=true"}));
   EXPECT_NEAR((*this)["least_angle"][0], std::atan(1.5), 1e-7);
 }
 
 TEST_P(LongIndicators, AFlowsNeutralVectorIsItsOwnDirection) {
-  follow(system_of("x' = 10*(y - x); y' = 28*x - y - x*z; z' = x*y - 8*z/3", "1, 1, 20", {"run.covariant=true", "run.duration=200"}, "continuous"));
+  follow(system_of("x' = 10*(y - x); y' = 28*x - y - x*z; z' = x*y - 8*z/3", "1, 1, 20",
+                   {"run.covariant=true", "run.duration=200"}, "continuous"));
   for (std::size_t t = 0; t < 2000; t += 50) {
     const double* x = &(*this)["state"][3 * t];
     const double* vectors = &(*this)["covariant"][9 * t];
-    const Eigen::Vector3d field(10 * (x[1] - x[0]), 28 * x[0] - x[1] - x[0] * x[2], x[0] * x[1] - 8 * x[2] / 3);
+    const Eigen::Vector3d field(10 * (x[1] - x[0]), 28 * x[0] - x[1] - x[0] * x[2],
+                                x[0] * x[1] - 8 * x[2] / 3);
     EXPECT_GT(std::abs(field.normalized().dot(Eigen::Vector3d(vectors[1], vectors[4], vectors[7]))), 0.999);
   }
 }

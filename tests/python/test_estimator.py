@@ -120,9 +120,14 @@ def test_it_passes_all_of_scikit_learns_checks(model):
 @pytest.mark.parametrize("load", [load_wine, load_digits])
 def test_the_classifier_is_within_three_points_of_the_nearest_neighbour(load):
     def accuracy(model):
-        return cross_val_score(model, *load(return_X_y=True), cv=StratifiedKFold(3, shuffle=True, random_state=1)).mean()
+        return cross_val_score(
+            model, *load(return_X_y=True), cv=StratifiedKFold(3, shuffle=True, random_state=1)
+        ).mean()
 
-    nearest = max(accuracy(make_pipeline(scaler(), KNeighborsClassifier(1))) for scaler in (MinMaxScaler, StandardScaler))
+    nearest = max(
+        accuracy(make_pipeline(scaler(), KNeighborsClassifier(1)))
+        for scaler in (MinMaxScaler, StandardScaler)
+    )
     assert accuracy(ChaoticResonanceClassifier()) > nearest - 0.03
 
 

@@ -29,7 +29,10 @@ def bank():
 
 
 def swept_capacity():
-    axes = [{"name": "memory.snr_db", "values": [14, 20]}, {"name": "memory.unit", "values": ["paper", "filter"]}]
+    axes = [
+        {"name": "memory.snr_db", "values": [14, 20]},
+        {"name": "memory.unit", "values": ["paper", "filter"]},
+    ]
     return ws.capacity(ws.study_of(PAPER) | {"axis": axes}, set={"memory.trials": 100})
 
 
@@ -56,7 +59,10 @@ KINDS = {
     "learnt": lambda side: (ws.learn(PAPER, np.random.default_rng(0).random((side, 2)), scale=True), ""),
     "recall": lambda side: (ws.recall(bank(), ROOT / "examples/paper/patterns.csv"), ""),
     "trace": lambda side: (ws.recall(bank(), ROOT / "examples/paper/patterns.csv", trace=True), ""),
-    "yield": lambda side: (ws.capacity(PAPER, set={"memory.trials": 200, "memory.mismatch": 0.02, "memory.chips": 6}), ""),
+    "yield": lambda side: (
+        ws.capacity(PAPER, set={"memory.trials": 200, "memory.mismatch": 0.02, "memory.chips": 6}),
+        "",
+    ),
     "sweep": lambda side: (swept_capacity(), ""),
 }
 
@@ -75,12 +81,17 @@ def colours_of(figure):
 def test_nothing_is_clipped_in_a_column_or_across_a_page(kind):
     result, dataset = KINDS[kind](12)
     for width in (3.4, 7):
-        figure = ws.figure(result, dataset, size=width, title="A title that is long enough to need a second line in a column")
+        figure = ws.figure(
+            result, dataset, size=width, title="A title that is long enough to need a second line in a column"
+        )
         words = words_in(figure)
         box = figure.get_tightbbox()
         assert figure.get_figwidth() == width
         assert min(box.x0, box.y0, width - box.x1, figure.get_figheight() - box.y1) > -0.005
-        assert min(axes.get_position().width for axes in figure.axes if axes.get_label() != "<colorbar>") * width > 0.9
+        assert (
+            min(axes.get_position().width for axes in figure.axes if axes.get_label() != "<colorbar>") * width
+            > 0.9
+        )
         assert not [word for word in words if "exponent =" in word or r"\times" in word or "memory." in word]
 
 
@@ -88,7 +99,9 @@ def test_chaos_and_each_period_have_their_own_colour_and_name():
     data = small("henon", 60)
     figure = ws.figure(data, "period")
     classes = [data.regime == 2, *(data.period == period for period in (1, 2, 4))]
-    colours = [np.unique(colours_of(figure)[(cells & (data.status == 0)).values], axis=0) for cells in classes]
+    colours = [
+        np.unique(colours_of(figure)[(cells & (data.status == 0)).values], axis=0) for cells in classes
+    ]
     assert [len(one) for one in colours] == [1] * 4
     gaps = np.abs(np.concatenate(colours)[:, None] - np.concatenate(colours)).sum(-1)
     assert gaps[~np.eye(4, dtype=bool)].min() > 150
@@ -107,7 +120,9 @@ def test_an_exponent_that_cannot_be_told_from_zero_is_white_but_keeps_its_value_
 
 def test_a_driven_map_shows_its_conditional_exponent_the_right_way_up():
     figure = ws.figure(small("paper", 8))
-    assert "largest conditional exponent (nats per step)" in {" ".join(word.split()) for word in words_in(figure)}
+    assert "largest conditional exponent (nats per step)" in {
+        " ".join(word.split()) for word in words_in(figure)
+    }
     assert not any(axes.yaxis_inverted() for axes in figure.axes)
     assert not ws.figure(small("henon", 8), "paper").axes[0].yaxis_inverted()
 
@@ -117,7 +132,18 @@ def test_a_figure_obeys_its_options_then_the_users_settings_and_draws_into_given
     with matplotlib.rc_context({"font.size": 14, "axes.linewidth": 2}):
         axes = ws.figure(data, "lyapunov").axes[0]
         assert (axes.xaxis.label.get_fontsize(), axes.spines["left"].get_linewidth()) == (14, 2)
-        figure = ws.figure(data, "lyapunov", font="serif", font_size=7, style="ggplot", xlabel="$5 or $6", label="rate", cmap="gray", limits=(-1, 1), ylim=(0, 0.2))
+        figure = ws.figure(
+            data,
+            "lyapunov",
+            font="serif",
+            font_size=7,
+            style="ggplot",
+            xlabel="$5 or $6",
+            label="rate",
+            cmap="gray",
+            limits=(-1, 1),
+            ylim=(0, 0.2),
+        )
     label = figure.axes[0].xaxis.label
     assert (label.get_fontfamily(), label.get_text()) == (["serif"], r"\$5 or \$6")
     assert figure.axes[0].get_ylim() == (0, 0.2)
@@ -151,8 +177,12 @@ def test_the_difference_of_two_maps_is_over_the_cells_that_they_share():
     run("plot", "coarse.h5", "fine.h5", "--difference", "-o", "d.csv")
     expected = (ws.load("coarse.h5").lyapunov - ws.load("fine.h5").lyapunov)[..., 0].values
     finite = np.isfinite(expected)
-    np.testing.assert_allclose(pd.read_csv("d.csv")["difference"][finite.ravel()], expected[finite], atol=1e-15)
-    assert (colours_of(ws.figure(["coarse.h5", "fine.h5"], difference=True))[finite].min(-1) > 240).mean() > 0.8
+    np.testing.assert_allclose(
+        pd.read_csv("d.csv")["difference"][finite.ravel()], expected[finite], atol=1e-15
+    )
+    assert (
+        colours_of(ws.figure(["coarse.h5", "fine.h5"], difference=True))[finite].min(-1) > 240
+    ).mean() > 0.8
     assert "differs" in words_in(ws.figure(["coarse.h5", "fine.h5"], "regime", difference=True))
     assert "exactly two" in refusal("plot", "coarse.h5", "--difference", "-o", "d.png")
 
@@ -163,11 +193,21 @@ def test_a_flows_table_has_all_its_cells():
     assert len(pd.read_csv("m.csv")) == 280
 
 
-GALLERY = [line.split()[1] for line in (ROOT / "docs/gallery.md").read_text().splitlines() if line.startswith("scripts/gallery ")]
+GALLERY = [
+    line.split()[1]
+    for line in (ROOT / "docs/gallery.md").read_text().splitlines()
+    if line.startswith("scripts/gallery ")
+]
 
 
 @pytest.mark.parametrize("name", GALLERY)
 def test_each_picture_of_the_gallery_is_made_by_its_command(name):
-    quick = settings("memory.trials=100", "memory.chips=3") if name == "yield" else settings("axis.0.count=17")
-    subprocess.run([ROOT / "scripts/gallery", name, Path.cwd(), *quick], check=True, env={"WEIGHTSCAPE_PROGRAM": str(PROGRAM), "PATH": "/usr/bin:/bin"})
+    quick = (
+        settings("memory.trials=100", "memory.chips=3") if name == "yield" else settings("axis.0.count=17")
+    )
+    subprocess.run(
+        [ROOT / "scripts/gallery", name, Path.cwd(), *quick],
+        check=True,
+        env={"WEIGHTSCAPE_PROGRAM": str(PROGRAM), "PATH": "/usr/bin:/bin"},
+    )
     assert imread(f"{name}.png").shape[1] == imread(ROOT / f"docs/figures/{name}.png").shape[1]

@@ -29,7 +29,8 @@ def paper_signals(patterns):
 
 
 @pytest.mark.parametrize(
-    ("name", "least", "trials"), [("filter-2-inputs", 25000, 2000), ("filter-best", 250000, 100), ("robust", 1000, 2000)]
+    ("name", "least", "trials"),
+    [("filter-2-inputs", 25000, 2000), ("filter-best", 250000, 100), ("robust", 1000, 2000)],
 )
 def test_a_designed_example_holds_its_lattice_on_independent_signals(name, least, trials):
     path = EXAMPLES / f"{name}.toml"
@@ -60,7 +61,9 @@ def test_recorded_signals_are_recalled_however_they_were_saved():
     assert ws.recall("bank.h5", signals=signals).winner.values.tolist() == own
     run("plot", "out.h5", "-o", "out.csv")
     np.savetxt("short.txt", signals[:, 1:])
-    assert "has 64 samples, but the bank needs 65" in refusal("recall", "bank.h5", "--signals", "short.txt", "-o", "x.h5")
+    assert "has 64 samples, but the bank needs 65" in refusal(
+        "recall", "bank.h5", "--signals", "short.txt", "-o", "x.h5"
+    )
     assert "either" in refusal("recall", "bank.h5", "plain.txt", "--signals", "plain.txt", "-o", "x.h5")
 
 
@@ -82,7 +85,19 @@ def test_wide_patterns_are_stored_learnt_and_recalled(unit):
     assert found["best_unit"].tolist() == truth.tolist()
     assert (found["winner"] == truth).mean() > 0.7
     assert found["trace"].shape == (40, 4, 4 * 64)
-    assert summary("learn", PAPER, "data.csv", "-o", "learnt.h5", "--scale", *kind, *settings("memory.tolerance=0.06"))["units"] == 4
+    assert (
+        summary(
+            "learn",
+            PAPER,
+            "data.csv",
+            "-o",
+            "learnt.h5",
+            "--scale",
+            *kind,
+            *settings("memory.tolerance=0.06"),
+        )["units"]
+        == 4
+    )
     learnt = contents("learnt.h5")
     assert learnt["assignment"].tolist() == truth.tolist()
     np.testing.assert_allclose(learnt["prototypes"], contents("bank.h5")["prototypes"], atol=0.08)
@@ -112,13 +127,18 @@ def test_the_capacity_at_a_yield_is_held_by_that_share_of_other_chips():
     run("store", PAPER, "-o", "bank.h5", *chip, *settings(f"memory.lattice={found['lattice']}"))
     own = np.arange(4000) % found["measured_capacity"]
     patterns = contents("bank.h5")["prototypes"][own]
-    accuracies = [(ws.recall("bank.h5", patterns, set={"run.seed": seed}).best_unit == own).mean() for seed in range(1, 41)]
+    accuracies = [
+        (ws.recall("bank.h5", patterns, set={"run.seed": seed}).best_unit == own).mean()
+        for seed in range(1, 41)
+    ]
     assert np.mean(np.array(accuracies) >= 0.99) > 0.55
 
 
 def test_look_alikes_beyond_the_neighbours_are_counted():
     """Both halves of this box give the same signals, so only one row along p0 can be told apart."""
-    study = ws.study_of(PAPER, set={"memory.snr_db": 55, "memory.trials": 2000, "memory.high": [1, 1], "memory.low": [-1, 0]})
+    study = ws.study_of(
+        PAPER, set={"memory.snr_db": 55, "memory.trials": 2000, "memory.high": [1, 1], "memory.low": [-1, 0]}
+    )
     study["network"]["weights"][1][0] = "-abs(p0)"
     found = ws.capacity(study)
     assert found.lattice.values[0] == 1

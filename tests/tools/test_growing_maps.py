@@ -20,14 +20,21 @@ SKIPPED = 3
 def cells_of_refinement(whole, halvings):
     """The rule as the manual has it, from a whole map."""
     shape = whole["status"].shape
-    classes = np.stack([whole["status"], whole["regime"], whole["period"], whole["conditional"][..., 0] < 0], -1)
+    classes = np.stack(
+        [whole["status"], whole["regime"], whole["period"], whole["conditional"][..., 0] < 0], -1
+    )
     computed = np.zeros(shape, bool)
 
     def visit(low, side):
-        corners = np.ix_(*([first, min(first + side, size - 1)] for first, size in zip(low, shape, strict=True)))
+        corners = np.ix_(
+            *([first, min(first + side, size - 1)] for first, size in zip(low, shape, strict=True))
+        )
         computed[corners] = True
         if side > 1 and len(np.unique(classes[corners].reshape(-1, 4), axis=0)) > 1:
-            halves = (range(first, min(first + side, max(1, size - 1)), side // 2) for first, size in zip(low, shape, strict=True))
+            halves = (
+                range(first, min(first + side, max(1, size - 1)), side // 2)
+                for first, size in zip(low, shape, strict=True)
+            )
             for half in itertools.product(*halves):
                 visit(half, side // 2)
 
@@ -36,13 +43,18 @@ def cells_of_refinement(whole, halvings):
     return computed
 
 
-@pytest.mark.parametrize(("counts", "halvings"), [((65, 65), 3), ((50, 23), 4), ((300, 1), 5), ((13, 10, 6), 2), ((3, 3), 9)])
+@pytest.mark.parametrize(
+    ("counts", "halvings"), [((65, 65), 3), ((50, 23), 4), ((300, 1), 5), ((13, 10, 6), 2), ((3, 3), 9)]
+)
 def test_a_refined_map_computes_the_cells_of_its_rule_with_the_whole_maps_bits(counts, halvings):
     study = ws.study_of(PAPER, set={"run.steps": 400})
     study["network"]["bias"][0] = "b"
     study["parameters"]["b"] = 0.3
     ranges = [("p0", -1, 2), ("p1", -1, 2), ("b", 0, 0.6)]
-    study["axis"] = [{"name": name, "values": np.linspace(low, high, count)} for (name, low, high), count in zip(ranges, counts, strict=False)]
+    study["axis"] = [
+        {"name": name, "values": np.linspace(low, high, count)}
+        for (name, low, high), count in zip(ranges, counts, strict=False)
+    ]
     ws.map(study, output="whole.h5")
     ws.map(study, output="refined.h5", set={"run.refine": halvings})
     whole, refined = contents("whole.h5"), contents("refined.h5")
@@ -57,7 +69,11 @@ def test_a_refined_map_computes_the_cells_of_its_rule_with_the_whole_maps_bits(c
 def test_a_refined_map_resumes_to_the_bit_and_serves_for_storage_sets_and_figures():
     command = ["map", PAPER, *sides(129, 129), *SHORT, *settings("run.refine=3"), "-o"]
     found = summary(*command, "m.h5")
-    assert found["skipped"] > 0.7 * found["cells"] == 0.7 * (found["stable"] + found["marginal"] + found["chaotic"])
+    assert (
+        found["skipped"]
+        > 0.7 * found["cells"]
+        == 0.7 * (found["stable"] + found["marginal"] + found["chaotic"])
+    )
     for rows in (slice(40, 41), slice(72, None)):
         shutil.copy("m.h5", "part.h5")
         with h5py.File("part.h5", "r+") as file:
@@ -77,7 +93,9 @@ def test_a_refined_map_resumes_to_the_bit_and_serves_for_storage_sets_and_figure
 
 
 def axes(*ranges):
-    return settings("axis=[" + ", ".join(f"{{name='{n}', from={a}, to={b}, count={c}}}" for n, a, b, c in ranges) + "]")
+    return settings(
+        "axis=[" + ", ".join(f"{{name='{n}', from={a}, to={b}, count={c}}}" for n, a, b, c in ranges) + "]"
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,7 +136,11 @@ def test_from_python_an_ensemble_grows_by_samples_and_from_a_selection():
     keys = {"run.steps": 300, "axis.0.count": 3}
     few = ws.map(ws.example("ensemble"), set=keys | {"ensemble.samples": 4})
     few["ks_entropy"][...] = 77
-    more = ws.map(ws.example("ensemble"), set=keys | {"ensemble.samples": 6}, from_=few.isel({few.attrs["item_dimensions"].split()[0]: [0, 2]}))
+    more = ws.map(
+        ws.example("ensemble"),
+        set=keys | {"ensemble.samples": 6},
+        from_=few.isel({few.attrs["item_dimensions"].split()[0]: [0, 2]}),
+    )
     assert (more.ks_entropy == 77).sum("sample").values.tolist() == [4, 0, 4]
 
 
@@ -142,7 +164,14 @@ def test_a_table_of_points_takes_the_place_of_the_axes():
 
 
 def test_a_logarithmic_axis_is_geometric_in_the_map_its_picks_and_its_figure():
-    keys = {"axis.1.scale": "log", "axis.1.from": 0.001, "axis.1.to": 0.1, "axis.1.count": 5, "axis.0.count": 3, "run.steps": 400}
+    keys = {
+        "axis.1.scale": "log",
+        "axis.1.from": 0.001,
+        "axis.1.to": 0.1,
+        "axis.1.count": 5,
+        "axis.0.count": 3,
+        "run.steps": 400,
+    }
     found = ws.map(HENON, set=keys)
     np.testing.assert_allclose(found.b, np.geomspace(0.001, 0.1, 5), rtol=1e-14)
     assert ws.study_of(found)["axis"][1]["count"] == 5

@@ -26,7 +26,7 @@ from matplotlib.image import imread
 
 import weightscape as ws
 from weightscape.plot.datasets import Request, dataset_sheet
-from weightscape.plot.maps import chosen_sheet, map_sheet
+from weightscape.plot.maps import chosen_sheet
 from weightscape.plot.panels import MARKS
 from weightscape.plot.result import Result
 

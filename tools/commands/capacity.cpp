@@ -12,7 +12,8 @@ Command capacity_command(Session& session) {
   };
   return Command{"capacity",
                  "How many patterns the structure holds",
-                 "It sweeps the axes named memory.snr_db, .noise_std, .presentation, .unit, .settle, .tolerance, .mismatch,\n"
+                 "It sweeps the axes named memory.snr_db, .noise_std, .presentation, .unit, .settle, "
+                 ".tolerance, .mismatch,\n"
                  ".relative_mismatch, .bits and .units, and those over parameters that are not inputs.\n\n"
                  "Example: weightscape capacity examples/paper-noise.toml -o capacity.h5",
                  {study_argument(options->study), set_option(session)},

@@ -15,7 +15,8 @@ Command map_command(Session& session) {
                  "The spectra of every cell of the study's axes",
                  "The output is its own checkpoint: the same command resumes it.\n\n"
                  "Example: weightscape map examples/paper.toml -o paper.h5",
-                 {study_argument(options->study), at_option(options->at), from_option(options->from), set_option(session)},
+                 {study_argument(options->study), at_option(options->at), from_option(options->from),
+                  set_option(session)},
                  run}
       .with(output_options(session, "MAP.h5", false))
       .with(device_options(session))

@@ -18,7 +18,8 @@ Command orbit_command(Session& session) {
                  "one for each run.sample, and its maxima. `plot` draws one orbit\n"
                  "as time series and a portrait, and those of one axis as a bifurcation diagram.\n\n"
                  "Example: weightscape orbit examples/henon.toml --at b=0.3 -o orbit.h5",
-                 {study_argument(options->study), at_option(options->at), from_option(options->from), set_option(session)},
+                 {study_argument(options->study), at_option(options->at), from_option(options->from),
+                  set_option(session)},
                  run}
       .with(output_options(session, "ORBIT.h5", false))
       .with(device_options(session))

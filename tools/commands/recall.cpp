@@ -11,7 +11,9 @@ Command recall_command(Session& session) {
     require_output(session, options->batch);
     options->signals = !options->recording.empty();
     if (options->signals != options->patterns.empty()) refuse("give either PATTERNS or --signals FILE.");
-    return Report{calls::recall(*session.call, options->bank, options->patterns + options->recording, *options).summary};
+    return Report{
+        calls::recall(*session.call, options->bank, options->patterns + options->recording, *options)
+            .summary};
   };
   return Command{
       "recall",
@@ -20,7 +22,9 @@ Command recall_command(Session& session) {
       "Example: weightscape recall bank.h5 patterns.csv -o recall.h5 --set memory.snr_db=20",
       {{"BANK", "", "A bank from `store`", &options->bank, true},
        {"PATTERNS", "", "A table, or FILE.h5:DATASET", &options->patterns},
-       {"--signals", "FILE", "Recorded signals in place of patterns: a row of memory.presentation + 1 samples for each", &options->recording},
+       {"--signals", "FILE",
+        "Recorded signals in place of patterns: a row of memory.presentation + 1 samples for each",
+        &options->recording},
        {"--continuous", "", "Carry all states from one presentation to the next", &options->continuous},
        {"--errors", "", "Keep every unit's error for every pattern", &options->errors},
        {"--trace", "", "Keep every unit's squared error at every step", &options->trace},

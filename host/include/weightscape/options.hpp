@@ -81,7 +81,8 @@ struct RecallOptions {
   bool trace = false;           // keep every unit's squared error at every step
   bool noise_by_value = false;  // a pattern's values fix its start and noise, in place of its row
   BatchOptions batch = {};
-  bool signals = false;  // the rows are recorded signals in place of patterns, of memory.presentation + 1 samples
+  bool signals =
+      false;  // the rows are recorded signals in place of patterns, of memory.presentation + 1 samples
 };
 
 struct Interval {

@@ -2,9 +2,9 @@
 
 // The gap in a kernel where a compiled step goes.
 //
-// On a GPU it is a comment in the PTX: "// weightscape J | state | jacobian | numbers | input". J is the number
-// of a Gap. Each array is the registers that hold its first entries, and then, after an @, the
-// address of all of them.
+// On a GPU it is a comment in the PTX: "// weightscape J | state | jacobian | numbers | input". J is the
+// number of a Gap. Each array is the registers that hold its first entries, and then, after an @, the address
+// of all of them.
 
 #include "kernels/lanes/square.hpp"
 #include "kernels/system/equations/form.hpp"

@@ -84,7 +84,8 @@ class SmallEquations : public InRegisters<Lane, N> {
 #ifdef __CUDA_ARCH__
     mark_step<WithJacobian>(x, jacobian, held_, numbers_.values(), input);
 #else
-    call_step<WithJacobian ? Gap::step : Gap::advance>(numbers_.form().code, &x[0], &jacobian[0][0], numbers_.values(), input);
+    call_step<WithJacobian ? Gap::step : Gap::advance>(numbers_.form().code, &x[0], &jacobian[0][0],
+                                                       numbers_.values(), input);
 #endif
   }
 
@@ -110,7 +111,9 @@ class LargeEquations : public InMemory<Lane, Team> {
     if (first_launch) numbers_.load(batch, team);
   }
 
-  WS_INLINE void step(Lane* x, Lane* jacobian, const double* input) const { call<Gap::step>(x, jacobian, input); }
+  WS_INLINE void step(Lane* x, Lane* jacobian, const double* input) const {
+    call<Gap::step>(x, jacobian, input);
+  }
   WS_INLINE void advance(Lane* x, const double* input) const { call<Gap::advance>(x, x, input); }
   WS_INLINE void filter(Lane* x, const double* input) const { call<Gap::filter>(x, nullptr, input); }
 
@@ -129,8 +132,7 @@ class LargeEquations : public InMemory<Lane, Team> {
   template <Gap Which>
   WS_INLINE void call(Lane* x, Lane* jacobian, const double* input) const {
     team.sync();
-    if (team.rank() == 0)
-      call_step<Which>(numbers_.form().code, x, jacobian, numbers_.values(), input);
+    if (team.rank() == 0) call_step<Which>(numbers_.form().code, x, jacobian, numbers_.values(), input);
     team.sync();
   }
 

@@ -54,7 +54,9 @@ class BankEstimator(BaseEstimator):  # type: ignore[misc]
     def _units_for(self, X: ArrayLike, answer: str) -> NDArray[np.int64]:
         check_is_fitted(self)
         patterns = validate_data(self, X, dtype=np.float64, reset=False)
-        found = jobs.recall(self.bank_, patterns, noise_by_value=True, datasets=[answer], **self._job_options())
+        found = jobs.recall(
+            self.bank_, patterns, noise_by_value=True, datasets=[answer], **self._job_options()
+        )
         return np.asarray(found[answer], dtype=np.int64)
 
 
@@ -100,7 +102,9 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
         classes, positions = np.unique(labels, return_inverse=True)
         # No unit need fire, so none is calibrated.
         settings = {"memory.tolerance": 0, "run.seed": seed_for(study, self.random_state)}
-        self.bank_ = jobs.store(study, patterns, labels=positions.tolist(), scale=True, **{**self._job_options(), "set": settings})
+        self.bank_ = jobs.store(
+            study, patterns, labels=positions.tolist(), scale=True, **{**self._job_options(), "set": settings}
+        )
         self.classes_ = classes
         return self
 
@@ -108,7 +112,9 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
         """The label for each row, whatever the other rows are."""
         units = self._units_for(X, "best_unit")
         if (units < 0).any():
-            raise InputError(f"row {np.argmax(units < 0)} of X lies so far out that the transmitter diverged.")
+            raise InputError(
+                f"row {np.argmax(units < 0)} of X lies so far out that the transmitter diverged."
+            )
         return np.asarray(self.classes_[self.bank_["label"].values[units].astype(np.intp)])
 
 

@@ -79,7 +79,9 @@ class Explorer:
         self.study = tomllib.loads(result.attrs["study"])
         self.options = options
         # What its colours depend on.
-        self.datasets = [name for name in (self.name, f"{self.name}_error", "regime", "kaplan_yorke") if name in result]
+        self.datasets = [
+            name for name in (self.name, f"{self.name}_error", "regime", "kaplan_yorke") if name in result
+        ]
         self.is_log = np.array([[dim in result.description.log_axes] for dim in self.axis_names])
         self.whole = self.shown = result.slab(self.name, self.fixed)
         self.counts = [len(coord) for coord in self.whole.coords]

@@ -81,7 +81,11 @@ def over_cells(study: Study, earlier: FilePath | xr.Dataset | None, options: Map
 
 
 def map(
-    study: Study, *, at: Picks | None = None, from_: FilePath | xr.Dataset | None = None, **options: Unpack[BatchOptions]
+    study: Study,
+    *,
+    at: Picks | None = None,
+    from_: FilePath | xr.Dataset | None = None,
+    **options: Unpack[BatchOptions],
 ) -> xr.Dataset:
     """The spectra of every cell of the study's axes.
 
@@ -91,7 +95,11 @@ def map(
 
 
 def orbit(
-    study: Study, *, at: Picks | None = None, from_: FilePath | xr.Dataset | None = None, **options: Unpack[BatchOptions]
+    study: Study,
+    *,
+    at: Picks | None = None,
+    from_: FilePath | xr.Dataset | None = None,
+    **options: Unpack[BatchOptions],
 ) -> xr.Dataset:
     """The states of every cell after its transient, with its spectra. `at` pins axes of a map."""
     return over_cells(study, from_, {"at": at, **options}).dataset(_core.orbit)

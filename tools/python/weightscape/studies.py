@@ -47,7 +47,9 @@ def to_settings(values: Mapping[str, Any], prefix: str = "") -> list[str]:
     settings = []
     for key, value in values.items():
         if key.endswith("points") and hasattr(value, "items"):  # a whole table, in place of any that is there
-            columns = ", ".join(to_settings({json.dumps(name): one for name, one in plain(value, key).items()}))
+            columns = ", ".join(
+                to_settings({json.dumps(name): one for name, one in plain(value, key).items()})
+            )
             settings.append(f"{prefix}{key}={{{columns}}}")
         elif isinstance(value, Mapping):
             settings += to_settings(value, f"{prefix}{key}.")

@@ -72,7 +72,9 @@ def figure(
     """
     sources = results if isinstance(results, list | tuple) else [results]
     with drawing_with(look):
-        sheet = make_sheet([Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, difference)
+        sheet = make_sheet(
+            [Result(source, MOST_PIXELS) for source in sources], dataset, slices or {}, difference
+        )
         sheet.finish(title)
     drawn: Figure = sheet.figure
     return drawn

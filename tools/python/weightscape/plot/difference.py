@@ -19,14 +19,18 @@ def plane_of(request: Request, result: Result, name: str) -> Slab:
     free, fixed = request.view(result, result.axes)
     spare = {dim: 0 for dim in result.dims(name) if dim not in result.axes}
     if not free or result.has_points or result.kind != "map":
-        raise PlotError(f"{result.path}: a difference needs maps over a grid, with an axis that is not sliced.")
+        raise PlotError(
+            f"{result.path}: a difference needs maps over a grid, with an axis that is not sliced."
+        )
     return result.part(name, spare | fixed, {})
 
 
 def on_shared_cells(slabs: list[Slab]) -> list[Slab]:
     """Coordinates that differ by rounding alone count as the same."""
     if len({slab.dims for slab in slabs}) > 1:
-        raise PlotError(f"the maps lie along different axes: {' and '.join(', '.join(one.dims) for one in slabs[:2])}.")
+        raise PlotError(
+            f"the maps lie along different axes: {' and '.join(', '.join(one.dims) for one in slabs[:2])}."
+        )
     places: list[list[np.ndarray]] = [[] for _ in slabs]
     for axis, dim in enumerate(slabs[0].dims):
         unit = 1e-12 * (np.abs(slabs[0].coords[axis]).max() or 1)
@@ -51,8 +55,12 @@ def difference_sheet(request: Request, name: str) -> Sheet:
     """One that is within the errors of two exponents is drawn as zero. Of classes it tells where they differ."""
     if len(request.results) != 2:
         raise PlotError("a difference needs exactly two results.")
-    names = [name, f"{name}_error"][: 1 + (name in EXPONENTS and all(f"{name}_error" in one for one in request.results))]
-    first, second, *errors = on_shared_cells([plane_of(request, result, one) for one in names for result in request.results])
+    names = [name, f"{name}_error"][
+        : 1 + (name in EXPONENTS and all(f"{name}_error" in one for one in request.results))
+    ]
+    first, second, *errors = on_shared_cells(
+        [plane_of(request, result, one) for one in names for result in request.results]
+    )
     same = first.values == second.values  # which two infinities are too
     with np.errstate(invalid="ignore"):
         values = np.where(same, 0, first.values - second.values)

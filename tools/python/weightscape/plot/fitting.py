@@ -24,9 +24,19 @@ def plain_log_ticks(axis: Axis) -> None:
     decades = math.log10(high / low)
     axis.set_minor_formatter(NullFormatter())
     if decades < 2:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]) if decades < 0.8 else LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(
+            MaxNLocator(4, steps=[1, 2, 5, 10]) if decades < 0.8 else LogLocator(subs=(1, 2, 5))
+        )
     if decades < 2 or (low > 2e-4 and high < 5e4):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: np.format_float_positional(value, 6, fractional=False, trim="-") if 1e-6 < value < 1e6 else number(value)))
+        axis.set_major_formatter(
+            FuncFormatter(
+                lambda value, _: (
+                    np.format_float_positional(value, 6, fractional=False, trim="-")
+                    if 1e-6 < value < 1e6
+                    else number(value)
+                )
+            )
+        )
 
 
 def wrap(text: Text, room: float) -> None:
@@ -38,13 +48,18 @@ def wrap(text: Text, room: float) -> None:
         width = max(8, int(longest * room / length))
         if words.endswith(")") and words.rfind(" (") <= 1.1 * width:  # a unit goes whole on a line of its own
             words, width = "\n(".join(words.rsplit(" (", 1)), int(1.1 * width)
-        text.set_text("\n".join(textwrap.fill(line, width, break_long_words=False) for line in words.splitlines()))
+        text.set_text(
+            "\n".join(textwrap.fill(line, width, break_long_words=False) for line in words.splitlines())
+        )
 
 
 def fit_labels(axes: Axes) -> None:
     box = axes.get_window_extent()
     wrap(axes.yaxis.label, 1.15 * box.height)
-    for text in (axes.xaxis.label, *(child for child in axes.get_children() if isinstance(child, Text) and child not in axes.texts)):
+    for text in (
+        axes.xaxis.label,
+        *(child for child in axes.get_children() if isinstance(child, Text) and child not in axes.texts),
+    ):
         wrap(text, 1.1 * box.width)
     # Neighbouring numbers must not touch.
     labels = [label for label in axes.get_xticklabels() if label.get_text()]

@@ -27,8 +27,14 @@ def lyapunov_chart(exponents: list[Slab]) -> Slab:
 
 
 def flow_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
-    exponents = [result.slab("lyapunov", fixed | {"exponent": k}) for k in range(min(2, result.size("exponent")))]
-    others = [result.slab(name, {"conditional_exponent": 0} | fixed) for name in ("period", "conditional") if name in result]
+    exponents = [
+        result.slab("lyapunov", fixed | {"exponent": k}) for k in range(min(2, result.size("exponent")))
+    ]
+    others = [
+        result.slab(name, {"conditional_exponent": 0} | fixed)
+        for name in ("period", "conditional")
+        if name in result
+    ]
     sheet = heat_maps([lyapunov_chart(exponents), *others])
     sheet.slabs = [*exponents, result.slab("regime", fixed), *others]
     return sheet

@@ -77,20 +77,26 @@ def parse_look(texts: Mapping[str, str]) -> Look:
 
 def check(look: Look) -> None:
     if unknown := look.keys() - Look.__annotations__.keys():
-        raise PlotError(f"a figure has no option '{min(unknown)}'. It has: {', '.join(Look.__annotations__)}.")
+        raise PlotError(
+            f"a figure has no option '{min(unknown)}'. It has: {', '.join(Look.__annotations__)}."
+        )
     size = look.get("size", 3)
     if not all(1.5 <= side <= 100 for side in (size if isinstance(size, Sequence) else [size])):
         raise PlotError("the size is in inches, from 1.5 to 100.")
     if not 1 <= look.get("font_size", 9) <= 100:
         raise PlotError("the font's size is in points, from 1 to 100.")
     low, high = look.get("limits", (0, 1))
-    if not low < high or not all(map(math.isfinite, (low, high, *look.get("xlim", ()), *look.get("ylim", ())))):
+    if not low < high or not all(
+        map(math.isfinite, (low, high, *look.get("xlim", ()), *look.get("ylim", ())))
+    ):
         raise PlotError("limits must be finite, and those of the colours must rise.")
     if look.get("cmap", "gray") not in matplotlib.colormaps:
         raise PlotError(f"matplotlib has no colour map '{look['cmap']}'. Try viridis, magma or RdBu_r.")
     if "font" in look:
         try:
-            font_manager.findfont(font_manager.FontProperties(family=[look["font"]]), fallback_to_default=False)
+            font_manager.findfont(
+                font_manager.FontProperties(family=[look["font"]]), fallback_to_default=False
+            )
         except ValueError:
             raise PlotError(f"the font '{look['font']}' is not installed. Try serif or sans-serif.") from None
 
@@ -100,14 +106,22 @@ def drawing_with(look: Look) -> Iterator[None]:
     """The options come first, then their style, then the user's matplotlib settings, and last our defaults."""
     check(look)
     defaults = DEFAULTS | {"font.size": 8 if is_narrow(look) else 9}
-    unset = {key: value for key, value in defaults.items() if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key]}
+    unset = {
+        key: value
+        for key, value in defaults.items()
+        if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key]
+    }
     fonts: dict[Any, Any] = {"font.family": look.get("font"), "font.size": look.get("font_size")}
     with matplotlib.rc_context(unset):
         try:
             matplotlib.style.use(look.get("style", []))
         except OSError:
-            known = ", ".join(name for name in matplotlib.style.available if not name.startswith(("_", "seaborn")))
-            raise PlotError(f"'{look['style']}' is neither a matplotlib style nor a file. Styles: {known}.") from None
+            known = ", ".join(
+                name for name in matplotlib.style.available if not name.startswith(("_", "seaborn"))
+            )
+            raise PlotError(
+                f"'{look['style']}' is neither a matplotlib style nor a file. Styles: {known}."
+            ) from None
         matplotlib.rcParams.update({key: value for key, value in fonts.items() if value is not None})
         token = LOOK.set(look)
         try:

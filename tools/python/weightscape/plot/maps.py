@@ -30,7 +30,12 @@ def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
     """Black for no positive exponent. With frozen drives they are Dogaru and Murgan's, whose y runs downwards."""
     panels = count_panels(result, fixed)
     columns = math.ceil(math.sqrt(len(panels)))
-    sheet = Sheet(math.ceil(len(panels) / columns), columns, (3.1, 3.1) if len(panels) > 1 else (4.6, 4.2), least_width=1.5)
+    sheet = Sheet(
+        math.ceil(len(panels) / columns),
+        columns,
+        (3.1, 3.1) if len(panels) > 1 else (4.6, 4.2),
+        least_width=1.5,
+    )
     sheet.slabs = [slab for _, slab in panels]
     scale = scale_for(sheet.slabs)
     for number, (axes, (title, slab)) in enumerate(zip(sheet.axes, panels, strict=False)):
@@ -40,7 +45,13 @@ def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
             axes.label_outer()
         if len(panels) > 1:
             axes.set_title(f"({chr(ord('a') + number % 26)}) {title}", loc="left")
-    colour_bar(sheet.axes, scale, sheet.slabs, "positive Lyapunov exponents", is_below=is_narrow() and len(panels) > 1)
+    colour_bar(
+        sheet.axes,
+        scale,
+        sheet.slabs,
+        "positive Lyapunov exponents",
+        is_below=is_narrow() and len(panels) > 1,
+    )
     sheet.fixed = sheet.slabs[0].fixed
     return sheet
 

@@ -113,7 +113,13 @@ def bank_sheet(request: Request) -> Sheet:
     height = columns[1] if len(inputs) == 2 else tolerance.values
     size = np.clip(20000 / len(height), 0.5, 30)
     dots = axes.scatter(
-        columns[0], height, size, tolerance.values, cmap=sheet.look.get("cmap"), linewidths=0, rasterized=len(height) > 5000
+        columns[0],
+        height,
+        size,
+        tolerance.values,
+        cmap=sheet.look.get("cmap"),
+        linewidths=0,
+        rasterized=len(height) > 5000,
     )
     axes.set(xlabel=inputs[0], ylabel=[*inputs, "tolerance"][1])
     sheet.figure.colorbar(dots, ax=axes, label=literal(sheet.look.get("label", "tolerance")))
@@ -146,8 +152,16 @@ def trace_sheet(request: Request) -> Sheet:
         axes.plot(steps, values, linewidth=0.8)
         if not source.has_filters:
             axes.axhline(result.file["tolerance"][unit] ** 2, color=BOX_COLOUR, linewidth=1)
-        for end in range((first * period) + source.presentation, patterns.stop * period + 1, source.presentation):
-            axes.axvspan(end - (1 - source.settling_share) * source.presentation, end, color="0.92", linewidth=0, zorder=0)
+        for end in range(
+            (first * period) + source.presentation, patterns.stop * period + 1, source.presentation
+        ):
+            axes.axvspan(
+                end - (1 - source.settling_share) * source.presentation,
+                end,
+                color="0.92",
+                linewidth=0,
+                zorder=0,
+            )
         names = (
             result.labels("label", slice(first, patterns.stop))
             if "label" in result
@@ -208,8 +222,12 @@ def capacity_bars(request: Request) -> Sheet:
     if has_chips:
         curve = result.slab("capacity_by_yield", fixed)
         sheet.slabs.append(curve)
-        sheet.axes[1].step(np.append(0, curve.coords[0]), np.append(curve.values[0], curve.values), where="pre")
-        sheet.axes[1].set(xlabel="yield", ylabel=curve.label, xlim=(0, 1), ylim=(0, 1.1 * curve.values.max() or 1))
+        sheet.axes[1].step(
+            np.append(0, curve.coords[0]), np.append(curve.values[0], curve.values), where="pre"
+        )
+        sheet.axes[1].set(
+            xlabel="yield", ylabel=curve.label, xlim=(0, 1), ylim=(0, 1.1 * curve.values.max() or 1)
+        )
     return sheet
 
 

@@ -97,7 +97,9 @@ def signed_norm(slab: Slab, finite: Floats) -> Normalize:
     reach = max(abs(low), abs(high), 10 * slab.source.zero_bias, 1e-12)
     if slab.name == "difference":
         return Normalize(-reach, reach)
-    down, up = (max(side, reach / 20, 10 * slab.source.zero_bias) if side > 0 else reach for side in (-low, high))
+    down, up = (
+        max(side, reach / 20, 10 * slab.source.zero_bias) if side > 0 else reach for side in (-low, high)
+    )
     return TwoSlopeNorm(0, vmin=-down, vmax=up)
 
 
@@ -129,7 +131,9 @@ def scale_for(slabs: list[Slab]) -> ScalarMappable:
     return ScalarMappable(norm, look.get("cmap", "RdBu_r" if has_sides else rcParams["image.cmap"]))
 
 
-def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str = "", is_below: bool = False) -> None:
+def colour_bar(
+    axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label: str = "", is_below: bool = False
+) -> None:
     first, counts = as_coloured(slabs[0]), isinstance(scale.norm, BoundaryNorm)
     low, high = scale.get_clim()
     finite = np.concatenate([slab.values[np.isfinite(slab.values)] for slab in slabs])
@@ -152,7 +156,9 @@ def colour_bar(axes: list[Axes], scale: ScalarMappable, slabs: list[Slab], label
         bar.locator = MaxNLocator(integer=True, min_n_ticks=1)
         bar.minorticks_off()
     elif isinstance(scale.norm, TwoSlopeNorm):  # each side has its own scale, and needs its own ticks
-        both = np.concatenate([MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*side) for side in ((low, 0), (0, high))])
+        both = np.concatenate(
+            [MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*side) for side in ((low, 0), (0, high))]
+        )
         ticks = [tick for tick in np.unique(both.round(15) + 0.0) if low <= tick <= high]
         bar.set_ticks(ticks, labels=list(map(number, ticks)))
 
@@ -173,7 +179,9 @@ def picture(
     """The colours have a row for each value of the slab's second dimension."""
     logs = [dim in slab.source.log_axes for dim in slab.dims]
     x, y = map(edges, slab.coords, logs)
-    if not any(logs) and all(np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)):
+    if not any(logs) and all(
+        np.allclose(np.diff(side), side[1] - side[0], rtol=1e-3, atol=0) for side in (x, y)
+    ):
         axes.imshow(
             colours,
             extent=(x[0], x[-1], y[0], y[-1]),

@@ -59,7 +59,9 @@ class Sheet:
         size = (columns * panel_size[0] + 0.6, rows * panel_size[1] + 0.3)
         if "size" in look:
             width, *height = np.ravel(look["size"])
-            columns = columns if height and width > height[0] else min(columns, max(1, int(width / least_width)))
+            columns = (
+                columns if height and width > height[0] else min(columns, max(1, int(width / least_width)))
+            )
             rows = math.ceil(count / columns)
             panel_height = max(1.7, (width - 0.4) / columns * panel_size[1] / panel_size[0])
             size = (width, height[0] if height else rows * panel_height + 0.5)
@@ -73,14 +75,22 @@ class Sheet:
         look: Any = self.look
         for axes in drawn:
             axes.set(**{name: look[name] for name in ("xlim", "ylim") if name in look})
-            axes.set(**{name: literal(look[name]) for name in ("xlabel", "ylabel") if name in look and getattr(axes, f"get_{name}")()})
+            axes.set(
+                **{
+                    name: literal(look[name])
+                    for name in ("xlabel", "ylabel")
+                    if name in look and getattr(axes, f"get_{name}")()
+                }
+            )
         bars = [axes for axes in self.figure.axes if axes.get_label() == "<colorbar>" and "axes" not in look]
         for axes in drawn + bars:
             plain_log_ticks(axes.xaxis)
             plain_log_ticks(axes.yaxis)
         heading = "\n".join(filter(None, [literal(title), caption(self.fixed)]))
         shown = {name for slab in self.slabs for name in marks(slab)}
-        keys = self.keys + [Patch(color=colour, label=name) for name, colour in MARKS.items() if name in shown]
+        keys = self.keys + [
+            Patch(color=colour, label=name) for name, colour in MARKS.items() if name in shown
+        ]
         if "axes" not in look:
             self.fill_figure(drawn, heading, keys)
             return
@@ -96,7 +106,9 @@ class Sheet:
             wrap(self.figure.suptitle(heading), 0.92 * self.figure.bbox.width)
         if keys:
             add_key(self.figure, keys)
-        chooses_height = np.size(self.look.get("size", ())) == 1 and drawn and all(axes.get_box_aspect() for axes in drawn)
+        chooses_height = (
+            np.size(self.look.get("size", ())) == 1 and drawn and all(axes.get_box_aspect() for axes in drawn)
+        )
         for axes in drawn if "size" in self.look else []:
             axes.set_box_aspect(None)  # with which matplotlib's layout may clip labels
         if chooses_height:

@@ -69,4 +69,6 @@ def label_of(slab: Slab) -> str:
 
 def as_slices(fixed: Mapping[str, float]) -> str:
     """For programs, and the headings of a table."""
-    return ", ".join(DIRECTIONS[value] if dim == "direction" else f"{dim} = {value:.6g}" for dim, value in fixed.items())
+    return ", ".join(
+        DIRECTIONS[value] if dim == "direction" else f"{dim} = {value:.6g}" for dim, value in fixed.items()
+    )
