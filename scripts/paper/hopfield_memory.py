@@ -2,10 +2,11 @@
 
     .venv/bin/python scripts/paper/hopfield_memory.py 1316 35000
 
-Its N neurons have N (N - 1) / 2 weights, which Hebb's rule sets from random patterns of N bits (Hopfield, PNAS
-79, 2554, 1982). A cue is a stored pattern with 5% of its bits flipped. All neurons are updated together, 20 times.
-The capacity is the most patterns for which 99% of the cues then end nearer to their own pattern than to any
-other, which is what a bank's best unit must do. It is also given for cues that must end on their pattern exactly.
+Its N neurons have N (N - 1) / 2 weights, which Hebb's rule sets from random patterns of N bits (Hopfield,
+PNAS 79, 2554, 1982). A cue is a stored pattern with 5% of its bits flipped. All neurons are updated together,
+20 times. The capacity is the most patterns for which 99% of the cues then end nearer to their own pattern
+than to any other, which is what a bank's best unit must do. It is also given for cues that must end on their
+pattern exactly.
 """
 
 import math
@@ -19,7 +20,7 @@ FLIPPED, UPDATES, CUES = 0.05, 20, 1000
 def recall_rate(neurons: int, count: int, exactly: bool, rng: np.random.Generator) -> float:
     right = []
     for _ in range(math.ceil(CUES / count)):
-        patterns = rng.choice(np.float32([-1, 1]), (count, neurons))
+        patterns = rng.choice(np.array([-1, 1], np.float32), (count, neurons))
         own = np.arange(min(count, CUES))
         states = np.where(rng.random((len(own), neurons)) < FLIPPED, -patterns[own], patterns[own])
         for _ in range(UPDATES):

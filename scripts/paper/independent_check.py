@@ -2,8 +2,8 @@
 
     .venv/bin/python scripts/paper/independent_check.py examples/filter-best.toml [--trials 4000]
 
-NumPy iterates the transmitter and adds the noise. `recall --signals` presents that to the whole bank, once for
-each chip. A `map` of all the prototypes then tells whether each is chaotic.
+NumPy iterates the transmitter and adds the noise. `recall --signals` presents that to the whole bank, once
+for each chip. A `map` of all the prototypes then tells whether each is chaotic.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def signals_for(study: dict[str, Any], patterns: np.ndarray, rng: np.random.Gene
 
 def check(path: Path, trials: int, chips: int, program: Path, folder: Path) -> dict[str, Any]:
     def run(*words: object, output: str) -> Any:
-        command = [
+        command: list[str | Path] = [
             program,
             *map(str, words),
             "-o",

@@ -66,9 +66,9 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
     Parameters
     ----------
     study : path, dict or Dataset, optional
-        A study with a [memory] table, and no more inputs than there are features. Further features are sent in
-        further presentations. By default it is the paper's network with one input, so that all features count
-        alike.
+        A study with a [memory] table, and no more inputs than there are features. Further features are sent
+        in further presentations. By default it is the paper's network with one input, so that all features
+        count alike.
     random_state : int or RandomState, optional
         Seeds the noise. By default, the study's seed.
     device, threads
@@ -101,10 +101,9 @@ class ChaoticResonanceClassifier(ClassifierMixin, BankEstimator):  # type: ignor
         study = built_in_study("paper", 1) if self.study is None else study_of(self.study)
         classes, positions = np.unique(labels, return_inverse=True)
         # No unit need fire, so none is calibrated.
-        settings = {"memory.tolerance": 0, "run.seed": seed_for(study, self.random_state)}
-        self.bank_ = jobs.store(
-            study, patterns, labels=positions.tolist(), scale=True, **{**self._job_options(), "set": settings}
-        )
+        options = self._job_options()
+        options["set"] = {"memory.tolerance": 0, "run.seed": seed_for(study, self.random_state)}
+        self.bank_ = jobs.store(study, patterns, labels=positions.tolist(), scale=True, **options)
         self.classes_ = classes
         return self
 

@@ -66,7 +66,7 @@ def figure(
     difference: bool = False,
     **look: Unpack[Look],
 ) -> Figure:
-    """What `weightscape plot` draws, for files or Datasets, with the same options and your matplotlib settings.
+    """What `weightscape plot` draws, for files or Datasets, with its options and your matplotlib settings.
 
     `slices` fixes dimensions as --slice does. With `axes` it draws into those, and returns their figure.
     """

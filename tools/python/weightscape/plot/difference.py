@@ -52,7 +52,7 @@ def on_shared_cells(slabs: list[Slab]) -> list[Slab]:
 
 
 def difference_sheet(request: Request, name: str) -> Sheet:
-    """One that is within the errors of two exponents is drawn as zero. Of classes it tells where they differ."""
+    """Exponents that agree within their errors give zero. Of classes it tells where they differ."""
     if len(request.results) != 2:
         raise PlotError("a difference needs exactly two results.")
     names = [name, f"{name}_error"][

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import matplotlib
 import matplotlib.style
@@ -72,7 +72,7 @@ def parse_look(texts: Mapping[str, str]) -> Look:
         if len(numbers) not in {"size": (1, 2), "font_size": (1,)}.get(name, (2,)):
             raise PlotError(f"--{name.replace('_', '-')} {texts[name]}: write it as {forms[name]}.")
         look[name] = numbers[0] if len(numbers) == 1 else numbers
-    return Look(**look)
+    return cast(Look, look)
 
 
 def check(look: Look) -> None:
@@ -103,9 +103,9 @@ def check(look: Look) -> None:
 
 @contextmanager
 def drawing_with(look: Look) -> Iterator[None]:
-    """The options come first, then their style, then the user's matplotlib settings, and last our defaults."""
+    """The options come first, then their style, the user's matplotlib settings, and last our defaults."""
     check(look)
-    defaults = DEFAULTS | {"font.size": 8 if is_narrow(look) else 9}
+    defaults: dict[Any, Any] = DEFAULTS | {"font.size": 8 if is_narrow(look) else 9}
     unset = {
         key: value
         for key, value in defaults.items()

@@ -27,7 +27,7 @@ def count_panels(result: Result, fixed: dict[str, int]) -> list[tuple[str, Slab]
 
 
 def paper_sheet(result: Result, fixed: dict[str, int]) -> Sheet:
-    """Black for no positive exponent. With frozen drives they are Dogaru and Murgan's, whose y runs downwards."""
+    """Black for no positive exponent. With frozen drives, y runs downwards as in Dogaru and Murgan."""
     panels = count_panels(result, fixed)
     columns = math.ceil(math.sqrt(len(panels)))
     sheet = Sheet(

@@ -177,10 +177,9 @@ def trace_sheet(request: Request) -> Sheet:
             xlim=(first * period, steps[-1]),
         )
         axes.set_yscale("log" if (values > 0).any() else "linear")
-    sheet.keys = [
-        Patch(color=BOX_COLOUR, label="tolerance, squared"),
-        Patch(color="0.92", label="steps that count"),
-    ][source.has_filters :]
+    sheet.keys = [Patch(color="0.92", label="steps that count")]
+    if not source.has_filters:
+        sheet.keys.insert(0, Patch(color=BOX_COLOUR, label="tolerance, squared"))
     return sheet
 
 

@@ -286,7 +286,8 @@ class Result:
         self, name: str, at: Mapping[str, "int | Window"], side: int
     ) -> tuple[Floats, NDArray[np.uint8]]:
         """The same from the nearest cells among those at every so many places, and at the ends."""
-        coarse, takes = dict(at), []
+        coarse = dict(at)
+        takes: list[NDArray[np.intp]] = []
         for dim in self.axes:
             places = np.arange(self.size(dim))[at.get(dim, EVERYTHING)]
             nearest = np.minimum((places + side // 2) // side * side, self.size(dim) - 1)
