@@ -41,9 +41,10 @@ Patterns patterns_for(Bank& bank, const api::Patterns& given, const Names& colum
   const Names inputs = bank.box().inputs;
   Patterns found = read_patterns(given, {columns, bank.columns, inputs, scales && is_new}, control);
   if (bank.columns.empty()) bank.columns = found.columns;
-  if (found.points.width() > inputs.size())
-    control.note(
-        text("{}: its {} columns are sent {} at a time", found.source, found.points.width(), inputs.size()));
+  if (found.points.width() > inputs.size()) {
+    control.note(text("{}: its {} columns are sent {} at a time. If some are not features, choose with {}",
+                      found.source, found.points.width(), inputs.size(), spelt::option("columns")));
+  }
   return found;
 }
 

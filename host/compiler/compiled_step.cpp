@@ -77,7 +77,8 @@ MachineCode CompiledStep::machine_code(const CpuLanes& lanes) const {
   const Programs& programs = programs_[lanes.single ? 1 : 0];
   assert(!programs.advance.phases.empty());
   if (code.step != nullptr) return code;
-  const Routine step = programs.filter.phases.empty() ? Routine{{{programs.step}}} : programs.filter;
+  Routine step = programs.filter;
+  if (step.phases.empty()) step.phases.push_back({programs.step});
   const std::vector<void*> functions =
       compile(to_llvm_ir(step, programs.advance, lanes), {"step", "advance"});
   code = {reinterpret_cast<StepFunction>(functions[0]), reinterpret_cast<StepFunction>(functions[1])};

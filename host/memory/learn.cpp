@@ -74,7 +74,8 @@ class Learner {
     Tuner(MemorySpec box, std::size_t inputs)
         : fit({box.low.begin(), box.low.begin() + static_cast<int>(inputs)}, box.high) {
       box.inputs.resize(inputs);
-      scouts.prototypes = spread_over(box, std::min<std::int64_t>(16384, std::int64_t{16} << (2 * inputs)));
+      const std::int64_t density = box.filter ? 128 : 16;  // a filter's error has narrower valleys
+      scouts.prototypes = spread_over(box, std::min<std::int64_t>(16384, density << (2 * inputs)));
       scouts.tolerances.resize(scouts.prototypes.count);
     }
 

@@ -44,7 +44,8 @@ def test_columns_can_be_chosen():
     with h5py.File("t.h5", "w") as file:
         file["rows"] = [[1, 30, 10], [2, 10, 30], [3, 20, 20]]
     for source, choice in [("t.csv", "width, Height"), ("t.csv", "4,2"), ("t.h5:rows", "3,2")]:
-        assert "--columns" in refusal("store", PAPER, source, "-o", "x.h5", "--scale")
+        assert "--columns" in refusal("store", PAPER, source, "-o", "x.h5")
+        assert "--columns" in run("store", PAPER, source, "-o", "wide.h5", "--scale", "--force").stderr
         run("store", PAPER, source, "-o", "bank.h5", "--scale", "--columns", choice, "--force")
         assert contents("bank.h5")["prototypes"].tolist() == contents("clean.h5")["prototypes"].tolist()
     for choice, cause in [

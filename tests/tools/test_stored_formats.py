@@ -11,7 +11,7 @@ STORED = ROOT / "tests/stored/v1"
 
 
 @pytest.mark.parametrize("name", ["map", "set", "bank", "recall", "capacity", "orbit", "spectrum", "survey"])
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 def test_a_stored_result_opens_whole(version, name):
     path = STORED.with_name(version) / f"{name}.h5"
     assert summary("info", path)["complete"]

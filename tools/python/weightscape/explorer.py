@@ -215,9 +215,10 @@ class Explorer:
             for (low, high), count, (is_log,) in zip(self.evened(view), self.counts, self.is_log, strict=True)
         )
         study = self.study_of(replace(self.whole, coords=centres))
-        unused: dict[str, list[float]] = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
+        keys: dict[str, Any] = {} if self.name.startswith("frozen") else {"run.frozen_drive": []}
+        keys["run.refine"] = 0  # one zooms in to see what lies between the corners
         found = jobs.map(
-            study, at=self.pins, set=unused, datasets=self.datasets, progress=watch, **self.options
+            study, at=self.pins, set=keys, datasets=self.datasets, progress=watch, **self.options
         )
         return Result(found, None).slab(self.name, self.fixed)
 

@@ -65,5 +65,5 @@ def add_shares(sheet: Sheet, places: list[Slab], chaotic: Slab) -> None:
         xlabel="place in the parameter's range", ylabel="probability of chaos", xlim=(0, 1), ylim=(0, None)
     )
     sheet.axes[1].legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize="x-small", borderaxespad=0
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize="x-small", borderaxespad=0
     )
