@@ -144,7 +144,11 @@ def test_a_storage_set_demands_that_every_start_passes():
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [("ensemble.spread=0.1", "one sample"), ("run.sobol=16", "Sobol"), ("run.continuation=p1", "run.starts")],
+    [
+        ("ensemble.spread=0.1", "one sample"),
+        ("run.sobol=16", "run.sobol"),
+        ("run.continuation=p1", "run.starts"),
+    ],
 )
 def test_storage_set_says_why_it_cannot_read_a_map(setting, cause):
     run("map", PAPER, *sides(2, 2), *SHORT, *settings(setting), "-o", "map.h5")

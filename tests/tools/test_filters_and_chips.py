@@ -118,7 +118,9 @@ def test_a_sweep_of_units_prints_a_table():
 
 
 def test_the_capacity_at_a_yield_is_held_by_that_share_of_other_chips():
-    chip = settings("memory.relative_mismatch=0.015", "memory.settle=6", "memory.chips=20", "memory.yield=0.8")
+    chip = settings(
+        "memory.relative_mismatch=0.015", "memory.settle=6", "memory.chips=20", "memory.yield=0.8"
+    )
     found = summary("capacity", PAPER, "-o", "c.h5", *chip, *QUICK)
     curve = found["capacity_by_yield"]
     assert curve == sorted(curve, reverse=True)

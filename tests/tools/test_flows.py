@@ -113,7 +113,7 @@ def test_an_example_is_chaotic_and_draws_its_figure(name):
     counts = summary(*job, "-o", "result.h5")
     assert 0 < counts["chaotic"] < counts["ok"]
     drawn = summary("plot", "result.h5", "-o", "figure.png")["datasets"]
-    assert ("isospike" if is_plane else "density") in drawn
+    assert ("period" if is_plane else "density") in drawn
     assert Path("figure.png").stat().st_size > 10000
     assert (ROOT / "docs/figures" / f"{name}.png").exists()
 
