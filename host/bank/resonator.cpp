@@ -17,7 +17,7 @@ namespace {
 constexpr int most_filtered_variables = 32;
 
 // The study, if its memory can be built.
-const Study& with_sound_memory(const Study& study) {
+Study with_sound_memory(Study study) {
   const MemorySpec& memory = require_memory(study, true);
   const std::string& place = study.place("memory");
   if (study.network.equations && memory.has_weight_errors())

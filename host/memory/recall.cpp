@@ -85,8 +85,8 @@ class Recall {
         options_(std::move(options)) {}
 
   [[nodiscard]] double cost() const {
-    return resonator_.cost() *
-           static_cast<double>((units_.prototypes.count + 20) * (steps_ / box_.presentation));
+    const std::int64_t parts = steps_ / box_.presentation;
+    return resonator_.cost() * static_cast<double>((units_.prototypes.count + 20) * parts);
   }
 
   // `carried` is empty, or holds the transmitter's state and then the units'.

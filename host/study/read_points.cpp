@@ -1,5 +1,7 @@
 #include "host/study/read_points.hpp"
 
+#include <algorithm>
+
 #include "host/study/table.hpp"
 
 namespace weightscape {

@@ -15,7 +15,7 @@ def test_a_map_opens_in_xarray_with_named_axes(engine):
         assert data.frozen.dims == ("p0", "p1", "drive_level", "conditional_exponent")
         assert data.p0.values.tolist() == np.linspace(-1, 2, 7).tolist()
         assert data.sel(p0=-0.5, p1=0.5).positive_count == 2
-        assert (data.attrs["kind"], data.attrs["format_version"]) == ("map", 2)
+        assert (data.attrs["kind"], data.attrs["format_version"]) == ("map", 3)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 12])

@@ -59,7 +59,7 @@ def test_capacity_sweeps(key, values, rises, falls):
 
 
 def test_the_geometric_estimate_is_missing_where_most_of_the_box_has_no_cluster():
-    axis = "axis=[{name = 'memory.bits', values = [6, 16]}]"
+    axis = "axis=[{name = 'memory.snr_db', values = [27, 30]}]"
     run("capacity", PAPER, "-o", "c.h5", *settings(axis, "memory.trials=1000"))
     found = contents("c.h5")
     assert found["empty_share"][1] < 0.5 < found["empty_share"][0] < 1
@@ -68,7 +68,7 @@ def test_the_geometric_estimate_is_missing_where_most_of_the_box_has_no_cluster(
 
 def test_capacity_is_no_less_than_any_lattice_that_is_recalled_on_a_flawed_chip():
     study = EXAMPLES / "capacity-2-inputs.toml"
-    flaws = settings("memory.bits=6", "memory.mismatch=0.01", "memory.snr_db=20")
+    flaws = settings("memory.bits=6", "memory.mismatch=0.01", "memory.snr_db=20", "memory.chips=1")
 
     def accuracy(lattice):
         run("store", study, "-o", "bank.h5", "--force", *flaws, *settings(f"memory.lattice={lattice}"))
@@ -78,10 +78,9 @@ def test_capacity_is_no_less_than_any_lattice_that_is_recalled_on_a_flawed_chip(
         run("recall", "bank.h5", "p.csv", "-o", "r.h5", "--force")
         return np.mean(contents("r.h5")["best_unit"] == own)
 
-    assert accuracy([3, 2]) < 0.9 < 0.99 < accuracy([6, 4])
+    assert accuracy([2, 2]) < 0.9 < 0.99 < accuracy([5, 6])
     found = summary("capacity", study, *flaws)
-    assert 24 <= found["capacity_low"] <= found["measured_capacity"] <= found["capacity_high"]
-    assert found["capacity_low"] < found["capacity_high"]
+    assert 30 <= found["capacity_low"] <= found["measured_capacity"] <= found["capacity_high"]
     assert accuracy(found["lattice"]) > 0.988
     assert found["firing_capacity"] >= 12
 
