@@ -84,7 +84,16 @@ def check(path: Path, trials: int, chips: int, program: Path, folder: Path) -> d
         f"{{name = '{name}', values = {np.unique(values).tolist()}}}"
         for name, values in zip(study["memory"]["inputs"], prototypes.T, strict=True)
     )
-    quick = ["--set", "run.exponents=1", "--set", "run.steps=20000", "--set", "run.frozen_drive=[]", "--datasets", "regime"]
+    quick = [
+        "--set",
+        "run.exponents=1",
+        "--set",
+        "run.steps=20000",
+        "--set",
+        "run.frozen_drive=[]",
+        "--datasets",
+        "regime",
+    ]
     regimes = run("map", path, "--set", f"axis=[{axes}]", *quick, output="map.h5")
     return {"units": len(prototypes), "chaotic": regimes["chaotic"], "accuracy_by_chip": sorted(accuracies)}
 

@@ -80,10 +80,9 @@ def colours_of(figure):
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_is_clipped_in_a_column_or_across_a_page(kind):
     result, dataset = KINDS[kind](12)
-    for width in (3.4, 7):
-        figure = ws.figure(
-            result, dataset, size=width, title="A title that is long enough to need a second line in a column"
-        )
+    long = "A title that is long enough to need a second line in a column"
+    for width, title in ((3.4, long), (3.4, ""), (7, "")):
+        figure = ws.figure(result, dataset, size=width, title=title)
         words = words_in(figure)
         box = figure.get_tightbbox()
         assert figure.get_figwidth() == width

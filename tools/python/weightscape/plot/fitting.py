@@ -46,8 +46,8 @@ def wrap(text: Text, room: float) -> None:
     if length > room and "$" not in words.replace(r"\$", ""):
         longest = max(map(len, words.splitlines()))
         width = max(8, int(longest * room / length))
-        if words.endswith(")") and words.rfind(" (") <= 1.1 * width:  # a unit goes whole on a line of its own
-            words, width = "\n(".join(words.rsplit(" (", 1)), int(1.1 * width)
+        if words.endswith(")") and words.rfind(" (") <= width:  # a unit goes whole on a line of its own
+            words = "\n(".join(words.rsplit(" (", 1))
         text.set_text(
             "\n".join(textwrap.fill(line, width, break_long_words=False) for line in words.splitlines())
         )
@@ -55,7 +55,7 @@ def wrap(text: Text, room: float) -> None:
 
 def fit_labels(axes: Axes) -> None:
     box = axes.get_window_extent()
-    wrap(axes.yaxis.label, 1.15 * box.height)
+    wrap(axes.yaxis.label, 0.9 * box.height)  # the panel may yet shrink, to make room for more lines
     for text in (
         axes.xaxis.label,
         *(child for child in axes.get_children() if isinstance(child, Text) and child not in axes.texts),
