@@ -119,14 +119,16 @@ class Learner {
   }
 
   std::int64_t tune(std::int64_t unit, const Heard& heard) {
-    bank_.experience[unit] += 1;
-    const double share = rate_ > 0 ? rate_ : 1 / bank_.experience[unit];
+    const double share = rate_ > 0 ? rate_ : 1 / (bank_.experience[unit] + 1);
+    Point tuned;  // a probe may be stopped, and the snapshot must not hold half a change
     const auto prototype = std::span(bank_.units.prototypes.values).subspan(unit * columns_, columns_);
     for (int part = 0; const std::span<double> own : prototype | std::views::chunk(memory_.inputs.size())) {
       const Point step = probe(tuner_of(part).fit, own, heard.part(part)).second;
-      std::ranges::copy(moved(own, step, share), own.begin());
+      tuned.append_range(moved(own, step, share));
       ++part;
     }
+    std::ranges::copy(tuned, prototype.begin());
+    bank_.experience[unit] += 1;
     return unit;
   }
 
